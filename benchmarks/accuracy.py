@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis, analyze_market
-from volmon.evaluation.catalogue import load_catalogue
 from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
 from volmon.evaluation.detection import score_detection
 from volmon.evaluation.peers import FIRST_SCORED, peer_forecasts
+from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
 
 REGIONS = {

@@ -14,7 +14,7 @@ from volmon.alerts.message import FILE_CHANNEL
 from volmon.analysis.settings import ModelSettings, ShockSettings
 from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
-from volmon.evaluation.catalogue import Catalogue, Crisis, Event, load_catalogue
+from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.timetable import DELAY_MINUTES
 from volmon.settings import ANY_CASE, Settings, explain
 from volmon.sources.decoding import decode

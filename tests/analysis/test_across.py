@@ -183,7 +183,7 @@ class TestContagion:
         returns = {**RETURNS, EAST: RETURNS[EAST].drop(DATES[::9]), ALONE: RETURNS[ALONE][300:]}
         across = together(returns)
         large = {}
-        for symbol, history in across.histories.items():
+        for symbol, history in across.aligned.items():
             table = history.analysis.table.dropna(subset="forecast_volatility")
             large[symbol] = table["log_return"].abs() > 2 * table["forecast_volatility"]
         expected = {

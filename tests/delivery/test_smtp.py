@@ -8,7 +8,7 @@ from volmon.delivery import smtp
 from volmon.delivery.settings import EmailSettings
 from volmon.delivery.smtp import EmailChannel
 from volmon.errors import InputError
-from volmon.report.message import compose_test
+from volmon.report.compose import compose_test
 
 MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from volmon.evaluation.catalogue import Event
 from volmon.evaluation.detection import score_detection
+from volmon.market.catalogue import Event
 
 DAYS = pd.bdate_range("2001-01-01", periods=1260)
 

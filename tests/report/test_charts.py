@@ -12,12 +12,12 @@ from matplotlib.image import imread
 from tests.support.prices import random_bars
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
-from volmon.evaluation.catalogue import load_catalogue
+from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
 from volmon.market.identity import Market
 from volmon.report import style
+from volmon.report.bands import returns_in_band
 from volmon.report.charts import market_chart, plot_returns, plot_volatility
-from volmon.report.history import returns_in_band
 from volmon.sources.samples import read_sample
 
 SP500 = Market("^GSPC", "S&P 500", region="us")

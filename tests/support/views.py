@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import analyze_market
-from volmon.evaluation.catalogue import load_catalogue
 from volmon.market.calendars import get_calendar
+from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
-from volmon.market.feed import Feed, FeedState
-from volmon.report.view import MarketView, MonitorView
+from volmon.market.feed import FeedState, FeedStatus
+from volmon.view import MarketView, MonitorView
 
 MADE_AT = datetime(2008, 9, 15, 22, 30, tzinfo=UTC)
 
@@ -22,7 +22,7 @@ def monitor_view(bars, *, lead=None, feeds=None, made_at=MADE_AT, as_of=None):
             analyses[market] = analyze_market(checked, lead=lead_analysis)
             if market.symbol == lead:
                 lead_analysis = analyses[market]
-    fresh = Feed(FeedState.FRESH)
+    fresh = FeedStatus(FeedState.FRESH)
     return MonitorView(
         markets=tuple(
             MarketView(market, (feeds or {}).get(market.symbol, fresh), analyses.get(market))

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from volmon import text
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
 from volmon.analysis.shocks import Shock
-from volmon.market.feed import Feed, FeedState
+from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 
 # Rides out an evening's outage, yet tells a desk in the market's own zone before work.
@@ -19,7 +19,7 @@ LASTING_DAYS_LATE = 2
 @dataclass(frozen=True)
 class FeedReport:
     market: Market
-    feed: Feed
+    feed: FeedStatus
     since_at: datetime  # when the trouble, if any, was first seen
     shocks: Sequence[Shock]
 
@@ -62,13 +62,13 @@ def feed_alerts(
     ]
 
 
-def _has_relapsed(feed: Feed, reported: Alert) -> bool:
+def _has_relapsed(feed: FeedStatus, reported: Alert) -> bool:
     """A feed that always lags never recovers, and must not be able to die unannounced."""
     has_advanced = _ordinal(feed) > reported.figures["last_day_ordinal"]
     return has_advanced and feed.days_late >= reported.figures["days_late"] + LASTING_DAYS_LATE
 
 
-def _ordinal(feed: Feed) -> int:
+def _ordinal(feed: FeedStatus) -> int:
     return feed.last_day.toordinal() if feed.last_day else 0
 
 

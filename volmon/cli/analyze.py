@@ -97,9 +97,9 @@ def analyze(
 
 
 def _draw(market: "Market", analysis: "MarketAnalysis", path: Path) -> None:
-    from volmon.evaluation.catalogue import load_catalogue
+    from volmon.market.catalogue import load_catalogue
+    from volmon.output import write_atomically
     from volmon.report.charts import market_chart
-    from volmon.report.files import write_atomically
 
     write_atomically(path, market_chart(market, analysis, load_catalogue()))
 

@@ -18,7 +18,7 @@ def crises(
     from rich.table import Column, Table
 
     from volmon.config import load_config
-    from volmon.evaluation.catalogue import load_catalogue
+    from volmon.market.catalogue import load_catalogue
     from volmon.text import one_line
 
     catalogue = load_config(config).catalogue if config else load_catalogue()

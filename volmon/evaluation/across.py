@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.across import AcrossMarkets, across_markets
+from volmon.analysis.across.aligned import DAY, AlignedMarket
 from volmon.analysis.across.guided import best_stand_ins, imply_moves
-from volmon.analysis.across.history import DAY, MarketHistory
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.arrays import Days, Mask
 from volmon.market.identity import Market
@@ -87,7 +87,7 @@ class _Window:
         return (days >= np.datetime64(self.first)) & (days <= np.datetime64(self.last))
 
 
-_Exercise = Callable[[MarketHistory, MarketHistory, _Window], pd.DataFrame]
+_Exercise = Callable[[AlignedMarket, AlignedMarket, _Window], pd.DataFrame]
 
 
 def score_across(
@@ -112,8 +112,8 @@ def score_across(
         return AcrossScores(None, (), None, None, _score_contagion(across, window))
 
     followers = [
-        MarketHistory(one.market, _analyze_again(one.analysis, guide.analysis))
-        for one in across.histories.values()
+        AlignedMarket(one.market, _analyze_again(one.analysis, guide.analysis))
+        for one in across.aligned.values()
         if one is not guide
     ]
     informed = across_markets({one.market: one.analysis for one in [guide, *followers]}, lead)
@@ -140,7 +140,7 @@ def _analyze_again(analysis: MarketAnalysis, lead: MarketAnalysis | None) -> Mar
     return analyze_market(analysis.bars, analysis.model, analysis.shocks_per_year, lead)
 
 
-def _lead_gain(market: MarketHistory, lead: MarketHistory, window: _Window) -> LeadGain | None:
+def _lead_gain(market: AlignedMarket, lead: AlignedMarket, window: _Window) -> LeadGain | None:
     alone = _analyze_again(market.analysis, lead=None)
     gains = market.analysis.table["log_score"] - alone.table["log_score"]
     lead_trades = (market.days > lead.days[0]) & (market.days <= lead.days[-1] + DAY)
@@ -150,7 +150,7 @@ def _lead_gain(market: MarketHistory, lead: MarketHistory, window: _Window) -> L
     return LeadGain(market.market.symbol, market.market.name, len(scored), float(scored.mean()))
 
 
-def _hidden_days(market: MarketHistory, guide: MarketHistory, window: _Window) -> pd.DataFrame:
+def _hidden_days(market: AlignedMarket, guide: AlignedMarket, window: _Window) -> pd.DataFrame:
     """Imply a seeded sample of the days on which both traded, as if the market's bar were late."""
     days = market.days[1:]
     hidden = np.random.default_rng(0).random(len(days)) < _HIDDEN_SHARE
@@ -158,7 +158,7 @@ def _hidden_days(market: MarketHistory, guide: MarketHistory, window: _Window) -
     return _with_actual(market, imply_moves(market, guide, rows, days[rows], reopening=False))
 
 
-def _reopenings(market: MarketHistory, guide: MarketHistory, window: _Window) -> pd.DataFrame:
+def _reopenings(market: AlignedMarket, guide: AlignedMarket, window: _Window) -> pd.DataFrame:
     """Imply each first close after days on which only the guide traded, from the evening before."""
     days = market.days[1:]
     known = guide.closes_through(days - DAY)
@@ -167,7 +167,7 @@ def _reopenings(market: MarketHistory, guide: MarketHistory, window: _Window) ->
     return _with_actual(market, imply_moves(market, guide, rows, through, reopening=True))
 
 
-def _with_actual(market: MarketHistory, moves: pd.DataFrame) -> pd.DataFrame:
+def _with_actual(market: AlignedMarket, moves: pd.DataFrame) -> pd.DataFrame:
     return moves.assign(actual=market.log_returns[moves["row"] + 1]).dropna()
 
 

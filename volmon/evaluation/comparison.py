@@ -22,7 +22,7 @@ from volmon.evaluation.peers import (
     Forecasts,
     peer_forecasts,
 )
-from volmon.evaluation.protocol import Span
+from volmon.evaluation.plan import Span
 from volmon.evaluation.scores import (
     SCORES,
     Advantage,
@@ -56,7 +56,7 @@ class ModelRecord:
     log_score: float | None  # higher is better
     qlike: float | None
     quantile_loss: float | None
-    volmon_lead: Mapping[str, Advantage]  # named as in results.json
+    advantages: Mapping[str, Advantage]  # volmon's over this model, by score
     confidence_set_p: Mapping[str, float]
     value_at_risk_99: Coverage
     expected_shortfall_975: ShortfallTest | None
@@ -115,7 +115,7 @@ def compare_models(
             log_score=-means["log_score"] if "log_score" in means else None,
             qlike=means.get("qlike"),
             quantile_loss=means.get("quantile_loss"),
-            volmon_lead={
+            advantages={
                 score: diebold_mariano(losses[name][score] - losses[VOLMON][score])
                 for score in shared
             },

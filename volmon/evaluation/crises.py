@@ -10,9 +10,9 @@ import pandas as pd
 from volmon.alerts.alert import Phase
 from volmon.alerts.rules import market_alerts
 from volmon.analysis.daily import MarketAnalysis
-from volmon.evaluation.catalogue import Crisis
-from volmon.evaluation.protocol import Protocol
+from volmon.evaluation.plan import BacktestPlan
 from volmon.market.bars import days_of
+from volmon.market.catalogue import Crisis
 from volmon.market.identity import Market
 
 WINDOW = "window"  # the name under which --from and --to are reported like a crisis
@@ -52,12 +52,12 @@ class CrisisRecord:
     worst_against_value_at_risk: Loss
 
 
-def crises_in_window(protocol: Protocol, first: date, last: date) -> list[Crisis]:
+def crises_in_window(plan: BacktestPlan, first: date, last: date) -> list[Crisis]:
     """The crisis that was asked for; otherwise the window itself and each that starts in it."""
-    if protocol.crisis:
-        return [protocol.crisis]
-    crises = [crisis for crisis in protocol.catalogue.crises if first <= crisis.start <= last]
-    if protocol.start or protocol.end:
+    if plan.crisis:
+        return [plan.crisis]
+    crises = [crisis for crisis in plan.catalogue.crises if first <= crisis.start <= last]
+    if plan.start or plan.end:
         return [Crisis(name=WINDOW, title="The chosen window", start=first, end=last), *crises]
     return crises
 

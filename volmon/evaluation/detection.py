@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from volmon.arrays import Array
-from volmon.evaluation.catalogue import Event
 from volmon.evaluation.peers import riskmetrics_volatility
+from volmon.market.catalogue import Event
 
 RULES = ("volmon", "fixed_percentage", "riskmetrics_z")
 # A crisis is too short, and too odd, to set a rule's threshold by.

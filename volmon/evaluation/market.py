@@ -23,7 +23,7 @@ from volmon.evaluation.coverage import Coverage, judge_value_at_risk
 from volmon.evaluation.crises import CrisisRecord, crises_in_window, review_crises
 from volmon.evaluation.detection import Detection, score_detection
 from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, Forecasts
-from volmon.evaluation.protocol import Protocol, Span, find_span
+from volmon.evaluation.plan import BacktestPlan, Span, find_span
 from volmon.evaluation.scores import FEWEST_DAYS_TO_COMPARE, Advantage
 from volmon.market.bars import PRICE_COLUMNS, days_of
 from volmon.market.identity import Market
@@ -82,7 +82,7 @@ class MarketBacktest:
         return self._best(name for name in self.models if name in CLOSE_ONLY_GARCH)
 
     def advantage_over(self, peer: str) -> Advantage:
-        return self.models[peer].volmon_lead["log_score"]
+        return self.models[peer].advantages["log_score"]
 
     def _best(self, names: Iterable[str]) -> str | None:
         scored = [name for name in names if self.models[name].log_score is not None]
@@ -100,28 +100,28 @@ class DailyDetail:
 
 
 def backtest_market(
-    market: Market, analysis: MarketAnalysis, protocol: Protocol, *, detailed: bool
+    market: Market, analysis: MarketAnalysis, plan: BacktestPlan, *, detailed: bool
 ) -> tuple[MarketBacktest, DailyDetail | None]:
     """Raises InputError if the history is too short or misses the window."""
     rows = np.flatnonzero(analysis.table["log_return"].notna())
-    span = find_span(analysis.table["log_score"].iloc[rows], protocol)
+    span = find_span(analysis.table["log_score"].iloc[rows], plan)
     seen = analysis.table.iloc[rows[: span.stop]]
     scored_rows = rows[span.first_scored : span.stop]
     scored, judged = seen.iloc[span.first_scored :], seen.iloc[span.first_alert :]
     first_judged, last_day = judged.index[0].date(), scored.index[-1].date()
 
-    forecasts = gather_forecasts(analysis, span, protocol.quick)
+    forecasts = gather_forecasts(analysis, span, plan.quick)
     health = analysis.health.iloc[scored_rows]
-    events = [event for event in protocol.catalogue.events if event.concerns(market.region)]
+    events = [event for event in plan.catalogue.events if event.concerns(market.region)]
     backtest = MarketBacktest(
         market=market,
         data_sha256=prices_sha256(analysis.bars.frame),
         first_day=scored.index[0].date(),
         last_day=last_day,
         days=len(scored),
-        models=compare_models(scored["log_return"].to_numpy(), forecasts, protocol.quick),
+        models=compare_models(scored["log_return"].to_numpy(), forecasts, plan.quick),
         basel=_basel_record(health),
-        ten_day=None if protocol.quick else _ten_day_record(analysis, scored_rows),
+        ten_day=None if plan.quick else _ten_day_record(analysis, scored_rows),
         detection=score_detection(
             seen["log_return"],
             (seen["shock"] != "").to_numpy(),
@@ -130,9 +130,9 @@ def backtest_market(
             float(analysis.bars.frame["days_per_year"].iloc[scored_rows].mean()),
         ),
         crises=review_crises(
-            market, analysis, judged, crises_in_window(protocol, first_judged, last_day)
+            market, analysis, judged, crises_in_window(plan, first_judged, last_day)
         ),
-        notes=_notes(market, protocol, span, scored, has_events=bool(events)),
+        notes=_notes(market, plan, span, scored, has_events=bool(events)),
     )
     if not detailed:
         return backtest, None
@@ -189,20 +189,20 @@ def _score_by_discount(analysis: MarketAnalysis, rows: np.ndarray) -> pd.DataFra
 
 
 def _notes(
-    market: Market, protocol: Protocol, span: Span, scored: pd.DataFrame, *, has_events: bool
+    market: Market, plan: BacktestPlan, span: Span, scored: pd.DataFrame, *, has_events: bool
 ) -> tuple[str, ...]:
     first, last = scored.index[0].date(), scored.index[-1].date()
     notes = []
-    if protocol.start and (first - protocol.start).days > 7:
+    if plan.start and (first - plan.start).days > 7:
         notes.append(f"Scoring starts on {first}, the first day with enough history before it.")
-    if protocol.end and (protocol.end - last).days > 7:
+    if plan.end and (plan.end - last).days > 7:
         notes.append(f"Scoring ends on {last}, the last day with a price in the window.")
     if span.first_scored < SHORTEST_SAMPLE:
         notes.append(
             f"Only {span.first_scored} days come before the first scored one, too few for "
             f"historical simulation or a GARCH fit, which need {SHORTEST_SAMPLE}."
         )
-    elif span.first_scored < FIRST_SCORED and not protocol.quick:
+    elif span.first_scored < FIRST_SCORED and not plan.quick:
         notes.append(
             f"Only {span.first_scored} days come before the first scored one, not the usual "
             f"{FIRST_SCORED:,}. So short a sample handicaps the GARCH fits and flatters volmon."
@@ -216,6 +216,6 @@ def _notes(
         known = f"No event is listed for the region {market.region}"
         notes.append(
             f"{known if market.region else 'Its region is not known'}, so it is not scored on "
-            f"famous events. To score it, pass --region ({', '.join(protocol.catalogue.regions)})."
+            f"famous events. To score it, pass --region ({', '.join(plan.catalogue.regions)})."
         )
     return tuple(notes)

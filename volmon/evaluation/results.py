@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from volmon.evaluation.across import AcrossScores
 from volmon.evaluation.market import DailyDetail, MarketBacktest
-from volmon.evaluation.protocol import Protocol
+from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.verdict.paragraphs import verdict
 from volmon.market.identity import Market
 
@@ -18,7 +18,7 @@ class Failure:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    protocol: Protocol
+    plan: BacktestPlan
     lead: Market | None
     lead_sha256: str | None
     markets: tuple[MarketBacktest, ...]
@@ -29,4 +29,4 @@ class Results:
     @property
     def verdict(self) -> str:
         """The findings in plain sentences, a paragraph to a line."""
-        return "\n".join(verdict(self.markets, self.across, len(self.failures), self.protocol))
+        return "\n".join(verdict(self.markets, self.across, len(self.failures), self.plan))

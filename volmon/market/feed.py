@@ -20,7 +20,7 @@ class FeedState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Feed:
+class FeedStatus:
     state: FeedState
     detail: str = ""  # what is wrong, or why there is no bar today
     last_day: date | None = None  # of its latest usable bar
@@ -31,7 +31,9 @@ class Feed:
         return self.state in (FeedState.LATE, FeedState.FAILING)
 
 
-def assess_feed(timetable: Timetable, moment: Moment, last_day: date, last_received: date) -> Feed:
+def assess_feed(
+    timetable: Timetable, moment: Moment, last_day: date, last_received: date
+) -> FeedStatus:
     """The state of a feed that answers. Bars after `last_day` were dropped as repeats."""
     calendar = timetable.calendar
     due = timetable.due_day(moment)
@@ -42,11 +44,11 @@ def assess_feed(timetable: Timetable, moment: Moment, last_day: date, last_recei
         is_stale = last_received >= calendar.next_session(last_day)
         cause = "the feed is stale, repeating its close of" if is_stale else "no price since"
         detail = f"{cause} {last_day}, {count(missing, 'trading day')} behind"
-        return Feed(FeedState.LATE, detail, last_day, days_late)
+        return FeedStatus(FeedState.LATE, detail, last_day, days_late)
     if missing:
         detail = f"no price since {last_day}; no calendar, so taken as closed"
-        return Feed(FeedState.HOLIDAY, detail, last_day)
+        return FeedStatus(FeedState.HOLIDAY, detail, last_day)
     today = min(moment.as_of or date.max, calendar.local_day(moment.now))
     if last_day < today and today.weekday() < SATURDAY and not calendar.is_session(today):
-        return Feed(FeedState.HOLIDAY, f"closed on {today}", last_day)
-    return Feed(FeedState.FRESH, last_day=last_day)
+        return FeedStatus(FeedState.HOLIDAY, f"closed on {today}", last_day)
+    return FeedStatus(FeedState.FRESH, last_day=last_day)

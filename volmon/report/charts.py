@@ -14,10 +14,10 @@ from volmon import text
 from volmon.analysis.daily import MarketAnalysis
 from volmon.arrays import Array
 from volmon.errors import InputError
-from volmon.evaluation.catalogue import Catalogue, load_catalogue
+from volmon.market.catalogue import Catalogue, load_catalogue
 from volmon.market.identity import Market
 from volmon.report import style
-from volmon.report.history import daily_table, returns_in_band, shock_marks
+from volmon.report.bands import daily_table, returns_in_band, shock_marks
 from volmon.report.labels import Label, PointLabels
 
 _VOLATILITY = ["annualized_volatility", "annualized_volatility_low", "annualized_volatility_high"]

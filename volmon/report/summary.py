@@ -11,7 +11,7 @@ from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.analysis.outlook import Outlook
 from volmon.analysis.shocks import Shock
 from volmon.market.identity import Market
-from volmon.report.view import MonitorView
+from volmon.view import MonitorView
 
 _RECENT_SHOCKS = 5
 

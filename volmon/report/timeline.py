@@ -6,11 +6,11 @@ from pathlib import Path
 
 from volmon.alerts.alert import AlertRecord, message_file
 from volmon.alerts.message import CHART_ID, Message
-from volmon.evaluation.catalogue import Crisis
+from volmon.market.catalogue import Crisis
+from volmon.output import write_atomically
 from volmon.report.charts import market_chart
-from volmon.report.files import write_atomically
 from volmon.report.templating import data_url, render
-from volmon.report.view import MonitorView
+from volmon.view import MonitorView
 
 
 def write_timeline(

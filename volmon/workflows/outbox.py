@@ -7,7 +7,7 @@ from volmon.alerts.alert import AlertRecord
 from volmon.alerts.message import Delivery, Silence
 from volmon.config import Config
 from volmon.errors import InputError
-from volmon.report.message import compose_test
+from volmon.report.compose import compose_test
 from volmon.store.state import open_snapshot, open_store
 from volmon.text import one_line, suggest
 from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, settled

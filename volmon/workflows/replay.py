@@ -10,7 +10,7 @@ import pandas as pd
 from volmon.alerts.message import Message
 from volmon.config import Config
 from volmon.errors import InputError, VolmonError
-from volmon.evaluation.catalogue import Crisis
+from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
 from volmon.report.timeline import write_timeline
 from volmon.sources.samples import SAMPLES

@@ -7,9 +7,9 @@ from volmon.alerts.alert import AlertRecord
 from volmon.alerts.message import Delivery, Silence
 from volmon.config import Config
 from volmon.market.timetable import Moment
-from volmon.report.view import MarketView, MonitorView
 from volmon.store.runs import Run
 from volmon.store.state import open_snapshot
+from volmon.view import MarketView, MonitorView
 from volmon.workflows.monitoring.analyzing import analyze_all
 from volmon.workflows.monitoring.watch import load_watches
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
-from volmon.market.feed import Feed, FeedState
+from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.report.dashboard.site import write_dashboard
 from volmon.sources.samples import read_sample
@@ -27,9 +27,9 @@ def lehman_view():
         Market("BROKEN", "Broken feed"): None,
     }
     feeds = {
-        "CLOSED": Feed(FeedState.HOLIDAY, "closed on 2008-09-15"),
-        "LATE": Feed(FeedState.LATE, "no new price since 2008-09-10"),
-        "BROKEN": Feed(FeedState.FAILING, "the reply was <html>"),
+        "CLOSED": FeedStatus(FeedState.HOLIDAY, "closed on 2008-09-15"),
+        "LATE": FeedStatus(FeedState.LATE, "no new price since 2008-09-10"),
+        "BROKEN": FeedStatus(FeedState.FAILING, "the reply was <html>"),
     }
     return monitor_view(bars, lead="^GSPC", feeds=feeds)
 

@@ -15,8 +15,8 @@ from tests.support.views import MADE_AT, monitor_view
 from volmon.alerts.across import explained_line
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
 from volmon.alerts.shocks import describe_move
-from volmon.evaluation.catalogue import Event, load_catalogue
-from volmon.market.feed import Feed, FeedState
+from volmon.market.catalogue import Event, load_catalogue
+from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.report.dashboard.site import write_dashboard
 
@@ -171,7 +171,7 @@ def test_a_market_no_longer_watched_is_not_linked_and_no_file_is_deleted(site):
 
 @pytest.mark.usefixtures("pictures")
 def test_a_market_says_when_its_forecast_lacks_the_lead(tmp_path):
-    failing = {"A": Feed(FeedState.FAILING, "no reply")}
+    failing = {"A": FeedStatus(FeedState.FAILING, "no reply")}
 
     write_dashboard(
         monitor_view({A: None, B: BARS[B]}, lead="A", feeds=failing), [], tmp_path / "x"
@@ -204,7 +204,7 @@ def test_a_negative_close_tops_the_overview_instead_of_passing_for_calm(tmp_path
 
 
 def test_the_overview_is_written_even_when_no_market_has_prices(tmp_path):
-    view = monitor_view({A: None}, feeds={"A": Feed(FeedState.FAILING, "no reply")})
+    view = monitor_view({A: None}, feeds={"A": FeedStatus(FeedState.FAILING, "no reply")})
 
     write_dashboard(view, [], tmp_path)
 
@@ -232,7 +232,7 @@ def test_a_closed_market_says_when_a_later_close_of_the_lead_is_in_its_forecast(
     view = monitor_view({A: BARS[A], B: YESTERDAY[B]}, lead="A")
     lead, last_day = view["A"].analysis, view["B"].analysis.last_day
     later = replace(view["B"].analysis, lead_day=lead.last_day)
-    closed = replace(view["B"], feed=Feed(FeedState.HOLIDAY, "closed"))
+    closed = replace(view["B"], feed=FeedStatus(FeedState.HOLIDAY, "closed"))
 
     for name, market in (("same", closed), ("later", replace(closed, analysis=later))):
         write_dashboard(replace(view, markets=(view["A"], market)), [], tmp_path / name)

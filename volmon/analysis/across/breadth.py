@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.across.history import DAY, MarketHistory
+from volmon.analysis.across.aligned import DAY, AlignedMarket
 
 _STRESS_STARTS = 0.5  # percentile
 _STILL_COUNTS = 7 * DAY  # a closed market keeps its last state this long
 
 
-def track_breadth(markets: Sequence[MarketHistory]) -> pd.DataFrame:
+def track_breadth(markets: Sequence[AlignedMarket]) -> pd.DataFrame:
     """By date: `markets` with a recent close, those `stressed` (elevated or in crisis), `index`.
 
     A market's stress runs from 0 at its median volatility or below to 1 at its record. The index

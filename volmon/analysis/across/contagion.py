@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.across.history import DAY, MarketHistory
+from volmon.analysis.across.aligned import DAY, AlignedMarket
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.bayes.factors import NO_FACTOR, FactorCounts, expected_counts, track_factors
 from volmon.bayes.gamma import Gamma
@@ -55,7 +55,7 @@ class Contagion:
     The frames are empty until two markets have forecasts.
     """
 
-    def __init__(self, markets: Sequence[MarketHistory]) -> None:
+    def __init__(self, markets: Sequence[AlignedMarket]) -> None:
         self._symbols = pd.Index([one.market.symbol for one in markets], dtype=str, name="symbol")
         regions = [one.market.region for one in markets]
         self._regions = pd.Series([_SAME_HOURS.get(r or "", r) for r in regions]).factorize()[0]
@@ -182,7 +182,7 @@ class Contagion:
         return pd.DataFrame(values.reshape(len(values), len(columns)), self._dates, columns)
 
 
-def _large_moves(markets: Sequence[MarketHistory]) -> tuple[Days, Mask, Mask]:
+def _large_moves(markets: Sequence[AlignedMarket]) -> tuple[Days, Mask, Mask]:
     """The dates, and by date and market whether a move was scored and whether it was large."""
     sizes = [np.abs(one.log_returns) / one.forecast_volatility for one in markets]
     own_days = [one.days[~np.isnan(size)] for one, size in zip(markets, sizes, strict=True)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.across.history import FEWEST_SHARED_DAYS, REGRESSION_DISCOUNT, MarketHistory
+from volmon.analysis.across.aligned import FEWEST_SHARED_DAYS, REGRESSION_DISCOUNT, AlignedMarket
 from volmon.bayes.discounting import discounted_mean
 from volmon.bayes.regression import Normal, track_slope
 from volmon.market.identity import Market
@@ -30,7 +30,7 @@ class Explained:
         return self.log_return - self.follows
 
 
-def track_explained(market: MarketHistory, lead: MarketHistory) -> pd.DataFrame:
+def track_explained(market: AlignedMarket, lead: AlignedMarket) -> pd.DataFrame:
     """The numbers of `Explained` by date, for the days on which the lead had a new close."""
     known = lead.closes_known_to(market)
     lead_moves = np.diff(lead.log_level(known), prepend=np.nan)

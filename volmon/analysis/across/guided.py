@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from volmon.analysis.across.history import (
+from volmon.analysis.across.aligned import (
     DAY,
     FEWEST_SHARED_DAYS,
     REGRESSION_DISCOUNT,
-    MarketHistory,
+    AlignedMarket,
 )
 from volmon.arrays import Array, Days, Rows
 from volmon.bayes.regression import Fit, fit_after
@@ -29,7 +29,7 @@ _LEAST_EXPLAINED = 0.1  # the share of variance that a stand-in for the lead mus
 
 
 def imply_moves(
-    market: MarketHistory, guide: MarketHistory, rows: Rows, through: Days, *, reopening: bool
+    market: AlignedMarket, guide: AlignedMarket, rows: Rows, through: Days, *, reopening: bool
 ) -> pd.DataFrame:
     """Moves from the closes of `rows`, each using the guide up to `through` and nothing later.
 

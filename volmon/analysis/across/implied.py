@@ -10,8 +10,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from volmon.analysis.across.aligned import AlignedMarket
 from volmon.analysis.across.guided import best_stand_ins, imply_moves
-from volmon.analysis.across.history import MarketHistory
 from volmon.arrays import Days
 from volmon.market.identity import Market
 
@@ -33,16 +33,16 @@ class Implied:
 
 
 def imply_latest(
-    market: MarketHistory, guides: Sequence[MarketHistory], lead: MarketHistory | None
+    market: AlignedMarket, guides: Sequence[AlignedMarket], lead: AlignedMarket | None
 ) -> Implied | None:
     """The move since the market's last close, if one of the guides has closed on a later date."""
     last_row = np.array([len(market.days) - 1])
 
-    def guided_by(guide: MarketHistory) -> pd.DataFrame:
+    def guided_by(guide: AlignedMarket) -> pd.DataFrame:
         closed = not _should_have_traded(market, guide)
         return imply_moves(market, guide, last_row, guide.days[-1:], reopening=closed)
 
-    def has_news(guide: MarketHistory) -> bool:
+    def has_news(guide: AlignedMarket) -> bool:
         return 0 < int(np.count_nonzero(guide.days > market.days[-1])) <= _MOST_DAYS_MISSED
 
     later = list(filter(has_news, guides))
@@ -52,7 +52,7 @@ def imply_latest(
     return next(iter(_describe(moves, market, guides)), None)
 
 
-def _should_have_traded(market: MarketHistory, guide: MarketHistory) -> bool:
+def _should_have_traded(market: AlignedMarket, guide: AlignedMarket) -> bool:
     """Whether the market is late, and not closed, on the guide's last day."""
     if calendar := market.market.trading_calendar:
         return calendar.is_session(guide.days[-1].item())
@@ -62,11 +62,11 @@ def _should_have_traded(market: MarketHistory, guide: MarketHistory) -> bool:
 
 
 def imply_gaps(
-    market: MarketHistory, guides: Sequence[MarketHistory], lead: MarketHistory | None
+    market: AlignedMarket, guides: Sequence[AlignedMarket], lead: AlignedMarket | None
 ) -> list[Implied]:
     """The move up to each session that the market's calendar has and its history lacks."""
 
-    def guided_by(guide: MarketHistory, days: Days) -> pd.DataFrame:
+    def guided_by(guide: AlignedMarket, days: Days) -> pd.DataFrame:
         return imply_moves(market, guide, market.closes_through(days) - 1, days, reopening=False)
 
     missing, found = _missing_sessions(market), []
@@ -81,7 +81,7 @@ def imply_gaps(
     return sorted(found, key=lambda implied: implied.through)
 
 
-def _missing_sessions(market: MarketHistory) -> Days:
+def _missing_sessions(market: AlignedMarket) -> Days:
     gaps = [market.days[:0]]
     if calendar := market.market.trading_calendar:
         for row in np.flatnonzero(market.analysis.bars.frame["days_spanned"] > 1):
@@ -90,7 +90,7 @@ def _missing_sessions(market: MarketHistory) -> Days:
 
 
 def _describe(
-    moves: pd.DataFrame, market: MarketHistory, guides: Sequence[MarketHistory]
+    moves: pd.DataFrame, market: AlignedMarket, guides: Sequence[AlignedMarket]
 ) -> list[Implied]:
     by_symbol = {guide.market.symbol: guide.market for guide in guides}
     return [

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from volmon.analysis.across.aligned import AlignedMarket
 from volmon.analysis.across.breadth import track_breadth
 from volmon.analysis.across.contagion import Contagion
 from volmon.analysis.across.explained import Explained, track_explained
-from volmon.analysis.across.history import MarketHistory
 from volmon.analysis.across.implied import Implied, imply_gaps, imply_latest
 from volmon.analysis.daily import MarketAnalysis
 from volmon.errors import InputError
@@ -22,15 +22,15 @@ from volmon.text import suggest
 class AcrossMarkets:
     """What several markets say about each other. Markets are named by their symbols."""
 
-    def __init__(self, histories: Mapping[str, MarketHistory], lead: MarketHistory | None) -> None:
-        self.histories = histories
+    def __init__(self, aligned: Mapping[str, AlignedMarket], lead: AlignedMarket | None) -> None:
+        self.aligned = aligned
         self.lead = lead
         self._explained: dict[str, pd.DataFrame] = {}
 
     def explained_by_date(self, symbol: str) -> pd.DataFrame:
         """The numbers of `explained` for every day that has them; empty for the lead itself."""
         if symbol not in self._explained:
-            market, lead = self._history(symbol), self.lead
+            market, lead = self._market(symbol), self.lead
             self._explained[symbol] = (
                 track_explained(market, lead) if lead and lead is not market else _NOT_EXPLAINED
             )
@@ -52,11 +52,11 @@ class AcrossMarkets:
 
         If the lead has no later close either, the other market that says most stands in for it.
         """
-        return imply_latest(self._history(symbol), list(self.histories.values()), self.lead)
+        return imply_latest(self._market(symbol), list(self.aligned.values()), self.lead)
 
     def implied_gaps(self, symbol: str) -> tuple[Implied, ...]:
         """`implied` for each session missing inside the history, as it was on that evening."""
-        return tuple(imply_gaps(self._history(symbol), list(self.histories.values()), self.lead))
+        return tuple(imply_gaps(self._market(symbol), list(self.aligned.values()), self.lead))
 
     def large_move_chances(self, day: date) -> dict[str, float]:
         """Each market's chance of a large move at its next close, after the others' on `day`."""
@@ -64,19 +64,19 @@ class AcrossMarkets:
 
     @cached_property
     def contagion(self) -> Contagion:
-        return Contagion(list(self.histories.values()))
+        return Contagion(list(self.aligned.values()))
 
     @cached_property
     def breadth(self) -> pd.DataFrame:
         """By date: `stressed` of so many `markets`, and an `index` of stress from 0 to 1."""
-        return track_breadth(list(self.histories.values()))
+        return track_breadth(list(self.aligned.values()))
 
     def as_dict(self) -> dict[str, Any]:
         """The latest figures, ready for JSON."""
         strengths = self.contagion.latest.dropna().to_dict("index")
         breadth = self.breadth.tail(1).to_dict("records")
         same_region = self.contagion.same_region.tail(1).to_dict("records")
-        last_days = {symbol: one.analysis.last_day for symbol, one in self.histories.items()}
+        last_days = {symbol: one.analysis.last_day for symbol, one in self.aligned.items()}
         chances = self.large_move_chances(max(last_days.values(), default=date.min))
         return {
             "lead": self.lead.market.symbol if self.lead else None,
@@ -94,12 +94,10 @@ class AcrossMarkets:
             },
         }
 
-    def _history(self, symbol: str) -> MarketHistory:
-        if symbol not in self.histories:
-            raise InputError(
-                f"{symbol} is not among the markets; {suggest(symbol, self.histories)}"
-            )
-        return self.histories[symbol]
+    def _market(self, symbol: str) -> AlignedMarket:
+        if symbol not in self.aligned:
+            raise InputError(f"{symbol} is not among the markets; {suggest(symbol, self.aligned)}")
+        return self.aligned[symbol]
 
 
 _NOT_EXPLAINED = pd.DataFrame(
@@ -131,7 +129,7 @@ def across_markets(
         The symbol of the market that informs the others. One that is not among them, because its
         feed failed, counts as no lead.
     """
-    histories = {
-        market.symbol: MarketHistory(market, analysis) for market, analysis in analyses.items()
+    aligned = {
+        market.symbol: AlignedMarket(market, analysis) for market, analysis in analyses.items()
     }
-    return AcrossMarkets(histories, histories.get(lead) if lead else None)
+    return AcrossMarkets(aligned, aligned.get(lead) if lead else None)

@@ -106,7 +106,7 @@ def _lost_by(score: str, title: str, markets: Sequence[MarketBacktest]) -> str:
         (TITLES[peer] if alone else market.market.name, advantage)
         for market in markets
         for peer, model in market.models.items()
-        if (advantage := model.volmon_lead.get(score)) and advantage.mean < 0
+        if (advantage := model.advantages.get(score)) and advantage.mean < 0
     ]
     if not losses:
         return ""

@@ -6,7 +6,7 @@ from statistics import fmean
 from volmon import text
 from volmon.evaluation.across import AcrossScores
 from volmon.evaluation.market import MarketBacktest
-from volmon.evaluation.protocol import Protocol
+from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.verdict.accuracy import log_score_paragraph, other_comparisons_paragraph
 from volmon.evaluation.verdict.events import events_paragraph
 from volmon.evaluation.verdict.risk import other_risks_paragraph, value_at_risk_paragraph
@@ -17,12 +17,12 @@ def verdict(
     markets: Sequence[MarketBacktest],
     across: AcrossScores | None,
     failures: int,
-    protocol: Protocol,
+    plan: BacktestPlan,
 ) -> list[str]:
     """One short paragraph for each subject, the most important first."""
     paragraphs = [
         log_score_paragraph(markets),
-        *(_crisis(market) for market in markets[:MOST_NAMED] if protocol.crisis),
+        *(_crisis(market) for market in markets[:MOST_NAMED] if plan.crisis),
         other_comparisons_paragraph(markets),
         value_at_risk_paragraph(markets),
         other_risks_paragraph(markets),

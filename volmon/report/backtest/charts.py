@@ -12,9 +12,9 @@ from scipy import stats
 
 from volmon.analysis.health import BASEL_DAYS, basel_zones
 from volmon.evaluation.across import ContagionScore
-from volmon.evaluation.catalogue import Catalogue
 from volmon.evaluation.comparison import TITLES, VOLMON
 from volmon.evaluation.market import DailyDetail
+from volmon.market.catalogue import Catalogue
 from volmon.report import style
 
 _PIT_BINS = 20

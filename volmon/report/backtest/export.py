@@ -16,6 +16,8 @@ from volmon.evaluation.results import Results
 from volmon.json_types import json_ready
 from volmon.version import VERSION
 
+_JSON_KEYS = {"advantages": "volmon_lead"}
+
 
 def results_dict(results: Results) -> dict[str, Any]:
     """Only JSON's types; a figure that cannot be had is None."""
@@ -30,17 +32,17 @@ def results_json(results: Results) -> bytes:
 
 
 def settings(results: Results) -> dict[str, Any]:
-    protocol, model = results.protocol, results.protocol.model
+    plan, model = results.plan, results.plan.model
     return {
         "model": model.name,
         "discount": None if model.name == "adaptive" else model.discount or DEFAULT_DISCOUNT,
-        "shocks_per_year": protocol.shocks_per_year,
+        "shocks_per_year": plan.shocks_per_year,
         "lead": results.lead and results.lead.symbol,
-        "crisis": protocol.crisis and protocol.crisis.name,
-        "from": protocol.start,
-        "to": protocol.end,
-        "history_from": protocol.history_from,
-        "quick": protocol.quick,
+        "crisis": plan.crisis and plan.crisis.name,
+        "from": plan.start,
+        "to": plan.end,
+        "history_from": plan.history_from,
+        "quick": plan.quick,
         "refit_every_days": peers.REFIT_EVERY,
         "longest_fit_days": peers.LONGEST_SAMPLE,
         "significance": scores.SIGNIFICANCE,
@@ -108,6 +110,10 @@ def _overview(results: Results) -> dict[str, Any]:
 def _market(market: MarketBacktest) -> dict[str, Any]:
     figures = json_ready(market)
     identity = figures.pop("market")
+    figures["models"] = {
+        name: {_JSON_KEYS.get(key, key): value for key, value in model.items()}
+        for name, model in figures["models"].items()
+    }
     return {
         **{key: identity[key] for key in ("symbol", "name", "region")},
         "best_peer": market.best_peer,

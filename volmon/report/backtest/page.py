@@ -77,7 +77,7 @@ def _market_pictures(results: Results, market: MarketBacktest) -> list[_Picture]
         ),
         _Picture(
             "A sound model averages 2.5 breaches and is yellow about a tenth of the time.",
-            charts.breaches_chart(detail, results.protocol.catalogue, market.market.region),
+            charts.breaches_chart(detail, results.plan.catalogue, market.market.region),
         ),
         _Picture(
             "A higher discount is a longer memory. "
@@ -103,7 +103,7 @@ def _crisis_sections(results: Results, markets: list[MarketBacktest]) -> Iterato
             by_name.setdefault(record.name, []).append((market, record))
     for rows in sorted(by_name.values(), key=lambda rows: rows[0][1].first_day):
         hardest = min(rows, key=_least_hit)
-        charted = rows if results.protocol.crisis else [hardest]
+        charted = rows if results.plan.crisis else [hardest]
         alone = len(by_name) == len(charted) == 1
         pictures = [_crisis_picture(results, *row, wide=alone) for row in charted]
         yield _CrisisSection(rows[0][1].title, rows, pictures)
@@ -121,7 +121,7 @@ def _crisis_picture(
     chart = market_chart(
         market.market,
         results.details[market.market.symbol].analysis,
-        results.protocol.catalogue,
+        results.plan.catalogue,
         first=record.first_day - _RUN_UP,
         last=record.last_day,
         wide=wide,

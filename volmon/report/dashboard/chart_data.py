@@ -12,9 +12,9 @@ from pydantic_core import to_json
 from volmon import text
 from volmon.analysis.across import Contagion
 from volmon.analysis.daily import MarketAnalysis
-from volmon.evaluation.catalogue import Catalogue
+from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
-from volmon.report.history import returns_in_band, shock_marks
+from volmon.report.bands import returns_in_band, shock_marks
 
 # Contagion moves slowly, so only its last months are given day by day.
 _CONTAGION_DAILY_ROWS, _CONTAGION_STEP = 70, 20

@@ -12,15 +12,15 @@ from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.outlook import Outlook
 from volmon.analysis.shocks import Shock
 from volmon.market.bars import Fault
+from volmon.output import write_atomically
+from volmon.report.bands import returns_in_band
 from volmon.report.dashboard.chart_data import history_chart
 from volmon.report.dashboard.kept import fingerprint, has_part, keep_or_draw, last_version
 from volmon.report.dashboard.standing import Standing
-from volmon.report.files import write_atomically
-from volmon.report.history import returns_in_band
 from volmon.report.tables import daily_csv
 from volmon.report.templating import render
-from volmon.report.view import MonitorView
 from volmon.text import price_decimals
+from volmon.view import MonitorView
 
 _LARGEST_SHOCKS = 10
 _RECENT_DAYS = 60

@@ -6,15 +6,15 @@ from pathlib import Path
 from markupsafe import Markup
 
 from volmon.alerts.alert import AlertRecord
+from volmon.output import write_atomically
 from volmon.report.dashboard.chart_data import breadth_chart, contagion_chart
 from volmon.report.dashboard.heat import heat_strip
 from volmon.report.dashboard.kept import fingerprint, keep_or_draw, last_version
 from volmon.report.dashboard.market_page import write_market
 from volmon.report.dashboard.standing import Standing, worst_first
-from volmon.report.files import write_atomically
 from volmon.report.templating import render
-from volmon.report.view import MonitorView
 from volmon.version import VERSION
+from volmon.view import MonitorView
 
 _VIX = "^VIX"
 

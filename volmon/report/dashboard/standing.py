@@ -9,12 +9,12 @@ import numpy as np
 from volmon.analysis.across import Implied
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.outlook import Outlook
-from volmon.market.feed import Feed, FeedState
+from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.market.spacing import WEEKDAYS_PER_YEAR
+from volmon.output import file_stem
 from volmon.report.dashboard.kept import history_fingerprint
-from volmon.report.files import file_stem
-from volmon.report.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView
 
 # Each from the least to the most worrying.
 _FEED_STATES = (FeedState.FRESH, FeedState.HOLIDAY, FeedState.LATE, FeedState.FAILING)
@@ -27,7 +27,7 @@ _SPARKLINE_DAYS = int(WEEKDAYS_PER_YEAR)
 @dataclass(frozen=True)
 class Standing:
     market: Market
-    feed: Feed
+    feed: FeedStatus
     outlook: Outlook | None
     implied: Implied | None
     fell_back: bool  # there is a lead market, but the next forecast could not use it

@@ -1,4 +1,4 @@
-"""`volmon.backtest`: from its arguments to a protocol and the series to test."""
+"""`volmon.backtest`: from its arguments to a plan and the series to test."""
 
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -7,9 +7,9 @@ from pathlib import Path
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.config import Config, load_config
 from volmon.errors import InputError
-from volmon.evaluation.catalogue import load_catalogue
-from volmon.evaluation.protocol import Protocol
+from volmon.evaluation.plan import BacktestPlan
 from volmon.market.calendars import get_calendar
+from volmon.market.catalogue import load_catalogue
 from volmon.settings import Settings
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest
@@ -76,9 +76,9 @@ def backtest(
     """
     settings = load_config(Path(config)) if config else None
     dates = _Dates.of(start=start, end=end, history_from=history_from)
-    protocol = _protocol(settings, crisis, dates, _model(settings, model, discount), quick)
+    plan = _plan(settings, crisis, dates, _model(settings, model, discount), quick)
     region = region and region.lower()
-    if region and region not in (regions := protocol.catalogue.regions):
+    if region and region not in (regions := plan.catalogue.regions):
         raise InputError(f"no event is listed for region {region!r}; {suggest(region, regions)}")
     if calendar:
         get_calendar(calendar)  # a wrong name fails once here, not once for each series
@@ -91,7 +91,7 @@ def backtest(
         lead = settings.lead if lead is None else lead
     else:
         raise InputError("nothing to test; name a source, such as sample:sp500, or pass --config")
-    return run_backtest(series, lead_series(lead, series), protocol, progress)
+    return run_backtest(series, lead_series(lead, series), plan, progress)
 
 
 def _model(config: Config | None, name: str | None, discount: float | None) -> ModelSettings:
@@ -101,14 +101,14 @@ def _model(config: Config | None, name: str | None, discount: float | None) -> M
     return ModelSettings.of(name=name, discount=discount)
 
 
-def _protocol(
+def _plan(
     config: Config | None, crisis: str | None, dates: _Dates, model: ModelSettings, quick: bool
-) -> Protocol:
+) -> BacktestPlan:
     if crisis is not None and (dates.start or dates.end):
         raise InputError("--crisis sets its own dates; drop it, or drop --from and --to")
     catalogue = config.catalogue if config else load_catalogue()
     chosen = None if crisis is None else catalogue.crisis(crisis)
-    return Protocol(
+    return BacktestPlan(
         model=model,
         shocks_per_year=config.alerts.shocks_per_year if config else DEFAULT_SHOCKS_PER_YEAR,
         catalogue=catalogue,

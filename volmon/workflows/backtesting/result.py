@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from volmon.evaluation.results import Results
+from volmon.output import write_atomically
 from volmon.report.backtest import export
-from volmon.report.files import write_atomically
 
 
 class Backtest(Results):

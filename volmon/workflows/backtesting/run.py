@@ -10,7 +10,7 @@ from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.errors import InputError, VolmonError
 from volmon.evaluation.across import AcrossScores, score_across
 from volmon.evaluation.market import DailyDetail, MarketBacktest, backtest_market, prices_sha256
-from volmon.evaluation.protocol import Protocol
+from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.results import Failure
 from volmon.market.identity import Market
 from volmon.text import count, one_line
@@ -28,14 +28,14 @@ _FEW_DETAILED = 3
 def run_backtest(
     series: Sequence[GivenSeries],
     lead: GivenSeries | None,
-    protocol: Protocol,
+    plan: BacktestPlan,
     progress: Progress | None,
 ) -> Backtest:
-    lead_market, lead_analysis = _analyze_lead(lead, protocol) if lead else (None, None)
+    lead_market, lead_analysis = _analyze_lead(lead, plan) if lead else (None, None)
     detailed = len(series) if len(series) <= _MOST_DETAILED else _FEW_DETAILED
     items = [(one, position < detailed) for position, one in enumerate(series)]
     tested, errors = {}, {}
-    for outcome in map_sources(partial(_test_series, protocol, lead_analysis), items):
+    for outcome in map_sources(partial(_test_series, plan, lead_analysis), items):
         if outcome.result:
             tested[outcome.position] = outcome.result
         elif outcome.error:
@@ -56,27 +56,25 @@ def run_backtest(
     lead_sha256 = prices_sha256(lead_analysis.bars.frame) if lead_analysis else None
     if lead_market:
         lead_market = _place_lead(lead_market, lead_sha256, markets)
-    across = _score_across(markets, details, lead_market, lead_analysis, protocol)
-    return Backtest(protocol, lead_market, lead_sha256, markets, failures, details, across)
+    across = _score_across(markets, details, lead_market, lead_analysis, plan)
+    return Backtest(plan, lead_market, lead_sha256, markets, failures, details, across)
 
 
-def _analyze_lead(lead: GivenSeries, protocol: Protocol) -> tuple[Market, MarketAnalysis]:
+def _analyze_lead(lead: GivenSeries, plan: BacktestPlan) -> tuple[Market, MarketAnalysis]:
     try:
-        loaded = load_series(lead, protocol.history_from)
-        return loaded.market, analyze_market(
-            loaded.checked, protocol.model, protocol.shocks_per_year
-        )
+        loaded = load_series(lead, plan.history_from)
+        return loaded.market, analyze_market(loaded.checked, plan.model, plan.shocks_per_year)
     except VolmonError as error:
         raise type(error)(f"the lead {lead.label}: {_failure(lead.label, error).error}") from None
 
 
 def _test_series(
-    protocol: Protocol, lead: MarketAnalysis | None, item: tuple[GivenSeries, bool]
+    plan: BacktestPlan, lead: MarketAnalysis | None, item: tuple[GivenSeries, bool]
 ) -> tuple[MarketBacktest, DailyDetail | None]:
     series, detailed = item
-    loaded = load_series(series, protocol.history_from)
-    analysis = analyze_market(loaded.checked, protocol.model, protocol.shocks_per_year, lead)
-    result, detail = backtest_market(loaded.market, analysis, protocol, detailed=detailed)
+    loaded = load_series(series, plan.history_from)
+    analysis = analyze_market(loaded.checked, plan.model, plan.shocks_per_year, lead)
+    result, detail = backtest_market(loaded.market, analysis, plan, detailed=detailed)
     if loaded.summary:
         result = replace(result, notes=(*result.notes, f"Data: {loaded.summary}."))
     return result, detail
@@ -128,7 +126,7 @@ def _score_across(
     details: Mapping[str, DailyDetail],
     lead: Market | None,
     lead_analysis: MarketAnalysis | None,
-    protocol: Protocol,
+    plan: BacktestPlan,
 ) -> AcrossScores | None:
     if len(details) < len(markets):
         return None
@@ -138,4 +136,4 @@ def _score_across(
     if len(analyses) < 2:
         return None
     first = min(one.first_day for one in markets)
-    return score_across(analyses, lead.symbol if lead else None, first, protocol.end)
+    return score_across(analyses, lead.symbol if lead else None, first, plan.end)

@@ -12,10 +12,10 @@ from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.checks import check_bars
-from volmon.market.feed import Feed, FeedState, assess_feed
+from volmon.market.feed import FeedState, FeedStatus, assess_feed
 from volmon.market.identity import Market
 from volmon.market.timetable import Moment, Timetable
-from volmon.report.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView
 from volmon.workflows.monitoring.watch import Watch
 
 # From a bar being due until its absence makes a page stale: enough for one cron run a day.
@@ -70,12 +70,12 @@ def _analyze(
         return _analyze(config, watch.failed(str(error)), lead)
 
 
-def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> Feed:
+def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> FeedStatus:
     failure = watch.record.failure
     if analysis is None and not failure:
-        return Feed(FeedState.LATE, "not fetched yet; use `volmon run`")
+        return FeedStatus(FeedState.LATE, "not fetched yet; use `volmon run`")
     if analysis is None:
-        return Feed(FeedState.FAILING, failure)
+        return FeedStatus(FeedState.FAILING, failure)
     timetable = watch.timetable
     if not watch.market.calendar and analysis.bars.trades_every_day:
         timetable = Timetable(get_calendar(EVERY_DAY), knows_holidays=True, delay=watch.delay)

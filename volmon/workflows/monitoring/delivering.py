@@ -15,7 +15,7 @@ from volmon.delivery.mime import as_email
 from volmon.delivery.settings import EmailSettings
 from volmon.delivery.smtp import EmailChannel
 from volmon.errors import StorageError
-from volmon.report.files import write_atomically
+from volmon.output import write_atomically
 from volmon.store.state import Store
 
 _REMOVED = Refusal("it is no longer in the config", permanent=True)

@@ -11,17 +11,17 @@ from volmon.alerts.alert import Alert, AlertRecord
 from volmon.alerts.digest import digest_alert, digest_due
 from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
 from volmon.alerts.feeds import FeedReport, feed_alerts
-from volmon.alerts.judging import Judged, judge_market
 from volmon.alerts.message import Silence
 from volmon.alerts.rules import Condition, condition_of
 from volmon.alerts.shocks import provisional_alerts
+from volmon.alerts.untold import Judged, judge_market
 from volmon.analysis.daily import MarketAnalysis
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment
-from volmon.report.view import MarketView, MonitorView
 from volmon.store.markets import MarketRecord
+from volmon.view import MarketView, MonitorView
 from volmon.workflows.monitoring.analyzing import analyze_bars
 from volmon.workflows.monitoring.watch import Watch
 

@@ -10,12 +10,12 @@ from volmon.delivery.channel import Channel
 from volmon.errors import StorageError
 from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment
+from volmon.report.compose import compose
 from volmon.report.dashboard.site import write_dashboard
-from volmon.report.message import compose
-from volmon.report.view import MonitorView
 from volmon.store.calendars import recall_calendars
 from volmon.store.runs import Run
 from volmon.store.state import Store, open_snapshot, open_store
+from volmon.view import MonitorView
 from volmon.workflows.monitoring.analyzing import analyze_all
 from volmon.workflows.monitoring.delivering import (
     address,

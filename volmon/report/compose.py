@@ -12,7 +12,7 @@ from volmon.alerts.episodes import SHOCK_KINDS, thread_of
 from volmon.alerts.message import CHART_ID, Message
 from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.report.templating import render
-from volmon.report.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView
 
 _NAMED_IN_SUBJECT = 2
 _IN_BRIEF = {

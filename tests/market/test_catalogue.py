@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from volmon.errors import InputError
-from volmon.evaluation.catalogue import Crisis, Event, load_catalogue
+from volmon.market.catalogue import Crisis, Event, load_catalogue
 
 
 @pytest.mark.parametrize(

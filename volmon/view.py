@@ -7,15 +7,15 @@ from functools import cached_property
 from volmon.analysis.across import AcrossMarkets, Implied
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.outlook import Outlook, outlook
-from volmon.evaluation.catalogue import Catalogue
-from volmon.market.feed import Feed, FeedState
+from volmon.market.catalogue import Catalogue
+from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 
 
 @dataclass(frozen=True)
 class MarketView:
     market: Market
-    feed: Feed
+    feed: FeedStatus
     analysis: MarketAnalysis | None  # None without enough usable bars; `feed.detail` says why
 
     @cached_property

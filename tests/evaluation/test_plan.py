@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from volmon.errors import InputError
-from volmon.evaluation.protocol import Protocol, Span, find_span
+from volmon.evaluation.plan import BacktestPlan, Span, find_span
 
 DAYS = pd.bdate_range("2001-01-01", periods=3000)
 
@@ -13,7 +13,7 @@ DAYS = pd.bdate_range("2001-01-01", periods=3000)
 def span(days, start=None, end=None):
     log_scores = pd.Series(np.where(np.arange(days) < 20, np.nan, 3.0), DAYS[:days])
     start, end = (None if day is None else DAYS[day].date() for day in (start, end))
-    return find_span(log_scores, Protocol(start=start, end=end))
+    return find_span(log_scores, BacktestPlan(start=start, end=end))
 
 
 @pytest.mark.parametrize(
@@ -37,4 +37,4 @@ def test_a_window_outside_the_data_says_which_days_there_are(start, end):
 
 def test_a_backward_window_is_refused():
     with pytest.raises(InputError, match="swap them"):
-        Protocol(start=date(2009, 1, 1), end=date(2008, 1, 1))
+        BacktestPlan(start=date(2009, 1, 1), end=date(2008, 1, 1))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from volmon import text
 from volmon.analysis.daily import MarketAnalysis
-from volmon.evaluation.catalogue import Catalogue
+from volmon.market.catalogue import Catalogue
 
 _BAND_TOP = 0.99
 

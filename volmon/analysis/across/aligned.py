@@ -19,7 +19,7 @@ _LARGEST_LEARNED = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class MarketHistory:
+class AlignedMarket:
     market: Market
     analysis: MarketAnalysis
 
@@ -64,7 +64,7 @@ class MarketHistory:
     def traded_on(self, days: Days) -> Mask:
         return self.closes_through(days) > self.closes_through(days - DAY)
 
-    def closes_known_to(self, other: "MarketHistory") -> Rows:
+    def closes_known_to(self, other: "AlignedMarket") -> Rows:
         """How many closes had happened by each of the other market's.
 
         A close of the same date counts only when both calendars show that it was not later.

@@ -115,5 +115,5 @@ def _packaged() -> Catalogue:
 
 
 def _rows(file_name: str) -> Iterable[dict[str, str]]:
-    text = (files("volmon.evaluation") / "data" / file_name).read_text(encoding="utf-8")
+    text = (files("volmon.market") / "data" / file_name).read_text(encoding="utf-8")
     return csv.DictReader(text.splitlines())

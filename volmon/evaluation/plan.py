@@ -7,14 +7,14 @@ import pandas as pd
 
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.errors import InputError
-from volmon.evaluation.catalogue import Catalogue, Crisis, load_catalogue
 from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE
+from volmon.market.catalogue import Catalogue, Crisis, load_catalogue
 
 _DAYS_WORTH_SCORING = 250
 
 
 @dataclass(frozen=True)
-class Protocol:
+class BacktestPlan:
     """`start` and `end` narrow the scoring only; `history_from` drops earlier rows altogether."""
 
     model: ModelSettings = field(default_factory=ModelSettings)
@@ -52,22 +52,22 @@ class Span:
     stop: int
 
 
-def find_span(log_scores: "pd.Series[float]", protocol: Protocol) -> Span:
+def find_span(log_scores: "pd.Series[float]", plan: BacktestPlan) -> Span:
     """Place the window among the days that have a return. Raises InputError if it misses them.
 
     The first 1,000 returns are normally left for learning. Where that would leave little to score,
     or cut into a window that was asked for, 250 are left, or else volmon's own warm-up.
     """
     days, warm_up = log_scores.index, int(log_scores.isna().sum())
-    window = days.slice_indexer(_stamp(protocol.start), _stamp(protocol.end))
+    window = days.slice_indexer(_stamp(plan.start), _stamp(plan.end))
     start, stop, _ = window.indices(len(days))
     if stop <= max(start, warm_up):
         raise InputError(
-            f"no day can be scored in the window ({protocol.window_in_words}); choose one between "
+            f"no day can be scored in the window ({plan.window_in_words}); choose one between "
             f"{days[warm_up]:%Y-%m-%d} and {days[-1]:%Y-%m-%d}, or give a longer history"
         )
     wanted = min(stop - start, _DAYS_WORTH_SCORING)
-    choices = (SHORTEST_SAMPLE,) if protocol.start else (FIRST_SCORED, SHORTEST_SAMPLE)
+    choices = (SHORTEST_SAMPLE,) if plan.start else (FIRST_SCORED, SHORTEST_SAMPLE)
     learning = next((choice for choice in choices if stop - choice >= wanted), 0)
     earliest = max(start, warm_up)
     return Span(max(earliest, learning), max(earliest, min(learning, SHORTEST_SAMPLE)), stop)
