@@ -13,6 +13,7 @@ from volmon.errors import InputError
 from volmon.market.bars import PRICE_COLUMNS, Fault
 from volmon.market.calendars import get_calendar, weekday_calendar
 from volmon.market.checks import check_bars
+from volmon.market.kinds import SeriesKind
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -427,3 +428,13 @@ def test_later_bars_never_change_an_earlier_row_or_finding(damages, name):
         earlier = check_bars(bars[:day], calendar)
         pd.testing.assert_frame_equal(earlier.frame, whole.frame[:day], check_exact=True)
         assert earlier.findings == [f for f in whole.findings if f.day <= day.date()]
+
+
+def test_a_rates_moves_are_differences_through_zero():
+    days = pd.bdate_range("2019-06-03", periods=5)
+    raw = pd.DataFrame({"close": [0.1, 0.001, 0.0, -0.02, 0.03]}, index=days)
+
+    checked = check_bars(raw, kind=SeriesKind.RATE)
+
+    np.testing.assert_allclose(checked.frame["log_return"], [np.nan, -0.099, -0.001, -0.02, 0.05])
+    assert (checked.kind, checked.findings) == (SeriesKind.RATE, [])

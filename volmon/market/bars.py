@@ -5,7 +5,7 @@ Raw bars are a DataFrame indexed by local date, oldest first, with the float col
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum
@@ -18,9 +18,12 @@ from numpy.typing import ArrayLike
 
 from volmon.arrays import Days
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, weekday_calendar
+from volmon.market.kinds import SeriesKind
 from volmon.text import count
 
 PRICE_COLUMNS = ["open", "high", "low", "close"]
+
+Splits = Mapping[date, float]  # new shares for each old one, by the first day at the new price
 
 
 class Fault(StrEnum):
@@ -35,6 +38,7 @@ class Fault(StrEnum):
     CLOSED_DAY = "exchange closed"
     NON_POSITIVE = "close of zero or below"
     UNIT_CHANGE = "change of unit"
+    SPLIT = "split"
     UNDONE = "false close undone"  # noted on the day that undoes it
     NO_RANGE = "no range"
     ABSURD_RANGE = "absurd high or low"
@@ -79,11 +83,14 @@ class CheckedBars:
     - `days_spanned`: the trading days that the return covers.
     - `days_per_year`: 252, or 365 for a market that has been trading every day.
     - `data_note`: empty, or what was wrong and what was done about it.
+
+    Where the `kind` is additive, `log_return`, `up` and `down` are plain differences.
     """
 
     frame: pd.DataFrame
     flagged: tuple[Flagged, ...] = ()
     calendar: TradingCalendar | None = None
+    kind: SeriesKind = SeriesKind.PRICE
 
     @property
     def last_day(self) -> date:

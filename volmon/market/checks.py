@@ -10,15 +10,22 @@ import numpy as np
 import pandas as pd
 
 from volmon.arrays import Array, Days, Mask, Rows
-from volmon.market.bars import PRICE_COLUMNS, CheckedBars, Fault, Flagged
+from volmon.market.bars import PRICE_COLUMNS, CheckedBars, Fault, Flagged, Splits
 from volmon.market.calendars import TradingCalendar
 from volmon.market.closes import Returns, find_undone, measure_returns
+from volmon.market.differences import measure_differences
+from volmon.market.kinds import SeriesKind
 from volmon.market.ranges import check_ranges
 from volmon.market.repeats import find_repeats
 from volmon.market.spacing import Placed, calendar_faults, days_per_year, place, require_daily
 
 
-def check_bars(raw: pd.DataFrame, calendar: TradingCalendar | None = None) -> CheckedBars:
+def check_bars(
+    raw: pd.DataFrame,
+    calendar: TradingCalendar | None = None,
+    kind: SeriesKind = SeriesKind.PRICE,
+    splits: Splits | None = None,
+) -> CheckedBars:
     """Accept, doubt or drop each raw bar. Raises InputError if the rows are not daily."""
     stamps = raw.index.to_numpy()
     prices = raw.reindex(columns=PRICE_COLUMNS).to_numpy(np.float64).T
@@ -29,33 +36,41 @@ def check_bars(raw: pd.DataFrame, calendar: TradingCalendar | None = None) -> Ch
     priced, unpriced = _priced_rows(days, close=prices[-1])
     days, prices = days[priced], prices.compress(priced, axis=1)
     placed = place(days, calendar)
-    repeats = find_repeats(days, prices, placed)
+    repeats = find_repeats(days, prices, placed, kind)
     kept = ~repeats.dropped
     days, prices, placed = days[kept], prices.compress(kept, axis=1), placed[kept]
 
-    returns = measure_returns(days, prices)
-    ranges = check_ranges(days, prices, returns)
+    if kind.is_additive:
+        returns, ranges = measure_differences(prices)
+    else:
+        returns = measure_returns(days, prices, splits or {})
+        ranges = check_ranges(days, prices, returns)
+        returns.flagged.append(find_undone(days, returns, ranges.high, ranges.low))
     days_spanned, caught_up = _spans(days, returns, placed, repeats.stale_days[kept])
     flagged = [
         *unpriced,
         *repeats.flagged,
         *returns.flagged,
-        find_undone(days, returns, ranges.high, ranges.low),
         *ranges.flagged,
         *calendar_faults(days, placed),
         caught_up,
     ]
 
     open_, close, log_return = prices[0], prices[-1], returns.log_return
-    log_base = np.log(np.where(np.isnan(log_return), np.nan, close[returns.base]))
+    scale = np.positive if kind.is_additive else np.log
+    base = scale(np.where(np.isnan(log_return), np.nan, close[returns.base]))
+    for fault in returns.flagged:
+        if fault.fault is Fault.SPLIT:
+            rows = days.searchsorted(fault.days)
+            base[rows] = scale(close[rows]) - log_return[rows]
     columns = {
-        "open": np.where(open_ > 0, open_, np.nan),
+        "open": np.where(kind.is_additive | (open_ > 0), open_, np.nan),
         "high": ranges.high,
         "low": ranges.low,
         "close": close,
         "log_return": log_return,
-        "up": np.fmax(np.log(ranges.high) - log_base, np.maximum(log_return, 0.0)),
-        "down": np.fmin(np.log(ranges.low) - log_base, np.minimum(log_return, 0.0)),
+        "up": np.fmax(scale(ranges.high) - base, np.maximum(log_return, 0.0)),
+        "down": np.fmin(scale(ranges.low) - base, np.minimum(log_return, 0.0)),
         "has_range": ranges.high > ranges.low,
         "days_spanned": days_spanned,
         "days_per_year": days_per_year(days, calendar),
@@ -63,7 +78,7 @@ def check_bars(raw: pd.DataFrame, calendar: TradingCalendar | None = None) -> Ch
     }
     index = pd.DatetimeIndex(days.astype(stamps.dtype), name="date")
     frame = pd.DataFrame(columns, index=index, copy=False)
-    return CheckedBars(frame, tuple(fault for fault in flagged if len(fault.days)), calendar)
+    return CheckedBars(frame, tuple(fault for fault in flagged if len(fault.days)), calendar, kind)
 
 
 def _priced_rows(days: Days, close: Array) -> tuple[Mask, list[Flagged]]:

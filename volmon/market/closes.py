@@ -8,7 +8,7 @@ import numpy as np
 
 from volmon import text
 from volmon.arrays import Array, Days, Mask, Rows
-from volmon.market.bars import Fault, Flagged
+from volmon.market.bars import Fault, Flagged, Splits
 from volmon.market.trailing import MONTH, previous, trailing_mean
 
 _DECADE = math.log(10)
@@ -36,7 +36,7 @@ class Returns:
         return np.fmax(np.abs(self.log_return), 0.0)
 
 
-def measure_returns(days: Days, prices: Array) -> Returns:
+def measure_returns(days: Days, prices: Array, splits: Splits) -> Returns:
     """Each close's log return from the last usable close."""
     _, high, low, close = prices
     usable = close > 0
@@ -44,6 +44,15 @@ def measure_returns(days: Days, prices: Array) -> Returns:
     rows, positive = np.arange(len(days)), np.flatnonzero(usable)
     base, following = rows.copy(), rows.copy()
     base[positive[1:]], following[positive[:-1]] = positive[:-1], positive[1:]
+
+    split_rows = []
+    for day, ratio in sorted(splits.items()):
+        row = days.searchsorted(np.datetime64(day))
+        jump = log_close[row] - log_close[base[row]] if row < len(days) else 0.0
+        # Most sources adjust for a split themselves, and then there is no jump to take out.
+        if abs(jump + math.log(ratio)) < abs(jump):
+            log_close[row:] += math.log(ratio)
+            split_rows.append(row)
 
     slips, recoveries = [], []
     for row in np.flatnonzero(np.abs(log_close - log_close[base]) > _DECADE - _NEAR):
@@ -56,6 +65,7 @@ def measure_returns(days: Days, prices: Array) -> Returns:
                 recoveries.append(following[row])
 
     flagged = [
+        Flagged.alike(Fault.SPLIT, days[split_rows], "the return allows for a split"),
         Flagged(Fault.NON_POSITIVE, days[~usable], [_non_positive(c) for c in close[~usable]]),
         Flagged(Fault.UNIT_CHANGE, days[slips], [_slip(close[base[r]], close[r]) for r in slips]),
         Flagged.alike(Fault.UNDONE, days[recoveries], "the change of unit is undone"),

@@ -7,6 +7,7 @@ import numpy as np
 from volmon import text
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.market.bars import Fault, Flagged
+from volmon.market.kinds import SeriesKind
 from volmon.market.spacing import DAYS_PER_YEAR, Placed, days_per_year
 from volmon.market.trailing import count_in_run, previous, recent_share
 
@@ -23,16 +24,17 @@ class Repeats:
     flagged: list[Flagged]
 
 
-def find_repeats(days: Days, prices: Array, placed: Placed) -> Repeats:
+def find_repeats(days: Days, prices: Array, placed: Placed, kind: SeriesKind) -> Repeats:
     """Decide which repeats to drop."""
     _, high, low, close = prices
-    has_range = (high > low) & (low > 0)
+    has_range = (high > low) & (kind.is_additive | (low > 0))
     copied = (high == previous(high)) & (low == previous(low))
     unmoved = close == previous(close)
     # A range of its own shows trading, unless the close lies outside it or never moves again.
     outside = (close > high) | (close < low)
     frozen = (has_range & outside) | (count_in_run(unmoved, unmoved) >= _FROZEN_DAYS)
     repeat = (unmoved & (copied | ~has_range)) | (count_in_run(frozen, unmoved) > 0)
+    repeat &= kind is not SeriesKind.PORTFOLIO  # its days are those on which a position traded
     if not repeat.any():
         return Repeats(repeat, np.zeros(len(days), dtype=np.intp), [])
 
