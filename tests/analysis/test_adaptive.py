@@ -3,11 +3,13 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate
+from scipy import integrate, stats
 
 from tests.support.forecasting import analysis_of, closes_from, with_next_close
 from tests.support.prices import random_bars, shared_bars
 from volmon.analysis.members import FORMS
+from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
+from volmon.evaluation.peers import peer_forecasts
 from volmon.sources.samples import read_sample
 
 # The best of arch's GARCH-t and skew-t GJR, TARCH and EGARCH, as benchmarks/accuracy.py runs them.
@@ -22,7 +24,28 @@ BEST_PEER = {
     "gold": 3.1847,
 }
 INDICES = list(BEST_PEER)[:6]
-LEVELS = (1, 0.79, 0.92), (1, 0.85, 0.977), (0.5, 0.79, 0.92), (0, 0.85, 0.977)
+SCALE_RULES = (1, 0.79, 0.92), (1, 0.85, 0.977), (0.5, 0.79, 0.92), (0, 0.85, 0.977)
+# The size of a move on each side of the mode, the probability on the left, and the mode.
+SHAPES = (
+    (stats.t(10), stats.t(24), 0.55, 0.25),
+    (stats.t(6), stats.t(8), 0.5, 0.05),
+    (stats.lomax(12), stats.lomax(12), 0.5, 0.05),
+)
+
+
+def form_density(left, right, left_mass, mode):
+    """Two halves of one height, whose mean distance from the mode is 1."""
+
+    def half(shape, mass):
+        width = mass * shape.pdf(0) / shape.sf(0)
+        distance = mass * width * shape.expect(lb=0, conditional=True)
+        return distance, lambda z: shape.pdf(z / width) / shape.pdf(0)
+
+    (to_left, on_left), (to_right, on_right) = half(left, left_mass), half(right, 1 - left_mass)
+    unit = to_left + to_right
+    return lambda z: (
+        unit * np.where(z < mode, on_left(unit * (mode - z)), on_right(unit * (z - mode)))
+    )
 
 
 def mean(values, discount):
@@ -32,19 +55,19 @@ def mean(values, discount):
 def log_scores_by_plain_loop(bars):
     """The model as docs/method.md states it, one day at a time."""
     returns, swings, sizes, log_scores = [], [], [], []
-    merit = np.zeros(12)
+    forms, merit = [form_density(*shape) for shape in SHAPES], np.zeros(12)
     for before, bar in itertools.pairwise(bars.itertuples()):
         log_return = np.log(bar.close / before.close)
         if len(returns) >= 20:
-            levels = [
+            scales = [
                 0.5 * max(mean(sizes, fast) - leverage * mean(returns, fast), mean(sizes, fast) / 4)
                 + 0.38 * mean(sizes, medium)
                 + 0.1 * mean(sizes, 0.9995)
                 + 0.3 * abs(mean(returns, 0.98))
-                for leverage, fast, medium in LEVELS
+                for leverage, fast, medium in SCALE_RULES
             ]
-            levels = np.maximum(levels, 0.15 * mean(sizes, 0.9995))
-            densities = np.ravel([form.density(log_return / levels) / levels for form in FORMS])
+            scales = np.maximum(scales, 0.15 * mean(sizes, 0.9995))
+            densities = np.ravel([form(log_return / scales) / scales for form in forms])
             log_scores.append(np.log(np.average(densities, weights=np.exp(merit / 2))))
             merit = 0.998 * merit + np.maximum(np.log(densities / densities.max()), -2)
         true_range = np.log(max(bar.high, before.close) / min(bar.low, before.close))
@@ -65,16 +88,26 @@ def test_the_vectorised_model_equals_a_plain_loop():
 
     log_scores = analysis_of(bars).table["log_score"].dropna()
 
-    assert list(log_scores) == pytest.approx(log_scores_by_plain_loop(bars), rel=1e-9)
+    assert list(log_scores) == pytest.approx(log_scores_by_plain_loop(bars), rel=1e-7)
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_members_level_is_its_mean_distance_from_the_mode(form):
+def test_a_members_scale_is_its_mean_distance_from_the_mode(form):
     z = np.linspace(0, 200, 200_001)
 
     distance = z * (form.density(form.mode - z) + form.density(form.mode + z))
 
     assert integrate.simpson(distance, x=z) == pytest.approx(1, rel=1e-6)
+
+
+@pytest.mark.parametrize("sample", ["sample:sp500", "sample:nasdaq"])
+def test_it_beats_the_best_garch_on_the_bundled_samples(sample):
+    analysis = analysis_of(read_sample(sample)["2004":"2011"])
+
+    peers = peer_forecasts(analysis.bars.frame, CLOSE_ONLY_GARCH).values()
+
+    leads = [(analysis.table["log_score"] - peer.table["log_score"]).mean() for peer in peers]
+    assert min(leads) > 0.005
 
 
 def test_it_beats_the_best_garch_on_every_market(scored_days):
@@ -156,7 +189,7 @@ def test_absurd_days_are_forgotten_within_half_a_year():
     assert recovered == pytest.approx(clean, rel=0.1)
 
 
-def test_gaining_ranges_part_way_does_not_move_the_level_of_volatility():
+def test_gaining_ranges_part_way_does_not_move_the_scale_of_volatility():
     bars = random_bars(2_000)
     bars.loc[: bars.index[999], ["open", "high", "low"]] = np.nan
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.forecasting import MODELS, analysis_of, closes_from, with_next_close
 from tests.support.prices import random_bars, shared_bars
-from volmon.analysis.rarity import count_earlier_higher, rarity_in_days
+from volmon.analysis.shocks import count_earlier_higher, rarity_in_days
 from volmon.errors import InputError
 
 LEHMAN, FLASH_CRASH = date(2008, 9, 15), date(2010, 5, 6)

@@ -63,8 +63,8 @@ def test_the_adaptive_paths_agree_with_ordinary_monte_carlo():
     probabilities = (np.arange(20_000) + 0.5) / 20_000
     draws = np.array([form.quantile(probabilities) for form in paths.forecast.forms])
     for _ in range(10):
-        form, level = np.divmod(generator.choice(12, count, p=paths.forecast.weights.ravel()), 4)
-        scale = np.broadcast_to(paths.forecast.scale, (4, count))[level, np.arange(count)]
+        form, rule = np.divmod(generator.choice(12, count, p=paths.forecast.weights.ravel()), 4)
+        scale = np.broadcast_to(paths.forecast.scale, (4, count))[rule, np.arange(count)]
         log_return = scale * draws[form, generator.integers(20_000, size=count)]
         total, paths = total + log_return, paths.after(log_return)
 

@@ -14,9 +14,9 @@ from volmon.analysis.forecaster import CREDIBLE_LEVEL, Volatility
 from volmon.analysis.lead import follow_lead
 from volmon.analysis.members import (
     FORMS,
-    LEVELS,
     RETURN_DISCOUNTS,
-    SHOCK_LEVEL,
+    SCALE_RULES,
+    SHOCK_SCALE,
     SIZE_DISCOUNTS,
     Memories,
     weigh_traits,
@@ -43,7 +43,7 @@ class AdaptivePaths:
 
     @cached_property
     def forecast(self) -> Mixture:
-        return Mixture(FORMS, _levels(self.memories), self.weights[..., None])
+        return Mixture(FORMS, _scales(self.memories), self.weights[..., None])
 
     @property
     def volatility(self) -> Array:
@@ -67,29 +67,29 @@ def _remember(means: dict[float, Array], values: Array, days: int) -> dict[float
 
 
 class AdaptiveFilter:
-    def __init__(self, evidence: Evidence, lead_level: Array | None) -> None:
+    def __init__(self, evidence: Evidence, lead_scale: Array | None) -> None:
         self._evidence = evidence
         self._memories = Memories(
             size={d: discounted_mean(evidence.size, d) for d in SIZE_DISCOUNTS},
             log_return={d: discounted_mean(evidence.capped_return, d) for d in RETURN_DISCOUNTS},
         )
-        levels = np.where(evidence.warming_up, np.nan, _levels(self._memories))
-        scores = _log_scores(levels, evidence.capped_return)
+        scales = np.where(evidence.warming_up, np.nan, _scales(self._memories))
+        scores = _log_scores(scales, evidence.capped_return)
         best_score = scores.max(axis=(0, 1))
         merit = _merit(scores, best_score)
-        self._own = self.forecasts = _weigh(levels, merit)
-        self.level = np.where(evidence.warming_up, np.nan, SHOCK_LEVEL.of(self._memories))
+        self._own = self.forecasts = _weigh(scales, merit)
+        self.scale = np.where(evidence.warming_up, np.nan, SHOCK_SCALE.of(self._memories))
         self.volatility = _with_interval(self._own.volatility)
 
-        if lead_level is not None:
-            led_levels = follow_lead(levels, lead_level)
-            led_merit = _merit(_log_scores(led_levels, evidence.capped_return), best_score)
-            led_merit[..., np.isnan(lead_level)] = -np.inf
-            self.forecasts = _weigh(np.vstack([levels, led_levels]), np.hstack([merit, led_merit]))
+        if lead_scale is not None:
+            led_scales = follow_lead(scales, lead_scale)
+            led_merit = _merit(_log_scores(led_scales, evidence.capped_return), best_score)
+            led_merit[..., np.isnan(lead_scale)] = -np.inf
+            self.forecasts = _weigh(np.vstack([scales, led_scales]), np.hstack([merit, led_merit]))
 
-        latest = self.forecasts.weights[..., -1].reshape(len(FORMS), -1, len(LEVELS))
+        latest = self.forecasts.weights[..., -1].reshape(len(FORMS), -1, len(SCALE_RULES))
         self.traits = weigh_traits(latest.sum(axis=1))
-        if lead_level is not None:
+        if lead_scale is not None:
             self.traits["follows the lead"] = float(latest[:, 1].sum())
 
     def paths_before(self, row: int) -> AdaptivePaths:
@@ -105,16 +105,16 @@ class AdaptiveFilter:
         )
 
 
-def _levels(memories: Memories) -> Array:
-    return np.array([level.of(memories) for level in LEVELS])
+def _scales(memories: Memories) -> Array:
+    return np.array([rule.of(memories) for rule in SCALE_RULES])
 
 
-def _log_scores(levels: Array, log_return: Array) -> Array:
-    """Axes (form, level, day); entry i scores the forecast for bar i − 1, or is 0."""
-    scores = np.zeros((len(FORMS), *levels.shape))
-    z, log_level = log_return[1:] / levels[:, :-1], np.log(levels[:, :-1])
+def _log_scores(scales: Array, log_return: Array) -> Array:
+    """Axes (form, scale, day); entry i scores the forecast for bar i − 1, or is 0."""
+    scores = np.zeros((len(FORMS), *scales.shape))
+    z, log_scale = log_return[1:] / scales[:, :-1], np.log(scales[:, :-1])
     for form, form_scores in zip(FORMS, scores, strict=True):
-        form_scores[:, 1:] = form.log_density(z) - log_level
+        form_scores[:, 1:] = form.log_density(z) - log_scale
     scores[np.isnan(scores)] = 0.0
     return scores
 
@@ -125,12 +125,12 @@ def _merit(scores: Array, best_score: Array) -> Array:
     return discounted_sum(scores.clip(-_WORST_DAY, _WORST_DAY, out=scores), _SCORE_DISCOUNT)
 
 
-def _weigh(levels: Array, merit: Array) -> Mixture:
+def _weigh(scales: Array, merit: Array) -> Mixture:
     weights = merit - merit.max(axis=(0, 1))
     weights *= _SCORE_POWER
     np.exp(weights, out=weights)
     weights /= weights.sum(axis=(0, 1))
-    return Mixture(FORMS, levels, weights)
+    return Mixture(FORMS, scales, weights)
 
 
 def _with_interval(volatility: Array) -> Volatility:

@@ -32,10 +32,6 @@ PROVISIONAL_DAYS = 250
 FEWEST_DAYS = WARM_UP_DAYS + 2
 _DEFAULT_MODEL = ModelSettings()
 
-# Once glibc has freed a block this large, it keeps twice as much for reuse (see mallopt(3)).
-# Otherwise each analysis hands its arrays back, and page faults make the next a third slower.
-np.empty(8_000_000, dtype=np.uint8)
-
 
 @dataclass(frozen=True, eq=False)
 class MarketAnalysis:
@@ -116,7 +112,7 @@ class MarketAnalysis:
 
     @cached_property
     def _shock_scores(self) -> ShockScores:
-        return score_shocks(self.bars, self.evidence, self.forecaster.level, self.shocks_per_year)
+        return score_shocks(self.bars, self.evidence, self.forecaster.scale, self.shocks_per_year)
 
     def _annualized(self, daily: Array) -> Array:
         """From a forecaster's entries to the belief after each bar."""
@@ -147,10 +143,10 @@ def analyze_market(
         discount = model.discount or DEFAULT_DISCOUNT
         forecaster = PlainFilter(evidence, LIKELIHOODS[model.name], discount)
     elif lead is None or lead.bars.frame.equals(bars.frame):
-        forecaster = AdaptiveFilter(evidence, lead_level=None)
+        forecaster = AdaptiveFilter(evidence, lead_scale=None)
     else:
         closes = _lead_closes(bars, lead)
-        forecaster, lead_day = AdaptiveFilter(evidence, closes.level), closes.day[-1].item()
+        forecaster, lead_day = AdaptiveFilter(evidence, closes.scale), closes.day[-1].item()
     return MarketAnalysis(bars, model, shocks_per_year, evidence, forecaster, lead_day)
 
 
@@ -160,4 +156,4 @@ def _usable_days(evidence: Evidence) -> int:
 
 def _lead_closes(bars: CheckedBars, lead: MarketAnalysis) -> LeadCloses:
     forecast_days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
-    return match_lead(forecast_days, days_of(lead.bars.frame), lead.forecaster.level[1:])
+    return match_lead(forecast_days, days_of(lead.bars.frame), lead.forecaster.scale[1:])

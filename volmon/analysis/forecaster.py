@@ -45,7 +45,7 @@ class Forecaster(Protocol):
     def volatility(self) -> Volatility: ...
 
     @property
-    def level(self) -> Array:
+    def scale(self) -> Array:
         """The expected absolute return that shocks are measured against."""
 
     @property

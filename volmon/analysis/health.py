@@ -9,7 +9,7 @@ from scipy.special import bdtr
 
 from volmon import text
 from volmon.arrays import Array
-from volmon.bayes.proportion import Beta, track_proportion
+from volmon.bayes.counts import Beta, track_proportion
 
 TAIL = 0.01
 BASEL_DAYS = 250

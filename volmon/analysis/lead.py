@@ -18,20 +18,20 @@ class LeadCloses:
     """For each forecast, the lead's latest close on an earlier date: NaT and NaN if too old."""
 
     day: Days
-    level: Array
+    scale: Array
 
 
-def match_lead(forecast_days: Days, lead_days: Days, lead_level: Array) -> LeadCloses:
-    """`lead_level` is the lead's expected absolute return after each of its days."""
+def match_lead(forecast_days: Days, lead_days: Days, lead_scale: Array) -> LeadCloses:
+    """`lead_scale` is the lead's expected absolute return after each of its days."""
     latest = np.searchsorted(lead_days, forecast_days, side="left") - 1
-    day, level = lead_days[latest], lead_level[latest]
+    day, scale = lead_days[latest], lead_scale[latest]
     missed = np.busday_count(day + np.timedelta64(1, "D"), forecast_days)
-    usable = (latest >= 0) & (missed <= _MOST_WEEKDAYS_MISSED) & ~np.isnan(level)
-    return LeadCloses(np.where(usable, day, np.datetime64("NaT")), np.where(usable, level, np.nan))
+    usable = (latest >= 0) & (missed <= _MOST_WEEKDAYS_MISSED) & ~np.isnan(scale)
+    return LeadCloses(np.where(usable, day, np.datetime64("NaT")), np.where(usable, scale, np.nan))
 
 
-def follow_lead(levels: Array, lead_level: Array) -> Array:
-    """Levels moved toward the lead's, where that stands unusually far from them."""
-    gap = np.log(lead_level / levels)
+def follow_lead(scales: Array, lead_scale: Array) -> Array:
+    """Scales moved toward the lead's, where that stands unusually far from them."""
+    gap = np.log(lead_scale / scales)
     surprise = np.nan_to_num(gap - discounted_mean(gap, _USUAL_GAP_DISCOUNT))
-    return np.asarray(levels * np.exp(_RESPONSE * surprise))
+    return np.asarray(scales * np.exp(_RESPONSE * surprise))

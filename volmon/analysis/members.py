@@ -1,7 +1,7 @@
-"""The adaptive model's members: every pairing of a level with a form.
+"""The adaptive model's members: every pairing of a scale rule with a form.
 
-A level is a rule for tomorrow's expected absolute return. A form is the distribution of the
-return divided by that level.
+A scale is tomorrow's expected absolute return. A form is the distribution of the
+return divided by that scale.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Memories:
 
 
 @dataclass(frozen=True)
-class Level:
+class ScaleRule:
     leverage: float
     """How much a fall adds to a day's size, and a rise takes away."""
     memory: tuple[float, float]
@@ -64,13 +64,13 @@ def _two_piece(
     return TwoPiece(left.scaled(widths[0] / distance), right.scaled(widths[1] / distance), mode)
 
 
-LEVELS = (
-    Level(1.0, _SHORT_MEMORY),
-    Level(1.0, _LONG_MEMORY),
-    Level(0.5, _SHORT_MEMORY),
-    Level(0.0, _LONG_MEMORY),
+SCALE_RULES = (
+    ScaleRule(1.0, _SHORT_MEMORY),
+    ScaleRule(1.0, _LONG_MEMORY),
+    ScaleRule(0.5, _SHORT_MEMORY),
+    ScaleRule(0.0, _LONG_MEMORY),
 )
-SHOCK_LEVEL = Level(0.75, _SHORT_MEMORY)
+SHOCK_SCALE = ScaleRule(0.75, _SHORT_MEMORY)
 SIZE_DISCOUNTS = (*_SHORT_MEMORY, *_LONG_MEMORY, _SLOW)
 RETURN_DISCOUNTS = (_SHORT_MEMORY[0], _LONG_MEMORY[0], _TREND)
 
@@ -84,14 +84,14 @@ FORMS = tuple(_FORMS.values())
 
 
 def weigh_traits(weights: Array) -> dict[str, float]:
-    """The total weight on each trait, from weights with axes (form, level)."""
-    by_level = weights.sum(axis=0)
-    leveraged = np.array([level.leverage > 0 for level in LEVELS])
-    short = np.array([level.memory == _SHORT_MEMORY for level in LEVELS])
+    """The total weight on each trait, from weights with axes (form, scale)."""
+    by_scale = weights.sum(axis=0)
+    leveraged = np.array([rule.leverage > 0 for rule in SCALE_RULES])
+    short = np.array([rule.memory == _SHORT_MEMORY for rule in SCALE_RULES])
     totals = dict(zip(_FORMS, weights.sum(axis=1), strict=True)) | {
-        "reacts to falls": by_level[leveraged].sum(),
-        "treats falls and rises alike": by_level[~leveraged].sum(),
-        "short memory": by_level[short].sum(),
-        "long memory": by_level[~short].sum(),
+        "reacts to falls": by_scale[leveraged].sum(),
+        "treats falls and rises alike": by_scale[~leveraged].sum(),
+        "short memory": by_scale[short].sum(),
+        "long memory": by_scale[~short].sum(),
     }
     return {trait: float(total) for trait, total in totals.items()}

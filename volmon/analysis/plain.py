@@ -87,7 +87,7 @@ class PlainFilter:
             low=likelihood.volatility(most_precise),
             high=likelihood.volatility(least_precise),
         )
-        self.level = -2 * self.forecasts.partial_mean(0.0)
+        self.scale = -2 * self.forecasts.partial_mean(0.0)
         self.traits = {likelihood.trait: 1.0}
 
     def paths_before(self, row: int) -> PlainPaths:

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from volmon.arrays import Array, Mask
+from volmon.bayes.counts import chance_of_event, track_event_rate
 from volmon.bayes.gamma import Gamma
-from volmon.bayes.poisson import chance_of_event, track_event_rate
 from volmon.market.trailing import count_in_run
 
 SHOCK_HORIZON_DAYS = 5

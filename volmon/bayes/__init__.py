@@ -8,6 +8,7 @@ Each `track_` function takes a whole history and returns the belief after every 
 0.041
 """
 
+from volmon.bayes.counts import Beta, chance_of_event, track_event_rate, track_proportion
 from volmon.bayes.discounting import discounted_mean, discounted_sum
 from volmon.bayes.factors import NO_FACTOR, FactorCounts, track_factors
 from volmon.bayes.gamma import (
@@ -20,9 +21,7 @@ from volmon.bayes.gamma import (
     track_normal_precision,
 )
 from volmon.bayes.mixtures import Mixture, TwoPiece
-from volmon.bayes.poisson import chance_of_event, track_event_rate
 from volmon.bayes.predictive import CompoundGamma, Distribution, DoubleLomax, StudentT
-from volmon.bayes.proportion import Beta, track_proportion
 from volmon.bayes.regression import Normal, track_slope
 
 __all__ = [

@@ -48,13 +48,13 @@ class AlignedMarket:
         return np.asarray(np.maximum(self.forecast_volatility, largest) ** -2.0)
 
     @cached_property
-    def _log_levels(self) -> Array:
+    def _total_moves(self) -> Array:
         # Summed returns and not closes, so that a change of unit is not a move.
         return np.append(np.nan, np.nancumsum(self.log_returns))
 
-    def log_level(self, closes: Rows) -> Array:
-        """The log price, up to a constant, after that many closes; NaN after none."""
-        return self._log_levels[closes]
+    def total_move(self, closes: Rows) -> Array:
+        """The sum of the moves over that many closes; NaN after none."""
+        return self._total_moves[closes]
 
     def closes_through(self, days: Days) -> Rows:
         """How many closes are dated on or before each of `days`."""

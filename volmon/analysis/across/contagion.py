@@ -15,9 +15,9 @@ import pandas as pd
 
 from volmon.analysis.across.aligned import DAY, AlignedMarket
 from volmon.arrays import Array, Days, Mask, Rows
+from volmon.bayes.counts import Beta, track_proportion
 from volmon.bayes.factors import NO_FACTOR, FactorCounts, expected_counts, track_factors
 from volmon.bayes.gamma import Gamma
-from volmon.bayes.proportion import Beta, track_proportion
 
 LARGE_MOVE = 2.0  # forecast volatilities
 _POOLED_PRIOR = Beta(2.0, 38.0)  # about one day in twenty is large

@@ -33,7 +33,7 @@ class Explained:
 def track_explained(market: AlignedMarket, lead: AlignedMarket) -> pd.DataFrame:
     """The numbers of `Explained` by date, for the days on which the lead had a new close."""
     known = lead.closes_known_to(market)
-    lead_moves = np.diff(lead.log_level(known), prepend=np.nan)
+    lead_moves = np.diff(lead.total_move(known), prepend=np.nan)
     lead_moves[1:][np.diff(known) == 0] = np.nan
 
     after = track_slope(

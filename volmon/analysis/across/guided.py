@@ -43,8 +43,8 @@ def imply_moves(
         market's variance.
     """
     same_date, earlier = guide.closes_through(market.days), guide.closes_through(market.days - DAY)
-    levels = guide.log_level(np.array([same_date, earlier]))
-    guide_moves = np.diff(levels, prepend=np.nan)
+    totals = guide.total_move(np.array([same_date, earlier]))
+    guide_moves = np.diff(totals, prepend=np.nan)
 
     def fit(x: Array) -> Fit:
         return fit_after(rows, x, market.log_returns, market.precision, REGRESSION_DISCOUNT)
@@ -52,7 +52,7 @@ def imply_moves(
     latest = guide.closes_through(through)
     missed = latest - same_date[rows]
     caught_up = latest if reopening else guide.closes_through(through - DAY)
-    missed_moves = guide.log_level(np.array([latest, caught_up])) - levels[:, rows]
+    missed_moves = guide.total_move(np.array([latest, caught_up])) - totals[:, rows]
     both = fit(guide_moves)
     variance = missed * both.noise
     if reopening:
