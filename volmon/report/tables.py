@@ -1,8 +1,5 @@
 """Tables as CSV: full precision, and text that a spreadsheet will not run."""
 
-import csv
-import io
-
 import numpy as np
 import pandas as pd
 from pydantic_core import to_json
@@ -12,22 +9,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 def daily_csv(table: pd.DataFrame) -> str:
     """A table indexed by date, with ISO dates and empty cells for missing values."""
-    days = np.datetime_as_string(table.index.to_numpy(), unit="D").tolist()
-    output = io.StringIO()
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(["date", *table.columns])
-    if days:
-        writer.writerows(zip(days, *(_cells(column) for _, column in table.items()), strict=True))
-    return output.getvalue()
+    words = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.assign(**{str(name): _inert(column) for name, column in words.items()})
+    return safe.to_csv(index_label="date", date_format="%Y-%m-%d", lineterminator="\n")
 
 
-def _cells(column: pd.Series) -> list[str]:
-    if column.dtype.kind in "fi":
-        # The shortest digits that read back exactly, as `repr` gives, in a tenth of the time.
-        numbers = to_json(column.tolist(), inf_nan_mode="constants").decode()
-        return numbers[1:-1].replace("NaN", "").split(",")
-    words = column.astype(str).fillna("").tolist()
-    return [f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell for cell in words]
+def _inert(column: pd.Series) -> pd.Series:
+    words = column.astype(str)
+    return words.mask(words.str.startswith(_FORMULA_STARTS), "'" + words)
 
 
 def daily_json(table: pd.DataFrame) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from base64 import b64encode
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
 from volmon import text
+from volmon.version import VERSION
 
 _ENVIRONMENT = Environment(
     loader=PackageLoader("volmon.report"),
@@ -16,6 +16,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_ENVIRONMENT.globals["version"] = VERSION
 _ENVIRONMENT.filters.update(
     percent=text.percent, move=text.move, loss=text.loss, money=text.money, counted=text.count
 )
@@ -34,7 +35,7 @@ def _whole_dates(words: str) -> Markup:
 _ENVIRONMENT.filters["whole_dates"] = _whole_dates
 
 
-def render(template: str, /, **values: Any) -> str:
+def render(template: str, /, **values: object) -> str:
     """Fill a file from `report/templates`."""
     return _ENVIRONMENT.get_template(template).render(**values)
 

@@ -60,7 +60,7 @@ def test_every_link_leads_to_a_file_inside_the_output_folder(lehman_site):
         for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', page)
     }
 
-    assert targets == {path.resolve() for path in lehman_site.rglob("*") if path.is_file()}
+    assert targets == {path.resolve() for path in lehman_site.rglob("*") if path.suffix}
 
 
 def test_the_csv_is_the_daily_table(lehman_site, lehman_view):
@@ -78,10 +78,9 @@ def test_the_csv_is_the_daily_table(lehman_site, lehman_view):
     )
 
 
-def test_a_rerun_neither_draws_nor_simulates_but_dates_every_page_anew(site, monkeypatch):
+def test_a_rerun_draws_nothing_but_dates_every_page_anew(site, monkeypatch):
     before, table_file = pages(site), (site / "data" / "A.csv").stat().st_ino
     monkeypatch.setitem(sys.modules, "volmon.report.charts", None)
-    monkeypatch.delattr("volmon.analysis.outlook.simulate")
 
     write_dashboard(monitor_view(YESTERDAY, made_at=MADE_AT + timedelta(days=2)), [], site)
 
@@ -138,7 +137,7 @@ def test_an_updated_dashboard_equals_one_written_from_nothing(tmp_path, before, 
 
 
 def test_a_new_version_of_volmon_redraws_everything(site, pictures, monkeypatch):
-    monkeypatch.setattr("volmon.report.dashboard.kept.VERSION", "99")
+    monkeypatch.setattr("volmon.report.dashboard.downloads.VERSION", "99")
 
     write_dashboard(monitor_view(YESTERDAY), [], site)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,14 +19,17 @@ from volmon.report.bands import returns_in_band, shock_marks
 # Contagion moves slowly, so only its last months are given day by day.
 _CONTAGION_DAILY_ROWS, _CONTAGION_STEP = 70, 20
 
+Shape = Literal["line", "dashed", "dots", "band", "area", "bars", "none"]
+Colour = Literal["blue", "orange", "grey", "ink"]
+
 
 @dataclass(frozen=True)
 class Layer:
     """Values, an interval from `low` to `high`, or both. The shape "none" is only read out."""
 
     name: str
-    shape: Literal["line", "dashed", "dots", "band", "area", "bars", "none"]
-    colour: Literal["blue", "orange", "grey", "ink"] = "blue"
+    shape: Shape
+    colour: Colour = "blue"
     values: pd.Series | None = None
     low: pd.Series | None = None
     high: pd.Series | None = None
@@ -74,7 +77,7 @@ class Chart:
         return Markup(to_json(chart, inf_nan_mode="null").decode().replace("<", "\\u003c"))
 
 
-def _rounded(layer: Layer) -> dict[str, Any]:
+def _rounded(layer: Layer) -> dict[str, object]:
     scale = 100 if layer.unit == "%" else 1
     return {
         name: (scale * value).round(layer.decimals).tolist()
@@ -143,22 +146,23 @@ def contagion_chart(contagion: Contagion, markets: Sequence[Market]) -> Chart:
     sending, catching = contagion.sending.loc[days], contagion.catching.loc[days]
     same_region = contagion.same_region.loc[days]
 
-    def belief(frame: Any) -> dict[str, Any]:
-        return {"values": frame["mean"], "low": frame["low"], "high": frame["high"], "unit": ""}
-
     layers = [
         (
             text.one_line(market.name),
             [
-                Layer("Sending", "line", "blue", **belief(sending[market.symbol])),
-                Layer("Catching", "dashed", "orange", **belief(catching[market.symbol])),
+                _belief("Sending", "line", "blue", pd.DataFrame(sending[market.symbol])),
+                _belief("Catching", "dashed", "orange", pd.DataFrame(catching[market.symbol])),
             ],
         )
         for market in markets
     ]
-    layers.append(("Within a region", [Layer("Factor", "line", "ink", **belief(same_region))]))
+    layers.append(("Within a region", [_belief("Factor", "line", "ink", same_region)]))
     # One scale for all, or the markets could not be compared.
     everything = pd.concat([sending, catching, same_region], axis=1)
     scale = (everything.min().min(), everything.max().max())
     panels = [Panel(name, 150, lines, unit="×", baseline=1, scale=scale) for name, lines in layers]
     return Chart(days, panels)
+
+
+def _belief(name: str, shape: Shape, colour: Colour, belief: pd.DataFrame) -> Layer:
+    return Layer(name, shape, colour, belief["mean"], belief["low"], belief["high"], unit="")

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.market.spacing import WEEKDAYS_PER_YEAR
 from volmon.output import file_stem
-from volmon.report.dashboard.kept import history_fingerprint
 from volmon.view import MarketView, MonitorView
 
 # Each from the least to the most worrying.
@@ -39,11 +37,6 @@ class Standing:
     @property
     def stem(self) -> str:
         return file_stem(self.market.symbol)
-
-    @cached_property
-    def history(self) -> str:
-        """A fingerprint of the market and of its days so far."""
-        return f"{self.market} {self.analysis and history_fingerprint(self.analysis)}"
 
     @property
     def unjudged(self) -> bool:
