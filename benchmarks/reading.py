@@ -17,7 +17,7 @@ import pandas as pd
 
 from volmon.errors import InputError
 from volmon.sources.files import read_file
-from volmon.sources.frames import read_frame
+from volmon.sources.frames import FrameSource
 from volmon.sources.options import ReadOptions
 from volmon.sources.tables.limits import MAX_BYTES
 
@@ -72,7 +72,8 @@ def main(folder):
     bars = random_bars(9_000)
     bars.to_csv(path)
     print(f"9,000 bars from a file: {milliseconds(read_file, path):.0f} ms")
-    print(f"9,000 bars from a DataFrame: {milliseconds(read_frame, bars):.1f} ms")
+    from_frame = milliseconds(lambda *given: FrameSource(*given).read(), bars)
+    print(f"9,000 bars from a DataFrame: {from_frame:.1f} ms")
 
     for limit, filler, extra in (("size", b"1", 1), ("rows", b"\n", 0), ("cells", b",", 0)):
         path.write_bytes(filler * (MAX_BYTES + extra))

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.tables import BARS, CLOSES, assert_bars
 from volmon.errors import InputError
-from volmon.sources.frames import read_frame
+from volmon.sources.frames import FrameSource
 from volmon.sources.options import ReadOptions
 
 HISTORY = BARS.rename(columns=str.title).rename_axis("Date").assign(Volume=5, Dividends=0.0)
@@ -14,6 +14,11 @@ BY_TICKER = pd.concat({"AAA": HISTORY * 2, "BBB": HISTORY}, axis=1, names=["Tick
 DOWNLOAD = BY_TICKER.swaplevel(axis=1).sort_index(axis=1)
 ONE_DOWNLOAD = DOWNLOAD.drop(columns="AAA", level="Ticker")
 LONG = DOWNLOAD.stack("Ticker")
+
+
+def read_frame(prices, options):
+    return FrameSource(prices, options).read()
+
 
 FRAMES = {
     "plain": BARS,

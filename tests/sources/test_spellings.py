@@ -8,7 +8,7 @@ from tests.support.prices import random_bars
 from tests.support.tables import BARS, CLOSES, assert_bars, read_text, written
 from volmon.errors import InputError
 from volmon.sources.options import ReadOptions
-from volmon.workflows.loading import load_source
+from volmon.workflows.loading import load_series
 
 
 def dated(texts, closes=CLOSES):
@@ -133,7 +133,7 @@ def test_rows_that_are_not_daily_are_refused_by_name(tmp_path, step, spelling, n
     (tmp_path / "p.csv").write_text(written(header, f"{{d:{spelling}}};{{c}}", bars))
 
     with pytest.raises(InputError, match=f"rows are {name}"):
-        load_source(tmp_path / "p.csv", ReadOptions())
+        load_series(tmp_path / "p.csv", ReadOptions())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from tests.support.prices import SHARED, shared_path
 from tests.support.tables import assert_bars
 from volmon.errors import InputError
 from volmon.sources.options import ReadOptions
-from volmon.workflows.loading import load_source
+from volmon.workflows.loading import load_series
 
 SYMBOLS = {
     "crsp_returns_and_level.csv": "spindx",
@@ -28,7 +28,7 @@ def expected():
 
 
 def load(name, **options):
-    return load_source(shared_path(f"price-files/{name}"), ReadOptions.of(**options))
+    return load_series(shared_path(f"price-files/{name}"), ReadOptions.of(**options))
 
 
 @pytest.mark.parametrize("name", PRICE_FILES)
@@ -50,8 +50,8 @@ def test_a_file_of_several_symbols_lists_them(name, symbol):
 def test_every_return_of_a_returns_file_survives(expected):
     bars = load("ok/crsp_returns_only.csv", column="sprtrn", returns="fraction").checked.frame
 
-    assert list(bars.index) == list(expected.index)
-    returns = np.expm1(bars["log_return"].to_numpy())
+    assert list(bars.index) == [pd.Timestamp("2008-05-30"), *expected.index]
+    returns = np.expm1(bars["log_return"].to_numpy())[1:]
     assert returns[0] == pytest.approx(-0.010504)
     assert returns[1:] == pytest.approx(expected["close"].pct_change().to_numpy()[1:], abs=1e-6)
 

@@ -18,7 +18,7 @@ from volmon.report.backtest.page import report_html
 from volmon.sources.options import ReadOptions
 from volmon.sources.samples import read_sample
 from volmon.workflows.backtesting.request import backtest
-from volmon.workflows.loading import load_source
+from volmon.workflows.loading import load_series
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def lehman():
 
 @pytest.fixture(scope="module")
 def live():
-    loaded = load_source("sample:sp500", ReadOptions())
+    loaded = load_series("sample:sp500", ReadOptions())
     return loaded.market, analyze_market(loaded.checked)
 
 

@@ -25,7 +25,7 @@ def check(
     """Show how a source is read, and every bar that is dropped or doubted."""
     from volmon.sources.options import ReadOptions
     from volmon.workflows.check import describe_source
-    from volmon.workflows.loading import load_source
+    from volmon.workflows.loading import load_series
 
     read_options = ReadOptions.of(**options.read_options(context))
-    typer.echo(describe_source(source, load_source(source, read_options, calendar)))
+    typer.echo(describe_source(source, load_series(source, read_options, calendar)))

@@ -1,11 +1,12 @@
 """Price files into raw bars: CSV, TSV and xlsx, told apart by their contents."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from volmon.errors import InputError
 from volmon.sources.options import ReadOptions
-from volmon.sources.reading import Reading
+from volmon.sources.source import Habits, Reading, Source
 from volmon.sources.tables.delimited import SEPARATORS, read_delimited
 from volmon.sources.tables.interpret import interpret
 from volmon.sources.tables.limits import MAX_BYTES, check_bytes
@@ -19,6 +20,28 @@ _OTHER_SIGNATURES = {
     b"%PDF": "a PDF document, not price data; export CSV or xlsx",
     b"PAR1": "a Parquet file; save it as CSV, or pass its DataFrame to volmon.analyze()",
 }
+
+
+@dataclass(frozen=True)
+class FileSource(Source):
+    path: Path
+    options: ReadOptions
+    prefer_symbol: str | None = None
+
+    habits = Habits(is_edited=True, rows_are_final=True)
+
+    @property
+    def label(self) -> str:
+        return one_line(str(self.path))
+
+    def read(self, start: date | None = None) -> Reading:
+        return read_file(self.path, self.options, prefer_symbol=self.prefer_symbol)
+
+    def saved_at(self) -> datetime | None:
+        try:
+            return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+        except OSError:
+            return None
 
 
 def read_file(path: Path, options: ReadOptions, *, prefer_symbol: str | None = None) -> Reading:

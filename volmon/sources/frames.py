@@ -1,5 +1,7 @@
 """DataFrames and Series into raw bars, by the same rules as files."""
 
+from dataclasses import dataclass
+from datetime import date
 from itertools import chain
 from typing import Any
 
@@ -8,7 +10,7 @@ import pandas as pd
 
 from volmon.errors import InputError
 from volmon.sources.options import ReadOptions
-from volmon.sources.reading import Reading
+from volmon.sources.source import Habits, Reading, Source
 from volmon.sources.tables.cells import Cells, text_of
 from volmon.sources.tables.headings import Field, field_of
 from volmon.sources.tables.interpret import interpret
@@ -16,17 +18,29 @@ from volmon.sources.tables.limits import check_shape
 from volmon.sources.tables.table import Table, build_table, is_header_row
 
 
-def read_frame(prices: "pd.DataFrame | pd.Series[Any]", options: ReadOptions) -> Reading:
-    """One series from a DataFrame, or from a Series of closes. Raises InputError."""
-    try:
-        if prices.empty:
-            raise InputError("it is empty, as yfinance's is when a download fails; load it again")
-        return interpret(_table(_as_frame(prices)), options)
-    except InputError as error:
-        raise InputError(f"the {type(prices).__name__}: {error}") from None
+@dataclass(frozen=True, eq=False)
+class FrameSource(Source):
+    """One series from a DataFrame, or from a Series of closes."""
+
+    prices: "pd.DataFrame | pd.Series[Any]"
+    options: ReadOptions
+
+    habits = Habits(is_edited=True, rows_are_final=True)
+
+    @property
+    def label(self) -> str:
+        return f"the {type(self.prices).__name__}"
+
+    def read(self, start: date | None = None) -> Reading:
+        try:
+            return interpret(_table(_as_frame(self.prices)), self.options)
+        except InputError as error:
+            raise InputError(f"{self.label}: {error}") from None
 
 
 def _as_frame(prices: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
+    if prices.empty:
+        raise InputError("it is empty, as yfinance's is when a download fails; load it again")
     if isinstance(prices, pd.DataFrame):
         return prices
     name = text_of(prices.name)

@@ -1,5 +1,7 @@
 """The two sample histories, 1999 to 2018, which come with the arch package."""
 
+from dataclasses import dataclass
+from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,9 +9,24 @@ import pandas as pd
 
 from volmon.errors import InputError
 from volmon.market.bars import adjust
+from volmon.sources.source import Habits, Reading, Source
 from volmon.text import suggest
 
 SAMPLES = ("sample:sp500", "sample:nasdaq")
+
+
+@dataclass(frozen=True)
+class SampleSource(Source):
+    symbol: str
+
+    habits = Habits(rows_are_final=True)
+
+    @property
+    def label(self) -> str:
+        return self.symbol
+
+    def read(self, start: date | None = None) -> Reading:
+        return Reading(read_sample(self.symbol), (("Format", "a sample from the arch package"),))
 
 
 def is_sample(symbol: str) -> bool:

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from json import JSONDecodeError
 from pathlib import Path
@@ -16,6 +16,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 
 from volmon.errors import FetchError
 from volmon.market.bars import adjust
+from volmon.sources.source import Habits, Reading, Source
 
 # yfinance's "max" reaches back 99 years, which misses the start of the S&P 500.
 _FIRST_DAY = date(1927, 1, 1)
@@ -26,12 +27,6 @@ _TIMEOUT_SECONDS = 10.0  # for each request; one attempt can make several
 _OVERDUE_TIMEOUT_SECONDS = 2.0
 
 _cache_is_placed = False
-
-
-@dataclass(frozen=True, eq=False)
-class Download:
-    bars: pd.DataFrame  # raw bars; the last may be unfinished
-    time_zone: str  # the exchange's
 
 
 class _TransientError(FetchError):
@@ -56,7 +51,7 @@ class Yahoo:
         self._sleep = sleep
         self._failures_in_a_row = 0
 
-    def fetch(self, symbol: str, start: date | None) -> Download:
+    def fetch(self, symbol: str, start: date | None) -> Reading:
         """The bars from `start`, or the whole history. Raises FetchError if there are none."""
         if self._seconds_left <= 0 and self._failures_in_a_row >= _OUTAGE:
             raise FetchError("Yahoo kept failing until the time for fetching ran out; try later")
@@ -68,12 +63,12 @@ class Yahoo:
             reraise=True,
         )
         try:
-            download = retrying(self._attempt, symbol, start or _FIRST_DAY)
+            reading = retrying(self._attempt, symbol, start or _FIRST_DAY)
         except _TransientError:
             self._failures_in_a_row += 1
             raise
         self._failures_in_a_row = 0
-        return download
+        return replace(reading, is_whole=start is None)
 
     def _should_give_up(self, state: RetryCallState) -> bool:
         attempts = 1 if self._failures_in_a_row >= _OUTAGE else _ATTEMPTS
@@ -83,7 +78,7 @@ class Yahoo:
         self._seconds_left -= seconds
         self._sleep(seconds)
 
-    def _attempt(self, symbol: str, start: date) -> Download:
+    def _attempt(self, symbol: str, start: date) -> Reading:
         timeout = min(_TIMEOUT_SECONDS, max(self._seconds_left, _OVERDUE_TIMEOUT_SECONDS))
         began = time.monotonic()
         try:
@@ -93,7 +88,22 @@ class Yahoo:
             raise _explain(error, symbol) from None
         finally:
             self._seconds_left -= time.monotonic() - began
-        return _as_download(history, symbol)
+        return _as_reading(history, symbol)
+
+
+@dataclass(frozen=True)
+class YahooSource(Source):
+    symbol: str
+    yahoo: Yahoo
+
+    habits = Habits()
+
+    @property
+    def label(self) -> str:
+        return f"{self.symbol} on Yahoo"
+
+    def read(self, start: date | None = None) -> Reading:
+        return self.yahoo.fetch(self.symbol, start)
 
 
 def _history(symbol: str, start: date, timeout: float, cache_dir: Path | None) -> pd.DataFrame:
@@ -131,14 +141,15 @@ def _raising_quietly() -> Iterator[None]:
         config.debug.hide_exceptions, logger.disabled = hidden, disabled
 
 
-def _as_download(history: pd.DataFrame, symbol: str) -> Download:
+def _as_reading(history: pd.DataFrame, symbol: str) -> Reading:
     if history.empty or not np.isfinite(history["Close"]).any():
         raise _TransientError(f"Yahoo sent no prices for {symbol}; try again later")
     stamps = pd.DatetimeIndex(history.index)
     # Dropping the zone keeps the exchange's own date. Converting to UTC first would not.
     days = stamps.tz_localize(None).normalize().as_unit("us").rename("date")
     table = history.rename(columns=str.lower).set_axis(days)
-    return Download(adjust(table, table["adj close"]), str(stamps.tz))
+    understood = (("Format", f"Yahoo Finance, adjusted; dates in {stamps.tz}"),)
+    return Reading(adjust(table, table["adj close"]), understood, time_zone=str(stamps.tz))
 
 
 def _explain(error: Exception, symbol: str) -> FetchError:

@@ -9,8 +9,9 @@ from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import Market
+from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
-from volmon.workflows.loading import LoadedSeries, Source, load_source
+from volmon.workflows.loading import LoadedSeries, load_series
 from volmon.workflows.parallel import Outcome, map_sources
 
 Output = TypeVar("Output")
@@ -26,16 +27,16 @@ class Request:
     shocks_per_year: float
     lead: MarketAnalysis | None = None
 
-    def analyze(self, source: Source) -> tuple[LoadedSeries, MarketAnalysis]:
-        series = load_source(source, self.options, self.calendar)
+    def analyze(self, source: SourceLike) -> tuple[LoadedSeries, MarketAnalysis]:
+        series = load_series(source, self.options, self.calendar)
         return series, analyze_market(series.checked, self.model, self.shocks_per_year, self.lead)
 
 
-def analyze_lead(source: "Source | None", model: ModelSettings) -> MarketAnalysis | None:
+def analyze_lead(source: "SourceLike | None", model: ModelSettings) -> MarketAnalysis | None:
     if source is None:
         return None
     try:
-        return analyze_market(load_source(source, ReadOptions()).checked, model)
+        return analyze_market(load_series(source).checked, model)
     except InputError as error:
         raise InputError(f"the lead: {error}") from None
 

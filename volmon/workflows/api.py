@@ -11,13 +11,14 @@ from volmon.analysis.outlook import LEVELS, Outlook, outlook
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import describe_market
+from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest
 from volmon.workflows.analyze import Request, analyze_lead
-from volmon.workflows.loading import Source, load_source
+from volmon.workflows.loading import load_series
 
 
-def read_prices(source: Source, **read_options: str) -> pd.DataFrame:
+def read_prices(source: SourceLike, **read_options: str) -> pd.DataFrame:
     """Daily prices as volmon reads them, before any check.
 
     Parameters
@@ -33,15 +34,15 @@ def read_prices(source: Source, **read_options: str) -> pd.DataFrame:
     DataFrame
         `open`, `high`, `low` and `close` by date, oldest first.
     """
-    return load_source(source, ReadOptions.of(**read_options)).reading.bars
+    return load_series(source, ReadOptions.of(**read_options)).reading.bars
 
 
 def analyze(
-    source: Source,
+    source: SourceLike,
     model: str = "adaptive",
     *,
     discount: float | None = None,
-    lead: "Source | None" = None,
+    lead: "SourceLike | None" = None,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
     calendar: str | None = None,
     **read_options: str,
@@ -79,13 +80,13 @@ def analyze(
 
 
 def forecast(
-    source: Source,
+    source: SourceLike,
     model: str = "adaptive",
     *,
     exposure: float | None = None,
     levels: Iterable[float] = LEVELS,
     discount: float | None = None,
-    lead: "Source | None" = None,
+    lead: "SourceLike | None" = None,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
     calendar: str | None = None,
     **read_options: str,
@@ -112,7 +113,7 @@ def forecast(
 
 
 def across_markets(
-    sources: Mapping[str, Source],
+    sources: Mapping[str, SourceLike],
     lead: str | None = None,
     *,
     model: str = "adaptive",
@@ -143,10 +144,10 @@ def across_markets(
 
 
 def _analysis(
-    source: Source,
+    source: SourceLike,
     model: str,
     discount: float | None,
-    lead: "Source | None",
+    lead: "SourceLike | None",
     shocks_per_year: float,
     calendar: str | None,
     read_options: Mapping[str, str],

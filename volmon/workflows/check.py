@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from volmon import text
-from volmon.sources.reading import Skipped
+from volmon.sources.source import Skipped
 from volmon.workflows.loading import LoadedSeries
 
 _WIDTH = 96

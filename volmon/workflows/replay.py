@@ -1,7 +1,7 @@
 """The real monitor on past days, in a scratch state. Nothing is ever sent."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
 from volmon.report.timeline import write_timeline
 from volmon.sources.samples import SAMPLES
+from volmon.sources.source import Recorded
 from volmon.store.state import open_scratch
 from volmon.workflows.monitoring.delivering import FileChannel
-from volmon.workflows.monitoring.fetching import Fetched, live_prices
+from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.monitoring.run import RunResult, monitor
 
 LEHMAN = date(2008, 9, 15)
@@ -51,10 +52,10 @@ def replay(
     if out.resolve() in (config.output_dir.resolve(), config.state_dir.resolve()):
         raise InputError(f"{out} belongs to the live monitor; choose another --out")
     prices, problems = _fetch_once(config)
-    traded = {symbol: _days_within(crisis, fetched) for symbol, fetched in prices.items()}
+    traded = {symbol: _days_within(crisis, source) for symbol, source in prices.items()}
     markets = tuple(market for market in config.markets if traded.get(market.symbol))
     if not markets:
-        spans = [f"{symbol} has {_span(fetched)}" for symbol, fetched in prices.items()]
+        spans = [f"{symbol} has {_span(source)}" for symbol, source in prices.items()]
         raise InputError(
             f"no prices from {crisis.start} to {crisis.end}: {'; '.join(spans + problems)}. "
             "Choose another crisis, or give --config with longer histories"
@@ -71,7 +72,7 @@ def replay(
                 config,
                 store,
                 _after_the_closes(config, day),
-                lambda market, _start: prices[market.symbol],
+                lambda market: prices[market.symbol],
                 channels,
                 dashboard=False,
             )
@@ -83,24 +84,24 @@ def replay(
     return Replay(messages, left_out, list(dict.fromkeys(problems)), page)
 
 
-def _fetch_once(config: Config) -> tuple[dict[str, Fetched], list[str]]:
+def _fetch_once(config: Config) -> tuple[dict[str, Recorded], list[str]]:
     fetch = live_prices(None)
     prices, problems = {}, []
     for market in config.markets:
         try:
-            prices[market.symbol] = replace(fetch(market, None), is_whole=True)
+            prices[market.symbol] = Recorded(fetch(market))
         except VolmonError as error:
             problems.append(f"{market.market.name} failed: {error}")
     return prices, problems
 
 
-def _days_within(crisis: Crisis, fetched: Fetched) -> set[date]:
-    days = pd.DatetimeIndex(fetched.bars.index)
+def _days_within(crisis: Crisis, source: Recorded) -> set[date]:
+    days = pd.DatetimeIndex(source.read().bars.index)
     return set(days[(days >= pd.Timestamp(crisis.start)) & (days <= pd.Timestamp(crisis.end))].date)
 
 
-def _span(fetched: Fetched) -> str:
-    return f"{fetched.bars.index[0].date()} to {fetched.bars.index[-1].date()}"
+def _span(source: Recorded) -> str:
+    return f"{source.read().bars.index[0].date()} to {source.read().bars.index[-1].date()}"
 
 
 def _after_the_closes(config: Config, day: date) -> Moment:

@@ -4,7 +4,6 @@ import gc
 import logging
 import signal
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
@@ -15,6 +14,7 @@ from volmon.config import Config
 from volmon.errors import VolmonError
 from volmon.market.timetable import Moment
 from volmon.sources.settings import MarketSettings
+from volmon.sources.source import Source
 from volmon.store.markets import MarketRecord
 from volmon.store.state import Store, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of
@@ -93,15 +93,18 @@ def tick(config: Config, now: datetime, fetch: Fetch) -> RunResult | None:
         due = [
             market.symbol
             for market in config.markets
-            if _is_due(config, market, store.markets.record(market.symbol), now)
+            if _is_due(config, market, fetch(market), store.markets.record(market.symbol), now)
         ]
         if not due and not _has_mail_due(config, store, now):
             return None
     return run_live(config, Moment(now), fetch, only=due)
 
 
-def _is_due(config: Config, market: MarketSettings, record: MarketRecord, now: datetime) -> bool:
-    if record.fetched_at is None or _was_saved(market, record.fetched_at, now):
+def _is_due(
+    config: Config, market: MarketSettings, source: Source, record: MarketRecord, now: datetime
+) -> bool:
+    saved_at = source.saved_at()
+    if record.fetched_at is None or (saved_at and record.fetched_at < saved_at <= now):
         return True
     timetable = timetable_of(market.market, record, config.delay_of(market))
     due_day = timetable.due_day(Moment(now))
@@ -113,13 +116,6 @@ def _is_due(config: Config, market: MarketSettings, record: MarketRecord, now: d
         return True
     if config.intraday_minutes and timetable.unfinished_day(now):
         return waited >= timedelta(minutes=config.intraday_minutes)
-    return False
-
-
-def _was_saved(market: MarketSettings, since_at: datetime, now: datetime) -> bool:
-    with suppress(OSError):
-        if market.file:
-            return since_at.timestamp() < market.file.stat().st_mtime <= now.timestamp()
     return False
 
 

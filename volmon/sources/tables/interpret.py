@@ -9,7 +9,7 @@ from volmon.arrays import Rows
 from volmon.errors import InputError
 from volmon.market.bars import PRICE_COLUMNS, adjust
 from volmon.sources.options import ReadOptions, option
-from volmon.sources.reading import Reading, Skipped
+from volmon.sources.source import Reading, Skipped
 from volmon.sources.tables.columns import describe_columns
 from volmon.sources.tables.dates import Stamps, read_stamps
 from volmon.sources.tables.headings import Field
@@ -64,7 +64,7 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
     )
     dates = "; ".join(filter(None, [layout.dates.name, stamps.spelling, zone_words]))
     understood = (("Dates", dates), *_understood(layout, prices, options))
-    return Reading(bars, understood, skipped, starts_at_base=options.returns is not None)
+    return Reading(bars, understood, skipped, is_compounded=options.returns is not None)
 
 
 def _numbers(table: Table, layout: Layout, rows: Rows) -> list[int]:

@@ -11,12 +11,12 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.market.calendars import get_calendar
 from volmon.market.catalogue import load_catalogue
 from volmon.settings import Settings
+from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest
 from volmon.workflows.backtesting.result import Backtest
 from volmon.workflows.backtesting.run import Progress, run_backtest
 from volmon.workflows.backtesting.series import GivenSeries, given_series, lead_series
-from volmon.workflows.loading import Source
 
 
 class _Dates(Settings):
@@ -26,14 +26,14 @@ class _Dates(Settings):
 
 
 def backtest(
-    sources: "Source | Iterable[Source] | Mapping[str, Source] | None" = None,
+    sources: "SourceLike | Iterable[SourceLike] | Mapping[str, SourceLike] | None" = None,
     *,
     crisis: str | None = None,
     start: date | str | None = None,
     end: date | str | None = None,
     history_from: date | str | None = None,
     quick: bool = False,
-    lead: "Source | None" = None,
+    lead: "SourceLike | None" = None,
     model: str | None = None,
     discount: float | None = None,
     region: str | None = None,

@@ -15,7 +15,7 @@ from volmon.evaluation.results import Failure
 from volmon.market.identity import Market
 from volmon.text import count, one_line
 from volmon.workflows.backtesting.result import Backtest
-from volmon.workflows.backtesting.series import GivenSeries, load_series
+from volmon.workflows.backtesting.series import GivenSeries
 from volmon.workflows.parallel import map_sources
 
 Progress = Callable[[int, int], None]
@@ -62,7 +62,7 @@ def run_backtest(
 
 def _analyze_lead(lead: GivenSeries, plan: BacktestPlan) -> tuple[Market, MarketAnalysis]:
     try:
-        loaded = load_series(lead, plan.history_from)
+        loaded = lead.load(plan.history_from)
         return loaded.market, analyze_market(loaded.checked, plan.model, plan.shocks_per_year)
     except VolmonError as error:
         raise type(error)(f"the lead {lead.label}: {_failure(lead.label, error).error}") from None
@@ -72,7 +72,7 @@ def _test_series(
     plan: BacktestPlan, lead: MarketAnalysis | None, item: tuple[GivenSeries, bool]
 ) -> tuple[MarketBacktest, DailyDetail | None]:
     series, detailed = item
-    loaded = load_series(series, plan.history_from)
+    loaded = series.load(plan.history_from)
     analysis = analyze_market(loaded.checked, plan.model, plan.shocks_per_year, lead)
     result, detail = backtest_market(loaded.market, analysis, plan, detailed=detailed)
     if loaded.summary:

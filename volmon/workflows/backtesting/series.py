@@ -9,13 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from volmon.errors import InputError
-from volmon.market.checks import check_bars
-from volmon.market.identity import describe_market
-from volmon.sources.configured import read_offline
+from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
-from volmon.text import one_line
-from volmon.workflows.loading import LoadedSeries, Source, expand_sources, load_source, read_yahoo
+from volmon.workflows.loading import LoadedSeries, expand_sources, load_series
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +20,22 @@ class GivenSeries:
     """One series to load. `label` is what the user would call it."""
 
     label: str
-    source: "Source | MarketSettings"
+    source: "SourceLike | MarketSettings"
     options: ReadOptions
     calendar: str | None = None
     region: str | None = None
     name: str | None = None
 
+    def load(self, history_from: date | None) -> LoadedSeries:
+        loaded = load_series(
+            self.source, self.options, self.calendar, name=self.name, history_from=history_from
+        )
+        market = replace(loaded.market, region=self.region or loaded.market.region)
+        return replace(loaded, market=market)
+
 
 def given_series(
-    sources: "Source | Iterable[Source] | Mapping[str, Source]",
+    sources: "SourceLike | Iterable[SourceLike] | Mapping[str, SourceLike]",
     options: ReadOptions,
     calendar: str | None,
     region: str | None,
@@ -55,7 +59,7 @@ def given_series(
     return list(series.values())
 
 
-def lead_series(lead: "Source | None", series: list[GivenSeries]) -> GivenSeries | None:
+def lead_series(lead: "SourceLike | None", series: list[GivenSeries]) -> GivenSeries | None:
     """One of the tested series, read as that is; or else another, which needs no options."""
     if lead is None:
         return None
@@ -64,23 +68,3 @@ def lead_series(lead: "Source | None", series: list[GivenSeries]) -> GivenSeries
     return next(
         same, GivenSeries(label, lead, ReadOptions(), name="lead" if label == "lead" else None)
     )
-
-
-def load_series(series: GivenSeries, history_from: date | None) -> LoadedSeries:
-    """The bars are checked from `history_from` on, as if there had been no earlier ones."""
-    source = series.source
-    if not isinstance(source, MarketSettings):
-        loaded = load_source(source, series.options, series.calendar)
-        market, reading = loaded.market, loaded.reading
-        if series.name:
-            named = describe_market(one_line(series.name), calendar=market.calendar, from_file=True)
-            market = replace(named, region=named.region or market.region)
-    else:
-        market = source.market
-        reading = read_offline(source) or read_yahoo(market)
-
-    raw = reading.bars.loc[pd.Timestamp(history_from) :] if history_from else reading.bars
-    if raw.empty:
-        raise InputError(f"no prices from {history_from} on; choose an earlier --history-from")
-    bars = check_bars(raw, market.trading_calendar)
-    return LoadedSeries(replace(market, region=series.region or market.region), reading, bars)

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,8 +13,9 @@ from volmon.errors import FetchError, VolmonError
 from volmon.market.bars import finished_bars
 from volmon.market.revisions import continues, merge, with_stored_ranges
 from volmon.market.timetable import Moment
-from volmon.sources.configured import read_offline
+from volmon.sources.choosing import configured_source
 from volmon.sources.settings import MarketSettings
+from volmon.sources.source import Habits, Source
 from volmon.sources.yahoo import Yahoo
 from volmon.workflows.monitoring.watch import Watch
 
@@ -22,59 +24,42 @@ OVERLAP = timedelta(days=30)
 _EARLIEST_ZONE = timedelta(hours=14)
 
 
-@dataclass(frozen=True, eq=False)
-class Fetched:
-    bars: pd.DataFrame
-    is_whole: bool  # all the history that the source has
-    time_zone: str | None = None
-    note: str = ""
-
-
-# From a start date or, given None, from the beginning.
-Fetch = Callable[[MarketSettings, date | None], Fetched]
+Fetch = Callable[[MarketSettings], Source]
 
 
 def live_prices(cache_dir: Path | None, sleep: Callable[[float], object] = time.sleep) -> Fetch:
-    """Files, samples and Yahoo. Make one for each run, as it carries the run's time budget."""
-    yahoo = Yahoo(cache_dir, sleep=sleep)
-
-    def fetch(settings: MarketSettings, start: date | None) -> Fetched:
-        if reading := read_offline(settings):
-            return Fetched(reading.bars, is_whole=True, note=reading.summary)
-        download = yahoo.fetch(settings.symbol, start)
-        return Fetched(download.bars, is_whole=start is None, time_zone=download.time_zone)
-
-    return fetch
+    """Each market's real source. Make one for each run, as it carries the run's time budget."""
+    return partial(configured_source, yahoo=Yahoo(cache_dir, sleep=sleep))
 
 
 def refresh(watch: Watch, fetch: Fetch, moment: Moment) -> Watch:
     """The watch with new bars, or with its stored ones and the reason."""
     watch = watch.noting(fetched_at=moment.seen_at, failure="")
     try:
-        return _with_new_bars(watch, fetch, moment)
+        return _with_new_bars(watch, fetch(watch.settings), moment)
     except VolmonError as error:
         return watch.failed(str(error))
 
 
-def _with_new_bars(watch: Watch, fetch: Fetch, moment: Moment) -> Watch:
-    stored = watch.stored
-    fetched = fetch(watch.settings, None if stored.empty else stored.index[-1].date() - OVERLAP)
-    if not (fetched.is_whole or continues(stored, _priced(fetched.bars))):
-        fetched = fetch(watch.settings, None)  # restated, perhaps from long before the overlap
-    watch = watch.noting(time_zone=fetched.time_zone)
-    priced = _priced(fetched.bars)
-    finished = _finished(watch, priced, moment)
+def _with_new_bars(watch: Watch, source: Source, moment: Moment) -> Watch:
+    stored, habits = watch.stored, source.habits
+    reading = source.read(None if stored.empty else stored.index[-1].date() - OVERLAP)
+    if not (reading.is_whole or continues(stored, _priced(reading.bars))):
+        reading = source.read()  # restated, perhaps from long before the overlap
+    watch = watch.noting(time_zone=reading.time_zone)
+    priced = _priced(reading.bars)
+    finished = _finished(watch, habits, priced, moment)
     if finished.empty:
         raise FetchError(f"the source has no closing price up to {moment.seen_at.date()}")
-    if not watch.settings.file:  # in a file, an emptied price is someone's decision
+    if not habits.is_edited:
         finished = with_stored_ranges(stored, finished)
     today = None if moment.as_of else watch.timetable.unfinished_day(moment.now)
     is_trading = today is not None and priced.index[-1].date() == today != finished.index[-1].date()
     return replace(
         watch,
-        bars=merge(stored.drop(_withdrawn(watch, fetched.bars)), finished),
+        bars=merge(stored.drop(_withdrawn(watch, habits, reading.bars)), finished),
         unfinished=priced.tail(1) if is_trading else None,
-        reading_note=fetched.note,
+        reading_note=reading.summary,
     )
 
 
@@ -84,7 +69,7 @@ def _priced(bars: pd.DataFrame) -> pd.DataFrame:
     return priced[~priced.index.duplicated(keep="last")]
 
 
-def _withdrawn(watch: Watch, fetched: pd.DataFrame) -> list[pd.Timestamp]:
+def _withdrawn(watch: Watch, habits: Habits, fetched: pd.DataFrame) -> list[pd.Timestamp]:
     """Stored days that the source has removed, as against merely failed to send."""
     absent = watch.stored.loc[fetched.index[0] : fetched.index[-1]].index.difference(fetched.index)
     calendar = watch.market.trading_calendar
@@ -92,14 +77,14 @@ def _withdrawn(watch: Watch, fetched: pd.DataFrame) -> list[pd.Timestamp]:
     return [
         day
         for day in absent
-        if watch.settings.file or (calendar and not calendar.is_session(day.date()))
+        if habits.is_edited or (calendar and not calendar.is_session(day.date()))
     ]
 
 
-def _finished(watch: Watch, bars: pd.DataFrame, moment: Moment) -> pd.DataFrame:
+def _finished(watch: Watch, habits: Habits, bars: pd.DataFrame, moment: Moment) -> pd.DataFrame:
     if moment.as_of:
         bars = bars[bars.index <= pd.Timestamp(moment.as_of)]
-    if watch.settings.file and not watch.market.calendar:
+    if habits.rows_are_final and not watch.market.calendar:
         # Nothing says when this market closes, so whoever wrote the row is trusted.
         return bars[bars.index <= pd.Timestamp((moment.now + _EARLIEST_ZONE).date())]
     return finished_bars(bars, watch.timetable.calendar, moment.now, watch.delay)

@@ -1,0 +1,74 @@
+"""What every source of prices offers: its habits, its bars, and how it got them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Protocol
+
+import pandas as pd
+
+from volmon.text import count
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Rows that gave no bar, all for one reason."""
+
+    reason: str
+    row_word: str  # "line" or "row"
+    numbers: Sequence[int]
+    is_fault: bool  # not just a note or a footer
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    bars: pd.DataFrame  # raw bars
+    understood: tuple[tuple[str, str], ...] = ()  # label, and how that part was understood
+    skipped: tuple[Skipped, ...] = ()
+    is_whole: bool = True  # all the history that the source has
+    time_zone: str | None = None  # the exchange's, if the source says
+    is_compounded: bool = False  # an index made from returns, whose level means nothing
+
+    @property
+    def summary(self) -> str:
+        """The faulty rows in one line, or nothing when there were none."""
+        return "; ".join(
+            f"{count(len(rows.numbers), rows.row_word)} skipped ({rows.reason})"
+            for rows in self.skipped
+            if rows.is_fault
+        )
+
+
+@dataclass(frozen=True)
+class Habits:
+    is_edited: bool = False  # an emptied or deleted row is someone's decision, not an accident
+    rows_are_final: bool = False  # a row dated today is that day's close
+
+
+class Source(Protocol):
+    @property
+    def label(self) -> str:
+        """What people call it."""
+
+    @property
+    def habits(self) -> Habits: ...
+
+    def read(self, start: date | None = None) -> Reading:
+        """The bars from `start` at the latest, or all. Raises InputError or FetchError."""
+
+    def saved_at(self) -> datetime | None:
+        """When it last changed, if that is known without a request."""
+        return None
+
+
+class Recorded(Source):
+    """A source that is read once, and then gives the same answer every time."""
+
+    label = ""
+    habits = Habits()
+
+    def __init__(self, source: Source) -> None:
+        self.label, self.habits, self._reading = source.label, source.habits, source.read()
+
+    def read(self, start: date | None = None) -> Reading:
+        return self._reading
