@@ -78,8 +78,8 @@ def test_a_full_database_disk_loses_nothing(desk, monkeypatch):
     desk.run("2008-09-12")
     prepare = database._prepare
 
-    def prepare_without_room(connection, path):
-        prepare(connection, path)
+    def prepare_without_room(connection, *arguments):
+        prepare(connection, *arguments)
         connection.execute("PRAGMA max_page_count = 1")  # SQLite's own way to a full disk
 
     with monkeypatch.context() as patch:

@@ -1,50 +1,19 @@
-"""Opening the SQLite file, and refusing one that must not be written to."""
+"""Opening the SQLite file: bringing an older one up to date, and refusing one that is unsafe.
+
+The files migrations/N-subject.sql, in name order, take a store from version N - 1 to N. A released
+one never changes, and all keep to what SQLite 3.26 can run.
+"""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 from volmon.errors import InputError, StorageError
+from volmon.output import write_atomically
 
-SCHEMA_VERSION = 1
 _BUSY_SECONDS = 60
-
-# Days are ISO dates, and columns ending in _at are ISO instants in UTC.
-_SCHEMA = """
-CREATE TABLE markets (
-    symbol TEXT PRIMARY KEY, time_zone TEXT, judged_through TEXT,
-    model TEXT NOT NULL, in_crisis INTEGER NOT NULL, in_red_zone INTEGER NOT NULL,
-    fetched_at TEXT, failure TEXT NOT NULL, trouble_since_at TEXT
-);
-CREATE TABLE bars (
-    symbol TEXT NOT NULL, day TEXT NOT NULL, open REAL, high REAL, low REAL, close REAL NOT NULL,
-    PRIMARY KEY (symbol, day)
-) WITHOUT ROWID;
-CREATE TABLE messages (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, written_at TEXT NOT NULL,
-    severity TEXT NOT NULL, subject TEXT NOT NULL, follows TEXT NOT NULL,
-    brief TEXT NOT NULL, text TEXT NOT NULL, html TEXT NOT NULL, chart BLOB
-);
-CREATE TABLE alerts (
-    number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
-    symbol TEXT NOT NULL, day TEXT NOT NULL, severity TEXT NOT NULL, phase TEXT NOT NULL,
-    headline TEXT NOT NULL, details TEXT NOT NULL, figures TEXT NOT NULL, topic TEXT NOT NULL,
-    episode TEXT NOT NULL, raised_at TEXT NOT NULL,
-    message_id TEXT REFERENCES messages (id), silenced_because TEXT
-);
-CREATE TABLE deliveries (
-    message_id TEXT NOT NULL REFERENCES messages (id), channel TEXT NOT NULL,
-    recipient TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL,
-    dismissed INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (message_id, channel, recipient)
-);
-CREATE TABLE silences (symbol TEXT PRIMARY KEY, until_at TEXT NOT NULL, reason TEXT NOT NULL);
-CREATE TABLE runs (
-    number INTEGER PRIMARY KEY, started_at TEXT NOT NULL, as_of TEXT,
-    succeeded INTEGER NOT NULL, problems TEXT NOT NULL, output_failure TEXT NOT NULL
-);
-"""
 
 
 @contextmanager
@@ -55,7 +24,7 @@ def connect(path: Path, *, in_memory: bool = False) -> Iterator[sqlite3.Connecti
             if in_memory and _exists(path):
                 with closing(sqlite3.connect(path, _BUSY_SECONDS)) as stored:
                     stored.backup(database)
-            _prepare(database, path)
+            _prepare(database, path, in_memory)
             database.row_factory = sqlite3.Row
             yield database
     except sqlite3.DatabaseError as error:
@@ -77,20 +46,34 @@ def _exists(path: Path) -> bool:
         raise StorageError(f"cannot read {path}: {error.strerror}; check state_dir") from error
 
 
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
+def _migrations() -> list[tuple[int, str]]:
+    """Each script in its order, with the version that it leads to."""
+    scripts = (files("volmon.store") / "migrations").iterdir()
+    numbered = {(int(s.name.split("-")[0]), s.name): s for s in scripts if s.name.endswith(".sql")}
+    return [(key[0], numbered[key].read_text("utf-8")) for key in sorted(numbered)]
+
+
+def _prepare(database: sqlite3.Connection, path: Path, in_memory: bool) -> None:
+    migrations = _migrations()
+    latest = migrations[-1][0]
     (version,) = database.execute("PRAGMA user_version").fetchone()
-    if version > SCHEMA_VERSION:
+    if version > latest:
         raise InputError(
-            f"{path} has schema version {version}, newer than this volmon's {SCHEMA_VERSION}; "
+            f"{path} has schema version {version}, newer than this volmon's {latest}; "
             "upgrade volmon. The file is untouched"
         )
     if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
         raise _corrupt(path)
-    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_schema")}
-    if version == 0 and not tables:
-        database.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;")
-    elif version != SCHEMA_VERSION or "deliveries" not in tables:
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    is_ours = "deliveries" in tables if version > 0 else not tables
+    if not is_ours:
         raise _corrupt(path)
+    if version == latest:
+        return
+    if tables and not in_memory:
+        write_atomically(path.with_stem(f"{path.stem}-v{version}"), path.read_bytes())
+    steps = "\n".join(script for number, script in migrations if number > version)
+    database.executescript(f"BEGIN;\n{steps}\nPRAGMA user_version = {latest}; COMMIT;")
 
 
 def _corrupt(path: Path) -> InputError:
