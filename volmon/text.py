@@ -30,18 +30,13 @@ def move(log_return: float, decimals: int = 1) -> str:
     return sign + percent(simple, decimals)
 
 
-def simple_loss(log_loss: float) -> float:
-    """A VaR or ES of log returns as the share of a position that is lost."""
-    return -math.expm1(-log_loss)
-
-
 def loss(log_loss: float, decimals: int = 1) -> str:
     """A VaR or ES of log returns as a positive simple loss.
 
     >>> loss(0.1)
     '9.5%'
     """
-    return percent(simple_loss(log_loss), decimals)
+    return percent(-math.expm1(-log_loss), decimals)
 
 
 def money(amount: float) -> str:
@@ -61,16 +56,6 @@ def count(total: int, noun: str, plural: str | None = None) -> str:
 def one_line(words: str) -> str:
     """Users' text with line breaks and control characters turned into single spaces."""
     return " ".join("".join(c if c.isprintable() else " " for c in words).split())
-
-
-def exposed_loss(log_loss: float, exposure: float | None) -> str:
-    """A VaR or ES as a loss, and in money where there is an exposure.
-
-    >>> exposed_loss(0.1, 1000), exposed_loss(0.1, None)
-    ('9.5% (95)', '9.5%')
-    """
-    in_money = f" ({money(exposure * simple_loss(log_loss))})" if exposure else ""
-    return loss(log_loss) + in_money
 
 
 def number(value: float, decimals: int = 2) -> str:

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from volmon.analysis.across import AcrossMarkets, Implied
 from volmon.analysis.daily import MarketAnalysis
-from volmon.analysis.outlook import Outlook, outlook
 from volmon.market.catalogue import Catalogue
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
+from volmon.risk.exposure import Exposure
+from volmon.risk.outlook import Outlook, outlook
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,11 @@ class MarketView:
     market: Market
     feed: FeedStatus
     analysis: MarketAnalysis | None  # None without enough usable bars; `feed.detail` says why
+    exposure: Exposure
 
     @cached_property
     def outlook(self) -> Outlook | None:
-        return outlook(self.analysis, self.market.exposure) if self.analysis else None
+        return outlook(self.analysis, self.exposure) if self.analysis else None
 
 
 @dataclass(frozen=True)

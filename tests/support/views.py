@@ -8,6 +8,7 @@ from volmon.market.calendars import get_calendar
 from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus
+from volmon.risk.exposure import Exposure
 from volmon.view import MarketView, MonitorView
 
 MADE_AT = datetime(2008, 9, 15, 22, 30, tzinfo=UTC)
@@ -25,7 +26,12 @@ def monitor_view(bars, *, lead=None, feeds=None, made_at=MADE_AT, as_of=None):
     fresh = FeedStatus(FeedState.FRESH)
     return MonitorView(
         markets=tuple(
-            MarketView(market, (feeds or {}).get(market.symbol, fresh), analyses.get(market))
+            MarketView(
+                market,
+                (feeds or {}).get(market.symbol, fresh),
+                analyses.get(market),
+                Exposure(market.kind, market.exposure),
+            )
             for market in bars
         ),
         across=across_markets(analyses, lead),

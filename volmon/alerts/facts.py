@@ -5,6 +5,7 @@ import math
 from volmon import text
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.identity import Market
+from volmon.risk.exposure import Exposure
 
 _FORECAST = ("forecast_volatility", "value_at_risk_99", "expected_shortfall_975")
 
@@ -34,8 +35,12 @@ def volatility_line(analysis: MarketAnalysis, row: int) -> str:
 
 
 def risk_line(market: Market, analysis: MarketAnalysis, row: int) -> str:
-    figures = risk_figures(analysis, row)
+    figures, exposure = risk_figures(analysis, row), Exposure(market.kind, market.exposure)
+
+    def loss(name: str) -> str:
+        cost = exposure.in_money(figures[name])
+        return text.loss(figures[name]) + ("" if cost is None else f" ({text.money(cost)})")
+
     return (
-        f"Next day: 99% VaR {text.exposed_loss(figures['value_at_risk_99'], market.exposure)}, "
-        f"97.5% ES {text.exposed_loss(figures['expected_shortfall_975'], market.exposure)}."
+        f"Next day: 99% VaR {loss('value_at_risk_99')}, 97.5% ES {loss('expected_shortfall_975')}."
     )

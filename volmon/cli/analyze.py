@@ -58,9 +58,10 @@ def analyze(
     calendar: options.CalendarOption = None,
 ) -> None:
     """Analyse prices with no state: a summary, or the daily table."""
-    from volmon.analysis.outlook import LEVELS, outlook
     from volmon.analysis.settings import ModelSettings
     from volmon.report.summary import summary
+    from volmon.risk.exposure import Exposure
+    from volmon.risk.outlook import LEVELS, outlook
     from volmon.sources.options import ReadOptions
     from volmon.workflows.analyze import Request, analyze_lead
     from volmon.workflows.loading import expand_sources
@@ -88,7 +89,7 @@ def analyze(
     if chart:
         _draw(series.market, analysis, chart)
     if output is Format.TABLE:
-        figures = outlook(analysis, exposure, level or LEVELS)
+        figures = outlook(analysis, Exposure(series.market.kind, exposure), level or LEVELS)
         console().print(summary(series.market, figures, simulated=not quick))
     else:
         from volmon.report.tables import daily_csv, daily_json

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, exchange_code, get_calendar
+from volmon.market.kinds import SeriesKind
 
 
 class _Exchange(NamedTuple):
@@ -110,6 +111,7 @@ class Market:
     calendar: str | None = None
     region: str | None = None
     exposure: float | None = None
+    kind: SeriesKind = SeriesKind.PRICE
 
     @property
     def trading_calendar(self) -> TradingCalendar | None:
@@ -131,6 +133,7 @@ def describe_market(
     calendar: str | None = None,
     region: str | None = None,
     exposure: float | None = None,
+    kind: SeriesKind | None = None,
     from_file: bool = False,
 ) -> Market:
     """A market, with whatever is not given filled in from its symbol.
@@ -158,6 +161,7 @@ def describe_market(
         calendar=calendar,
         region=region.lower() if region else (exchange.region if exchange else None),
         exposure=exposure,
+        kind=kind or SeriesKind.PRICE,
     )
 
 

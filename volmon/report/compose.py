@@ -12,6 +12,7 @@ from volmon.alerts.episodes import SHOCK_KINDS, thread_of
 from volmon.alerts.message import CHART_ID, Message
 from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.report.templating import render
+from volmon.report.units import Units
 from volmon.view import MarketView, MonitorView
 
 _NAMED_IN_SUBJECT = 2
@@ -60,7 +61,7 @@ def compose(alerts: Sequence[Alert], view: MonitorView, history: Sequence[AlertR
         "made_at": view.made_at,
         "as_of": view.as_of,
         "has_digest": any(alert.kind is Kind.DIGEST for alert in alerts),
-        "has_money": any(market.market.exposure for market in view.markets),
+        "has_money": any(market.exposure.has_money for market in view.markets),
     }
     return Message(
         id=_message_id(f"{alerts[0].day}-{alerts[0].kind}", view.made_at, [a.key for a in alerts]),
@@ -157,7 +158,7 @@ def _row(market: MarketView, view: MonitorView) -> _Row:
         str(latest.day),
         text.move(latest.log_return),
         text.percent(latest.annualized_volatility),
-        text.exposed_loss(latest.value_at_risk_99, latest.exposure),
+        Units(latest.exposure).exposed_loss(latest.value_at_risk_99),
         latest.health_line,
         tuple(caveats),
     )

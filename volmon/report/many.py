@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis
-from volmon.analysis.outlook import outlook
 from volmon.market.identity import Market
 from volmon.report.summary import overview_cells
 from volmon.report.tables import daily_csv, daily_json
+from volmon.risk.exposure import Exposure
+from volmon.risk.outlook import outlook
 from volmon.text import one_line
 
 
 def overview_row(
     market: Market, analysis: MarketAnalysis, *, exposure: float | None, simulated: bool
 ) -> dict[str, str]:
-    cells = overview_cells(outlook(analysis, exposure), simulated=simulated)
+    cells = overview_cells(outlook(analysis, Exposure(market.kind, exposure)), simulated=simulated)
     return {"Market": one_line(market.symbol)} | cells
 
 

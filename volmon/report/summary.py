@@ -8,9 +8,10 @@ from rich.table import Table
 
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
-from volmon.analysis.outlook import Outlook
 from volmon.analysis.shocks import Shock
 from volmon.market.identity import Market
+from volmon.report.units import Units
+from volmon.risk.outlook import Outlook
 from volmon.view import MonitorView
 
 _RECENT_SHOCKS = 5
@@ -27,15 +28,16 @@ def plain_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table
 
 def overview_cells(figures: Outlook, *, simulated: bool = False) -> dict[str, str]:
     """One market's row among several, by heading."""
+    units = Units(figures.exposure)
     cells = {
         "Date": str(figures.day),
         "Return": text.move(figures.log_return) + (" !" if figures.shock else ""),
         "Volatility": text.percent(figures.annualized_volatility),
-        "99% VaR": text.exposed_loss(figures.value_at_risk_99, figures.exposure),
+        "99% VaR": units.exposed_loss(figures.value_at_risk_99),
     }
     if simulated:
         ten_days = figures.horizon.ten_day_value_at_risk_99
-        cells["10-day VaR"] = text.exposed_loss(ten_days, figures.exposure)
+        cells["10-day VaR"] = units.exposed_loss(ten_days)
     return cells | {"Regime": figures.regime, "Health": figures.zone}
 
 
@@ -93,13 +95,8 @@ def _today(figures: Outlook) -> list[tuple[str, str]]:
 
 
 def _ahead(figures: Outlook, simulated: bool) -> list[tuple[str, str]]:
-    def loss(log_loss: float) -> str:
-        return text.exposed_loss(log_loss, figures.exposure)
-
-    next_day = (
-        f"{risk.level * 100:g}% VaR {loss(risk.value_at_risk)}, ES {loss(risk.expected_shortfall)}"
-        for risk in figures.risks
-    )
+    units = Units(figures.exposure)
+    loss, next_day = units.exposed_loss, map(units.risk, figures.risks)
     what_if = (
         f"{text.move(math.log1p(move), 0)} → {text.percent(volatility)}"
         for move, volatility in figures.what_if.items()

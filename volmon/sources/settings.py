@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from volmon.errors import InputError
 from volmon.market.calendars import exchange_code
 from volmon.market.identity import Market, describe_market
+from volmon.risk.exposure import Exposure
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions
 from volmon.text import one_line
 
@@ -47,6 +48,10 @@ class MarketSettings(ReadOptions):
             exposure=self.exposure,
             from_file=self.file is not None,
         )
+
+    @property
+    def position(self) -> Exposure:
+        return Exposure(self.market.kind, self.exposure)
 
     @property
     def read_options(self) -> ReadOptions:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from volmon.analysis import across
 from volmon.analysis.daily import MarketAnalysis
-from volmon.analysis.outlook import LEVELS, Outlook, outlook
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import describe_market
+from volmon.risk.exposure import Exposure
+from volmon.risk.outlook import LEVELS, Outlook, outlook
 from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest
@@ -109,7 +110,7 @@ def forecast(
         structure; `what_if`; and `as_dict()` for all of it.
     """
     analysis = _analysis(source, model, discount, lead, shocks_per_year, calendar, read_options)
-    return outlook(analysis, exposure, levels)
+    return outlook(analysis, Exposure(amount=exposure), levels)
 
 
 def across_markets(

@@ -7,11 +7,11 @@ import numpy as np
 
 from volmon.analysis.across import Implied
 from volmon.analysis.daily import MarketAnalysis
-from volmon.analysis.outlook import Outlook
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.market.spacing import WEEKDAYS_PER_YEAR
 from volmon.output import file_stem
+from volmon.risk.outlook import Outlook
 from volmon.view import MarketView, MonitorView
 
 # Each from the least to the most worrying.

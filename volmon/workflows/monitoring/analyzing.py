@@ -41,7 +41,7 @@ def analyze_all(
             lead = done[config.lead][1]
     results = [done[watch.market.symbol] for watch in watches]
     markets = tuple(
-        MarketView(watch.market, _feed(watch, analysis, moment), analysis)
+        MarketView(watch.market, _feed(watch, analysis, moment), analysis, watch.settings.position)
         for watch, analysis in results
     )
     analyses = {view.market: view.analysis for view in markets if view.analysis}

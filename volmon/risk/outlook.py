@@ -1,11 +1,12 @@
 """The latest day's figures for one market, and the risk in the days after it."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
+
+import numpy as np
 
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.drift import track_drift
@@ -13,19 +14,32 @@ from volmon.analysis.health import describe_health
 from volmon.analysis.simulation import Horizon, simulate, volatility_after
 from volmon.errors import InputError
 from volmon.json_types import json_ready
-from volmon.text import simple_loss
+from volmon.risk.exposure import Exposure
 
 LEVELS = (0.95, 0.975, 0.99)
 WHAT_IF_RETURNS = (-0.10, -0.05, -0.03, -0.01, 0.0, 0.01, 0.03, 0.05)
+_RISK_KEYS = ("level", "value_at_risk", "expected_shortfall")
 
 
 @dataclass(frozen=True)
 class Risk:
-    """The next trading day's losses at one level, as positive log returns."""
+    """Losses at one level."""
 
     level: float
     value_at_risk: float
     expected_shortfall: float
+    valued_shortfall: float
+    """The ES to show in per cent and in money."""
+
+
+def next_day_risk(
+    analysis: MarketAnalysis, exposure: Exposure, level: float, row: int = -1
+) -> Risk:
+    """The next trading day's VaR and ES, as they stood after this row of the daily table."""
+    # Not the next row's own forecast, which is widened if days then went missing.
+    forecast = analysis.forecaster.forecasts[1:][np.array([row])]
+    shortfall = forecast.expected_shortfall(level).item()
+    return Risk(level, forecast.value_at_risk(level).item(), shortfall, shortfall)
 
 
 @dataclass(frozen=True)
@@ -42,7 +56,7 @@ class Outlook:
     shock: str
     data_note: str
     provisional: bool
-    exposure: float | None
+    exposure: Exposure
 
     annualized_volatility: float
     annualized_volatility_low: float
@@ -61,6 +75,7 @@ class Outlook:
     forecast_volatility: float
     value_at_risk_99: float
     expected_shortfall_975: float
+    valued_shortfall_975: float
     risks: tuple[Risk, ...]
 
     breach: bool
@@ -82,9 +97,9 @@ class Outlook:
         """The annualized volatility that would follow each simple return on the next day."""
         return {move: volatility_after(self.analysis, move) for move in WHAT_IF_RETURNS}
 
-    def in_money(self, log_loss: float) -> float | None:
+    def in_money(self, loss: float) -> float | None:
         """A VaR or ES as a loss on the exposure, if there is one."""
-        return None if self.exposure is None else self.exposure * simple_loss(log_loss)
+        return self.exposure.in_money(loss)
 
     def as_dict(self, *, simulated: bool = True) -> dict[str, Any]:
         """Everything, ready for JSON: a figure that does not exist is None.
@@ -93,7 +108,8 @@ class Outlook:
         """
         figures = {
             "date": self.day.isoformat(),
-            **self._named("close", "log_return", "shock", "data_note", "provisional", "exposure"),
+            **self._named("close", "log_return", "shock", "data_note", "provisional"),
+            "exposure": self.exposure.amount,
             **self._with_interval("annualized_volatility"),
             **self._named("annualized_volatility_change", "percentile", "regime", "shock_chance"),
             **self._with_interval("annualized_drift"),
@@ -106,7 +122,10 @@ class Outlook:
             "next_day": {
                 "forecast_volatility": self.forecast_volatility,
                 **self._with_money(self._named("value_at_risk_99", "expected_shortfall_975")),
-                "levels": [self._with_money(asdict(risk)) for risk in self.risks],
+                "levels": [
+                    self._with_money({name: getattr(risk, name) for name in _RISK_KEYS})
+                    for risk in self.risks
+                ],
             },
             "what_if": [
                 {"simple_return": move, "annualized_volatility": volatility}
@@ -132,53 +151,55 @@ class Outlook:
         return self._named(name, f"{name}_low", f"{name}_high")
 
     def _with_money(self, figures: dict[str, float]) -> dict[str, float | None]:
-        losses = [] if self.exposure is None else [name for name in figures if name != "level"]
+        losses = [name for name in figures if name != "level" and self.exposure.has_money]
         return {**figures, **{f"{name}_money": self.in_money(figures[name]) for name in losses}}
 
 
 def outlook(
-    analysis: MarketAnalysis, exposure: float | None = None, levels: Iterable[float] = LEVELS
+    analysis: MarketAnalysis, exposure: Exposure, levels: Iterable[float] = LEVELS
 ) -> Outlook:
-    """Gather the latest day's figures.
-
-    Parameters
-    ----------
-    analysis
-        The market's whole history.
-    exposure
-        The value of a long position, for losses in money.
-    levels
-        Confidence levels, such as 0.99, at which `risks` gives the next day's VaR and ES.
-    """
-    if exposure is not None and not 0 < exposure < math.inf:
-        raise InputError(f"exposure must be the value of a long position, above 0; got {exposure}")
-    table, tomorrow = analysis.table, analysis.forecasts[-1:]
-    today, health = table.iloc[-1], analysis.health.iloc[-1]
-    volatility = table["annualized_volatility"]
-
-    def risk_at(level: float) -> Risk:
-        return Risk(
-            level, tomorrow.value_at_risk(level).item(), tomorrow.expected_shortfall(level).item()
+    """Gather the latest day's figures, with the next day's VaR and ES at each of `levels`."""
+    if exposure.loses_on_rise:
+        raise InputError(
+            f"exposure must be the value of a long position, above 0; got {exposure.amount}"
         )
-
-    latest: dict[Any, Any] = {
-        **today[["close", "log_return", "shock", "data_note"]].to_dict(),
-        **today.filter(like="annualized_volatility").to_dict(),
-        **analysis.regime.iloc[-1].to_dict(),
-        **track_drift(analysis).iloc[-1].to_dict(),
-        **health.drop(["log_return", "value_at_risk_99"]).to_dict(),
-    }
+    today, before = analysis.table.iloc[-1], analysis.table.iloc[-2]
+    regime, health = analysis.regime.iloc[-1], analysis.health.iloc[-1]
+    drift = track_drift(analysis).iloc[-1]
+    risk_at = cache(partial(next_day_risk, analysis, exposure))
     return Outlook(
         analysis=analysis,
         day=analysis.last_day,
+        close=float(today.close),
+        log_return=float(today.log_return),
+        shock=today.shock,
+        data_note=today.data_note,
         provisional=analysis.provisional,
         exposure=exposure,
-        annualized_volatility_change=float(volatility.iloc[-1] - volatility.iloc[-2]),
+        annualized_volatility=float(today.annualized_volatility),
+        annualized_volatility_low=float(today.annualized_volatility_low),
+        annualized_volatility_high=float(today.annualized_volatility_high),
+        annualized_volatility_change=float(
+            today.annualized_volatility - before.annualized_volatility
+        ),
+        percentile=float(regime.percentile),
+        regime=regime.regime,
+        shock_chance=float(regime.shock_chance),
         weights=analysis.weights,
-        forecast_volatility=tomorrow.volatility.item(),
-        value_at_risk_99=tomorrow.value_at_risk(0.99).item(),
-        expected_shortfall_975=tomorrow.expected_shortfall(0.975).item(),
+        annualized_drift=float(drift.annualized_drift),
+        annualized_drift_low=float(drift.annualized_drift_low),
+        annualized_drift_high=float(drift.annualized_drift_high),
+        forecast_volatility=analysis.forecasts[-1:].volatility.item(),
+        value_at_risk_99=risk_at(0.99).value_at_risk,
+        expected_shortfall_975=risk_at(0.975).expected_shortfall,
+        valued_shortfall_975=risk_at(0.975).valued_shortfall,
         risks=tuple(map(risk_at, levels)),
+        breach=bool(health.breach),
+        breaches=int(health.breaches),
+        days=int(health.days),
+        zone=health.zone,
+        breach_rate=float(health.breach_rate),
+        breach_rate_low=float(health.breach_rate_low),
+        breach_rate_high=float(health.breach_rate_high),
         health_line=describe_health(health),
-        **latest,
     )

@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 from tests.support.linked_markets import analysis_of, noise
 from volmon.analysis.daily import FEWEST_DAYS, analyze_market
 from volmon.analysis.drift import track_drift
-from volmon.analysis.outlook import outlook
 from volmon.errors import InputError
 from volmon.market.checks import check_bars
+from volmon.risk.exposure import Exposure
+from volmon.risk.outlook import outlook
 
 RETURNS = noise(600, seed=0)
+LONG = Exposure()
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +27,14 @@ def analysis():
 def test_the_next_days_risk_is_what_the_table_shows_a_day_later(analysis):
     tomorrow = analysis_of(RETURNS).table.iloc[-1]
 
-    next_day = outlook(analysis).as_dict(simulated=False)["next_day"]
+    next_day = outlook(analysis, LONG).as_dict(simulated=False)["next_day"]
 
     for name in ("forecast_volatility", "value_at_risk_99", "expected_shortfall_975"):
         assert next_day[name] == pytest.approx(tomorrow[name], rel=1e-6)
 
 
 def test_value_at_risk_leaves_the_asked_probability_in_the_tail(analysis):
-    for risk in outlook(analysis, levels=[0.9, 0.999]).risks:
+    for risk in outlook(analysis, LONG, levels=[0.9, 0.999]).risks:
         assert analysis.forecasts[-1].cdf(-risk.value_at_risk) == pytest.approx(
             1 - risk.level, 1e-4
         )
@@ -40,35 +42,37 @@ def test_value_at_risk_leaves_the_asked_probability_in_the_tail(analysis):
 
 
 def test_money_is_the_simple_loss_on_the_exposure(analysis):
-    figures = outlook(analysis, exposure=2e6).as_dict()
+    figures = outlook(analysis, Exposure(amount=2e6)).as_dict()
 
     for losses in (figures["next_day"], figures["ten_days"]):
         left = 2e6 * np.exp(-losses["value_at_risk_99"])
         assert losses["value_at_risk_99_money"] == pytest.approx(2e6 - left)
-    assert "money" not in json.dumps(outlook(analysis).as_dict(simulated=False))
+    assert "money" not in json.dumps(outlook(analysis, LONG).as_dict(simulated=False))
 
 
 def test_the_simulation_can_be_skipped(analysis):
-    latest = outlook(analysis)
+    latest = outlook(analysis, LONG)
 
     assert "ten_days" not in latest.as_dict(simulated=False)
     assert "horizon" not in vars(latest)
 
 
 def test_a_larger_fall_would_bring_more_volatility(analysis):
-    what_if = outlook(analysis).what_if
+    what_if = outlook(analysis, LONG).what_if
 
     assert what_if[-0.1] > what_if[-0.05] > what_if[-0.01] > what_if[0.0]
 
 
-@pytest.mark.parametrize("asked", [{"exposure": -1}, {"levels": [99]}])
+@pytest.mark.parametrize(
+    "asked", [{"exposure": Exposure(amount=-1)}, {"exposure": LONG, "levels": [99]}]
+)
 def test_a_short_exposure_or_a_level_in_percent_is_refused(analysis, asked):
     with pytest.raises(InputError):
         outlook(analysis, **asked)
 
 
 def test_the_shortest_history_is_provisional_and_valid_json():
-    figures = outlook(analysis_of(RETURNS[:FEWEST_DAYS])).as_dict()
+    figures = outlook(analysis_of(RETURNS[:FEWEST_DAYS]), LONG).as_dict()
 
     assert json.loads(json.dumps(figures, allow_nan=False))["provisional"] is True
 
@@ -77,7 +81,7 @@ def test_a_day_without_a_log_return_is_null_in_json(analysis):
     bars = analysis.bars.frame[["open", "high", "low", "close"]].copy()
     bars.loc[bars.index[-1], "close"] = -37.63
 
-    figures = outlook(analyze_market(check_bars(bars))).as_dict(simulated=False)
+    figures = outlook(analyze_market(check_bars(bars)), LONG).as_dict(simulated=False)
 
     assert json.loads(json.dumps(figures, allow_nan=False))["log_return"] is None
 

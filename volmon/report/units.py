@@ -1,0 +1,85 @@
+"""A series' figures as people read them: in per cent, in basis points or in money."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from volmon import text
+from volmon.arrays import Array
+from volmon.bayes.predictive import Numbers
+from volmon.market.kinds import SeriesKind
+from volmon.risk.exposure import BASIS_POINTS, Exposure
+from volmon.risk.outlook import Risk
+
+_MOVE_NAMES = {SeriesKind.RATE: "change", SeriesKind.PORTFOLIO: "P&L"}
+_SCALES = {SeriesKind.RATE: (BASIS_POINTS, " bp"), SeriesKind.PORTFOLIO: (1, "")}
+
+
+@dataclass(frozen=True)
+class Units:
+    """Takes figures in the series' own measure, as the analysis gives them.
+
+    >>> share, bond = Units(Exposure(amount=1000)), Units(Exposure(SeriesKind.RATE, 50))
+    >>> share.move(-0.0483), share.volatility(0.274), share.exposed_loss(0.1)
+    ('−4.7%', '27%', '9.5% (95)')
+    >>> bond.move(0.125), bond.volatility(0.9), bond.exposed_loss(0.1), bond.level(4.25)
+    ('+12.5 bp', '90 bp', '10.0 bp (500)', '4.25%')
+    """
+
+    exposure: Exposure
+
+    @property
+    def move_name(self) -> str:
+        return _MOVE_NAMES.get(self.exposure.kind, "return")
+
+    @property
+    def suffix(self) -> str:
+        """What follows a number from `shown_move` or `shown_volatility`."""
+        return self._scale[1]
+
+    def shown_move(self, move: Numbers) -> Array:
+        """For a chart or a cell: a simple return in per cent, basis points, or money."""
+        return self.shown_volatility(move if self.exposure.kind.is_additive else np.expm1(move))
+
+    def shown_volatility(self, volatility: Numbers) -> Array:
+        return np.asarray(self._scale[0] * volatility)
+
+    def level(self, close: float) -> str:
+        return text.price(close) + ("%" if self.exposure.kind is SeriesKind.RATE else "")
+
+    def move(self, move: float, decimals: int = 1) -> str:
+        shown = float(self.shown_move(move))
+        return ("+" if round(shown, decimals) > 0 else "") + self._words(shown, decimals)
+
+    def volatility(self, volatility: float, decimals: int = 0) -> str:
+        return self._words(float(self.shown_volatility(volatility)), decimals)
+
+    def loss(self, loss: float, decimals: int = 1) -> str:
+        """As a share of the position, in basis points, or for a portfolio in money."""
+        shown = float(self.shown_move(self.exposure.adverse(loss)))
+        return self._words(self.exposure.adverse(shown), decimals)
+
+    def money(self, loss: float) -> str:
+        """What the loss costs the position; empty where `loss` has said all that is known."""
+        cost = None if self.exposure.amount is None else self.exposure.in_money(loss)
+        return "" if cost is None else text.money(cost)
+
+    def exposed_loss(self, loss: float) -> str:
+        return self.loss(loss) + (f" ({money})" if (money := self.money(loss)) else "")
+
+    def risk(self, risk: Risk) -> str:
+        return (
+            f"{risk.level * 100:g}% VaR {self.exposed_loss(risk.value_at_risk)}, "
+            f"ES {self.exposed_loss(risk.valued_shortfall)}"
+        )
+
+    @property
+    def _scale(self) -> tuple[int, str]:
+        return _SCALES.get(self.exposure.kind, (100, "%"))
+
+    def _words(self, shown: float, decimals: int) -> str:
+        if not math.isfinite(shown):
+            return text.NO_VALUE
+        is_money = self.exposure.kind is SeriesKind.PORTFOLIO
+        return text.number(shown, 0 if is_money else decimals) + self.suffix

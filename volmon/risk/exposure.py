@@ -1,0 +1,55 @@
+"""What is held in one series, and what a move does to it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from volmon.arrays import Array
+from volmon.bayes.predictive import Numbers
+from volmon.errors import InputError
+from volmon.market.kinds import SeriesKind
+
+BASIS_POINTS = 100  # in one unit of a rate that is quoted in per cent
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """A move is in its kind's measure: a log return, a change in a rate, or a portfolio's P&L.
+
+    A loss is such a move against the position, as a positive number. VaR and ES are losses.
+    """
+
+    kind: SeriesKind = SeriesKind.PRICE
+    amount: float | None = None
+    """The position's value, negative for a short; for a rate, its dv01. None if it is not known."""
+
+    def __post_init__(self) -> None:
+        if self.amount is not None and not (math.isfinite(self.amount) and self.amount):
+            raise InputError(f"exposure must be a number other than 0; got {self.amount}")
+
+    @property
+    def loses_on_rise(self) -> bool:
+        """As a short does, and a bond when its yield rises."""
+        return self._sensitivity < 0
+
+    @property
+    def has_money(self) -> bool:
+        return self.amount is not None or self.kind is SeriesKind.PORTFOLIO
+
+    def pnl(self, move: Numbers) -> Array:
+        """The gain in money. With no amount, the gain on a position of 1."""
+        return np.asarray(self._sensitivity * (move if self.kind.is_additive else np.expm1(move)))
+
+    def adverse(self, loss: float) -> float:
+        """The move that makes this loss; and so too the loss that a move makes."""
+        return loss if self.loses_on_rise else -loss
+
+    def in_money(self, loss: float) -> float | None:
+        return -float(self.pnl(self.adverse(loss))) if self.has_money else None
+
+    @property
+    def _sensitivity(self) -> float:
+        if self.amount is None:
+            return 1.0
+        return -BASIS_POINTS * self.amount if self.kind is SeriesKind.RATE else self.amount
