@@ -105,7 +105,7 @@ def test_the_weekday_calendar_closes_at_local_midnight():
 
 
 def test_an_alias_in_any_case_gives_the_same_calendar():
-    assert get_calendar("nyse") is get_calendar("XNYS")
+    assert get_calendar("nyse") == get_calendar("XNYS")
 
 
 @pytest.mark.parametrize(("name", "remedy"), [("XNYZ", "did you mean.*XNYS"), ("?", "such as")])

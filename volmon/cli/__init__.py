@@ -1,7 +1,5 @@
 """The command line. Heavy imports happen inside the commands, so that --help answers at once."""
 
-import atexit
-import gc
 import io
 import logging
 import sys
@@ -47,9 +45,6 @@ def _volmon(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Searching the libraries' objects for cycles, on import and at exit, is a fifth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

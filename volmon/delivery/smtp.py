@@ -8,7 +8,7 @@ from email.utils import parseaddr
 
 from volmon.alerts.message import Message
 from volmon.delivery.channel import Refusal
-from volmon.delivery.mime import as_email
+from volmon.delivery.eml import as_email
 from volmon.delivery.settings import EmailSettings, read_secret
 from volmon.errors import InputError
 from volmon.text import one_line

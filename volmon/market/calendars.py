@@ -1,20 +1,26 @@
-"""Trading days and hours. Nothing here reads the clock.
+"""Trading days and hours. No answer depends on the clock.
 
 Calendars schedule and spot gaps; the data decides history.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.metadata import version
+from typing import cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+from joblib import Memory
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
 
 from volmon.arrays import Days
 from volmon.errors import InputError
 from volmon.text import suggest
+from volmon.version import VERSION
 
 EVERY_DAY = "24/7"
 
@@ -25,6 +31,7 @@ _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(2059, 12, 31)
 # and Tokyo's match their indices' histories from the start.
 _TRUSTED_FROM = date(2001, 1, 1)
 _TRUSTED_THROUGHOUT = ("XNYS", "XTKS")
+_KEPT_FOR = timedelta(weeks=1)  # and then built again, in case a country has changed its clocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,29 +141,27 @@ class TradingCalendar:
         return (datetime.combine(day, time(), self.zone) + since_midnight).astimezone(UTC)
 
 
-# By code. Building is slow, so each is built once.
-BUILT = {
-    EVERY_DAY: TradingCalendar(EVERY_DAY, ZoneInfo("UTC"), "1111111", trusted=(date.min, date.max))
-}
-
-
 def weekday_calendar(zone: str = "UTC") -> TradingCalendar:
     """Monday to Friday, closing at local midnight. It knows no holidays, so it shows no gaps."""
     return TradingCalendar("weekdays", ZoneInfo(zone))
 
 
+@cache
 def get_calendar(name: str) -> TradingCalendar:
     """The calendar with this exchange code or alias, such as XNYS or LSE, in either case."""
-    code = exchange_code(name)
-    if code not in BUILT:
-        BUILT[code] = _build(code)
-    return BUILT[code]
+    if name == EVERY_DAY:
+        return TradingCalendar(name, ZoneInfo("UTC"), "1111111", trusted=(date.min, date.max))
+    # Building eight takes a second, and Seoul's alone two.
+    folder = user_cache_path("volmon") / f"{VERSION}-calendars-{version('exchange_calendars')}"
+    try:
+        kept = Memory(folder, verbose=0).cache(_build, cache_validation_callback=_is_fresh)
+        return cast(TradingCalendar, kept(name))
+    except OSError:  # a service's user may have no home to write to
+        return _build(name)
 
 
 def exchange_code(name: str) -> str:
     """The code behind a calendar's name or alias, found without building the calendar."""
-    if name in BUILT:
-        return name
     import exchange_calendars
 
     known = {known.upper(): known for known in exchange_calendars.get_calendar_names()}
@@ -167,10 +172,16 @@ def exchange_code(name: str) -> str:
     return str(exchange_calendars.resolve_alias(known[name.upper()]))
 
 
-def _build(code: str) -> TradingCalendar:
+def _is_fresh(metadata: Mapping[str, float]) -> bool:
+    # joblib's own `expires_after` raises on an entry that another process has half written.
+    return abs(datetime.now(UTC).timestamp() - metadata.get("time", 0)) < _KEPT_FOR.total_seconds()
+
+
+def _build(name: str) -> TradingCalendar:
     # The only public way to a calendar's bounds is to build it, which is the slow part.
     from exchange_calendars.calendar_utils import _default_calendar_factories
 
+    code = exchange_code(name)
     factory = _default_calendar_factories[code]
     first = max(_FIRST_DAY, factory.bound_min().date()) if factory.bound_min() else _FIRST_DAY
     last = min(_LAST_DAY, factory.bound_max().date()) if factory.bound_max() else _LAST_DAY

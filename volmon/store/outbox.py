@@ -1,4 +1,4 @@
-"""Alerts, the messages that carry them, and each message's way to each recipient."""
+"""Alerts, the messages that carry them, each message's way to each recipient, and silences."""
 
 import json
 import sqlite3
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
-from volmon.alerts.message import Delivery, Message
+from volmon.alerts.message import Delivery, Message, Silence
 
 
 class Outbox:
@@ -123,6 +123,30 @@ class Outbox:
                 "silenced": silenced,
             },
         )
+
+
+class Silences:
+    """At most one for each market, and one for all of them."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def active(self, now: datetime) -> list[Silence]:
+        silences = (
+            Silence(row["symbol"], datetime.fromisoformat(row["until_at"]), row["reason"])
+            for row in self._database.execute("SELECT * FROM silences ORDER BY symbol")
+        )
+        return [silence for silence in silences if silence.until_at > now]
+
+    def add(self, silence: Silence) -> None:
+        self._database.execute(
+            "REPLACE INTO silences VALUES (?, ?, ?)",
+            [silence.symbol, silence.until_at.isoformat(), silence.reason],
+        )
+
+    def lift(self, symbol: str) -> None:
+        """An empty symbol lifts them all."""
+        self._database.execute("DELETE FROM silences WHERE ? IN ('', symbol)", [symbol])
 
 
 def _alert(row: sqlite3.Row) -> Alert:

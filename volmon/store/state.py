@@ -11,9 +11,8 @@ from filelock import FileLock, Timeout
 from volmon.errors import StorageError
 from volmon.store.database import connect
 from volmon.store.markets import Markets
-from volmon.store.outbox import Outbox
+from volmon.store.outbox import Outbox, Silences
 from volmon.store.runs import Runs
-from volmon.store.silences import Silences
 
 DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600

@@ -9,6 +9,7 @@ import pandas as pd
 
 from volmon.alerts.message import Message
 from volmon.config import Config
+from volmon.delivery.eml import FileChannel
 from volmon.errors import InputError, VolmonError
 from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
@@ -16,7 +17,6 @@ from volmon.report.timeline import write_timeline
 from volmon.sources.samples import SAMPLES
 from volmon.sources.source import Recorded
 from volmon.store.state import open_scratch
-from volmon.workflows.monitoring.delivering import FileChannel
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.monitoring.run import RunResult, monitor
 

@@ -1,13 +1,13 @@
 """The long-running monitor. It keeps no plan: each tick asks the store and the calendars."""
 
-import gc
 import logging
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
-from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.schedulers.blocking import BlockingScheduler
 
 from volmon.alerts.digest import digest_due
 from volmon.config import Config
@@ -30,16 +30,14 @@ _log = logging.getLogger(__name__)
 
 def run_schedule(config: Config) -> None:
     """Tick until SIGTERM or SIGINT, then let a run in progress finish."""
-    stop = Event()
-    for signal_number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(signal_number, lambda *_: stop.set())
     # A missing secret or an unusable store should stop the start, not every tick.
     all_channels(config)
     heartbeat_of(config)
     _log_next_runs(config, datetime.now(UTC))
 
-    job = Job(config, lambda: live_prices(config.cache_dir, sleep=stop.wait))
-    scheduler = BackgroundScheduler(timezone=UTC)
+    stopping = Event()
+    job = Job(config, lambda: live_prices(config.cache_dir, sleep=stopping.wait))
+    scheduler = BlockingScheduler(timezone=UTC)
     scheduler.add_job(
         lambda: job(datetime.now(UTC)),
         "interval",
@@ -50,10 +48,18 @@ def run_schedule(config: Config) -> None:
     )
     # It would warn of every tick skipped during a long run, which is as intended.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    scheduler.start()
-    while not stop.wait(1):  # with a timeout, or Windows would never deliver the signal
-        pass
-    scheduler.shutdown()
+
+    def stop(*_: object) -> None:
+        if not stopping.is_set():
+            stopping.set()
+            raise KeyboardInterrupt  # ends the wait; a run is in another thread, and goes on
+
+    with suppress(KeyboardInterrupt):
+        for signal_number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(signal_number, stop)
+        scheduler.start()
+    if scheduler.running:
+        scheduler.shutdown()
     _log.info("Stopped")
 
 
@@ -72,9 +78,6 @@ class Job:
             if result := tick(self._config, now, self._prices()):
                 _log_result(result)
                 _log_next_runs(self._config, now)
-                # Figures and pages hold arrays in cycles, and an idle process seldom collects.
-                del result
-                gc.collect()
         except Exception as error:
             self._paused_until = now + RETRY
             _log.error(

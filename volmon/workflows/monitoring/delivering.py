@@ -1,56 +1,27 @@
 """The configured channels, and emptying the outbox into them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 
-from volmon.alerts.alert import Severity, Status, message_file
-from volmon.alerts.message import FILE_CHANNEL, Delivery, Message
+from volmon.alerts.alert import Status
+from volmon.alerts.message import Delivery, Message
 from volmon.config import Config
 from volmon.delivery.channel import Channel, Refusal
 from volmon.delivery.chat import ChatChannel
+from volmon.delivery.eml import FileChannel
 from volmon.delivery.heartbeat import Heartbeat
-from volmon.delivery.mime import as_email
-from volmon.delivery.settings import EmailSettings
 from volmon.delivery.smtp import EmailChannel
-from volmon.errors import StorageError
-from volmon.output import write_atomically
 from volmon.store.state import Store
 
 _REMOVED = Refusal("it is no longer in the config", permanent=True)
 
 
-@dataclass(frozen=True)
-class FileChannel:
-    """The .eml copy. As a channel it is retried like any other, so a full disk loses none."""
-
-    folder: Path
-    email: EmailSettings | None = None
-    name = FILE_CHANNEL
-    recipients = ("",)
-    min_severity = Severity.INFO
-
-    def send(self, message: Message, recipients: Sequence[str]) -> Mapping[str, Refusal]:
-        try:
-            content = as_email(message, self.email).as_bytes()
-            write_atomically(self.folder / message_file(message.id), content)
-        except StorageError as error:
-            return dict.fromkeys(recipients, Refusal(str(error), channel_down=True))
-        return {}
-
-
-def outside_channels(config: Config) -> list[Channel]:
-    """Raises InputError if a secret is missing: better at the first run than the first shock."""
-    email = [EmailChannel(config.alerts.email)] if config.alerts.email else []
-    return [*email, *map(ChatChannel, config.alerts.channels)]
-
-
 def all_channels(config: Config) -> list[Channel]:
-    return [
-        FileChannel(config.output_dir / "alerts", config.alerts.email),
-        *outside_channels(config),
-    ]
+    """Raises InputError if a secret is missing: better at the first run than the first shock."""
+    copy = FileChannel(config.output_dir / "alerts", config.alerts.email)
+    email = [EmailChannel(config.alerts.email)] if config.alerts.email else []
+    return [copy, *email, *map(ChatChannel, config.alerts.channels)]
 
 
 def heartbeat_of(config: Config) -> Heartbeat | None:

@@ -12,7 +12,6 @@ from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment
 from volmon.report.compose import compose
 from volmon.report.dashboard.site import write_dashboard
-from volmon.store.calendars import recall_calendars
 from volmon.store.runs import Run
 from volmon.store.state import Store, open_snapshot, open_store
 from volmon.view import MonitorView
@@ -90,8 +89,6 @@ def run_live(
     try:
         channels = all_channels(config)
         with open_store(config.state_dir) as store:
-            calendars = filter(None, (each.market.calendar for each in config.markets))
-            recall_calendars(calendars, config.cache_dir)
             result = monitor(config, store, moment, fetch, channels, only=only)
         succeeded = not result.problems
         return result

@@ -1,15 +1,41 @@
-"""A message as an email: plain text, HTML and the chart inline."""
+"""A message as an email, with plain text, HTML and the chart inline, and its copy on disk."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
+from pathlib import Path
 from typing import cast
 
-from volmon.alerts.message import CHART_ID, Message
+from volmon.alerts.alert import Severity, message_file
+from volmon.alerts.message import CHART_ID, FILE_CHANNEL, Message
+from volmon.delivery.channel import Refusal
 from volmon.delivery.settings import EmailSettings
+from volmon.errors import StorageError
+from volmon.output import write_atomically
 from volmon.text import one_line
 
 _NOBODY = "volmon <volmon@localhost>"
+
+
+@dataclass(frozen=True)
+class FileChannel:
+    """The .eml copy. As a channel it is retried like any other, so a full disk loses none."""
+
+    folder: Path
+    email: EmailSettings | None = None
+    name = FILE_CHANNEL
+    recipients = ("",)
+    min_severity = Severity.INFO
+
+    def send(self, message: Message, recipients: Sequence[str]) -> Mapping[str, Refusal]:
+        try:
+            content = as_email(message, self.email).as_bytes()
+            write_atomically(self.folder / message_file(message.id), content)
+        except StorageError as error:
+            return dict.fromkeys(recipients, Refusal(str(error), channel_down=True))
+        return {}
 
 
 def as_email(message: Message, settings: EmailSettings | None) -> EmailMessage:
