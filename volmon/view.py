@@ -19,6 +19,7 @@ class MarketView:
     feed: FeedStatus
     analysis: MarketAnalysis | None  # None without enough usable bars; `feed.detail` says why
     exposure: Exposure
+    so_far: MarketAnalysis | None = None  # with today's unfinished bar, where that is watched
 
     @cached_property
     def outlook(self) -> Outlook | None:

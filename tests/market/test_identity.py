@@ -43,9 +43,9 @@ def test_a_files_label_never_gets_a_calendar_by_guesswork(symbol, expected):
 
 
 def test_what_the_user_gives_comes_first():
-    market = describe_market("^GSPC", name="Mine", calendar="lse", region="EU", exposure=5.0)
+    market = describe_market("^GSPC", name="Mine", calendar="lse", region="EU")
 
-    assert market == Market("^GSPC", "Mine", "XLON", "eu", 5.0)
+    assert market == Market("^GSPC", "Mine", "XLON", "eu")
 
 
 def test_an_unknown_calendar_is_refused():

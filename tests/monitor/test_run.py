@@ -109,9 +109,9 @@ class TestWhichDaysAreJudged:
         desk.configure()
 
     def test_a_first_run_alerts_on_its_latest_day_only(self, desk):
-        desk.run("2008-09-16")
+        desk.run("2008-09-29")
 
-        assert all(str(alert.day) == "2008-09-16" for alert in desk.alerts())
+        assert [str(alert.day) for alert in desk.alerts()] == ["2008-09-29"]
 
     def test_a_first_run_in_a_crisis_records_it_without_an_alert(self, desk):
         assert "crisis" in desk.run("2008-11-03").out

@@ -14,8 +14,8 @@ from volmon.view import MarketView, MonitorView
 MADE_AT = datetime(2008, 9, 15, 22, 30, tzinfo=UTC)
 
 
-def monitor_view(bars, *, lead=None, feeds=None, made_at=MADE_AT, as_of=None):
-    """`bars` maps each Market, the lead first, to its raw bars or None. `feeds` go by symbol."""
+def monitor_view(bars, *, lead=None, feeds=None, exposures=None, made_at=MADE_AT, as_of=None):
+    """`bars` maps each Market, the lead first, to its raw bars or None. The rest go by symbol."""
     analyses, lead_analysis = {}, None
     for market, raw in bars.items():
         if raw is not None:
@@ -30,7 +30,7 @@ def monitor_view(bars, *, lead=None, feeds=None, made_at=MADE_AT, as_of=None):
                 market,
                 (feeds or {}).get(market.symbol, fresh),
                 analyses.get(market),
-                Exposure(market.kind, market.exposure),
+                Exposure(market.kind, (exposures or {}).get(market.symbol)),
             )
             for market in bars
         ),

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from tests.support.prices import random_bars
-from volmon.alerts.rules import market_alerts
+from tests.support.views import monitor_view
+from volmon.alerts.untold import daily_facts
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
 from volmon.evaluation.comparison import TITLES
@@ -55,7 +56,10 @@ def test_a_crisis_scores_the_live_forecasts_of_its_days_beside_every_peer(lehman
 
 def test_a_crisis_record_gives_the_live_alerts_and_the_worst_day(lehman, live):
     rows = live[1].table["2008-09-02":"2008-12-31"]
-    alert_days = {alert.day for alert in market_alerts(*live, list(rows.index.date))}
+    (subject,) = monitor_view({live[0]: read_sample("sample:sp500")}).markets
+    alert_days = {
+        fact.day for fact in daily_facts(subject, subject.analysis, list(rows.index.date))
+    }
 
     (crisis,) = lehman.markets[0].crises
 

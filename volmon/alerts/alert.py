@@ -1,6 +1,6 @@
 """What an alert is, and what became of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
@@ -47,7 +47,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Alert:
-    """One thing worth telling. Its words and figures are fixed when it is raised."""
+    """A fact as it was told. Its words and figures are fixed when it is raised."""
 
     kind: Kind
     symbol: str  # empty when it concerns no single market
@@ -62,8 +62,12 @@ class Alert:
 
     @property
     def key(self) -> str:
-        """The same event always has the same key, which is why a rerun repeats nothing."""
-        return f"{self.kind}/{self.day}/{self.topic}/{self.symbol}"
+        return alert_key(self.kind, self.day, self.topic, self.symbol)
+
+
+def alert_key(kind: Kind, day: date, topic: str, symbol: str) -> str:
+    """The same fact always has the same key, which is why a rerun repeats nothing."""
+    return f"{kind}/{day}/{topic}/{symbol}"
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,25 @@ class AlertRecord:
             "reason": self.reason,
             "message_file": self.message_file,
         }
+
+
+@dataclass(frozen=True)
+class Told:
+    """The alerts raised so far."""
+
+    records: Sequence[AlertRecord]  # newest first
+
+    def about(self, symbol: str) -> "Told":
+        return Told([past for past in self.records if past.alert.symbol == symbol])
+
+    def raised(self, *kinds: Kind) -> list[Alert]:
+        """Oldest first."""
+        return [past.alert for past in reversed(self.records) if past.alert.kind in kinds]
+
+    def heard(self, *kinds: Kind) -> list[Alert]:
+        """Those that were not silenced, oldest first."""
+        audible = [past for past in self.records if past.status is not Status.SILENCED]
+        return Told(audible).raised(*kinds)
 
 
 def message_file(message_id: str) -> str:

@@ -1,12 +1,14 @@
 """The regular message that shows the monitor is alive."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
+from volmon.alerts.alert import AlertRecord, Kind, Severity, Told
+from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
-from volmon.text import count
+from volmon.view import MarketView, MonitorView
 
 Frequency = Literal["weekly", "daily", "off"]
 
@@ -14,41 +16,43 @@ Frequency = Literal["weekly", "daily", "off"]
 DIGEST_HOUR_UTC = 5
 
 
-def digest_due(frequency: Frequency, at: datetime, history: Sequence[AlertRecord]) -> date | None:
+@dataclass(frozen=True, kw_only=True)
+class Digest(Fact):
+    kind = Kind.DIGEST
+    severity: Severity = Severity.INFO
+    frequency: Frequency
+    shocks: int
+    troubled: Sequence[MarketView]
+    earlier: Sequence[AlertRecord]  # since the last digest, oldest first
+    silences: Sequence[Silence]
+
+
+def digest_due(frequency: Frequency, at: datetime, told: Told) -> date | None:
     """The day or the Monday whose digest has not been raised yet, if any."""
     if frequency == "off":
         return None
     day = (at - timedelta(hours=DIGEST_HOUR_UTC)).date()
     if frequency == "weekly":
         day -= timedelta(day.weekday())
-    raised = any(past.alert.kind is Kind.DIGEST and past.alert.day >= day for past in history)
-    return None if raised else day
+    return None if any(past.day >= day for past in told.raised(Kind.DIGEST)) else day
 
 
-def digest_alert(
+def digest(
     frequency: Frequency,
     day: date,
-    troubled: Sequence[str],
-    history: Sequence[AlertRecord],
-    fresh: Sequence[Alert],
+    view: MonitorView,
+    told: Told,
+    fresh: Sequence[Fact],
     silences: Sequence[Silence],
-) -> Alert:
-    """`troubled` names the late or failing markets; `history` is newest first."""
-    last = next((past for past in history if past.alert.kind is Kind.DIGEST), None)
-    earlier = [past for past in history if not last or past.raised_at > last.raised_at]
-    shocks = sum(alert.kind is Kind.SHOCK for alert in [*fresh, *(r.alert for r in earlier)])
-    feeds = f"no prices for {', '.join(troubled)}" if troubled else "all prices up to date"
-    lines = [
-        past.alert.headline + ("" if past.status is Status.SENT else f" ({past.status})")
-        for past in reversed(earlier)
-    ]
-    return Alert(
-        Kind.DIGEST,
-        "",
-        day,
-        Severity.INFO,
-        Phase.NEW,
-        f"{frequency.capitalize()} digest of {day}: "
-        f"{count(shocks, 'shock') if shocks else 'no shocks'}, {feeds}",
-        (*lines, *map(str, silences)),
+) -> Digest:
+    last = next((past for past in told.records if past.alert.kind is Kind.DIGEST), None)
+    earlier = [past for past in told.records[::-1] if not last or past.raised_at > last.raised_at]
+    shocks = [each.kind for each in fresh] + [past.alert.kind for past in earlier]
+    return Digest(
+        day=day,
+        frequency=frequency,
+        shocks=shocks.count(Kind.SHOCK),
+        troubled=[each for each in view.markets if each.feed.needs_attention],
+        earlier=earlier,
+        silences=silences,
     )

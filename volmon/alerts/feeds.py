@@ -1,14 +1,12 @@
 """One alert when a feed stays late or failing, and one when it recovers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from volmon import text
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
-from volmon.analysis.shocks import Shock
+from volmon.alerts.alert import Alert, Kind, Phase, Told
+from volmon.alerts.fact import SubjectFact
 from volmon.market.feed import FeedState, FeedStatus
-from volmon.market.identity import Market
+from volmon.view import MarketView
 
 # Rides out an evening's outage, yet tells a desk in the market's own zone before work.
 PATIENCE = timedelta(hours=12)
@@ -16,50 +14,34 @@ PATIENCE = timedelta(hours=12)
 LASTING_DAYS_LATE = 2
 
 
-@dataclass(frozen=True)
-class FeedReport:
-    market: Market
-    feed: FeedStatus
-    since_at: datetime  # when the trouble, if any, was first seen
-    shocks: Sequence[Shock]
+@dataclass(frozen=True, kw_only=True)
+class FeedChange(SubjectFact):
+    kind = Kind.FEED
+    since_at: datetime  # when the trouble was first seen
+
+    @property
+    def figures(self) -> dict[str, float]:
+        feed = self.subject.feed
+        return {"days_late": feed.days_late, "last_day_ordinal": _ordinal(feed)}
 
 
-def feed_alerts(
-    report: FeedReport, at: datetime, history: Sequence[AlertRecord], *, is_silenced: bool
-) -> list[Alert]:
-    """`history` is newest first."""
-    market, feed = report.market, report.feed
+def feed_facts(
+    subject: MarketView, since_at: datetime, at: datetime, told: Told, *, is_silenced: bool
+) -> list[FeedChange]:
     # A silenced alert told nobody, so it is raised again until one goes out.
-    told = [
-        past.alert
-        for past in history
-        if (past.alert.kind, past.alert.symbol) == (Kind.FEED, market.symbol)
-        and past.status is not Status.SILENCED
-    ]
-    reported = told[0] if told and told[0].phase is not Phase.OVER else None
+    feed, heard = subject.feed, told.heard(Kind.FEED)
+    reported = heard[-1] if heard and heard[-1].phase is not Phase.OVER else None
     if not feed.needs_attention:
         phase = Phase.OVER if reported else None
     elif reported:
         phase = Phase.ESCALATING if _has_relapsed(feed, reported) else None
     else:
         is_far_behind = feed.state is FeedState.LATE and feed.days_late >= LASTING_DAYS_LATE
-        phase = Phase.NEW if is_far_behind or at - report.since_at >= PATIENCE else None
+        phase = Phase.NEW if is_far_behind or at - since_at >= PATIENCE else None
     if phase is None:
         return []
-    headline, *details = _recovery(report) if phase is Phase.OVER else _trouble(report)
-    return [
-        Alert(
-            Kind.FEED,
-            market.symbol,
-            at.date(),
-            Severity.WARNING,
-            phase,
-            headline,
-            tuple(details),
-            {"days_late": feed.days_late, "last_day_ordinal": _ordinal(feed)},
-            topic=f"{phase}-{len(told)}{'-silenced' if is_silenced else ''}",
-        )
-    ]
+    topic = f"{phase}-{len(heard)}{'-silenced' if is_silenced else ''}"
+    return [FeedChange(subject=subject, day=at.date(), phase=phase, topic=topic, since_at=since_at)]
 
 
 def _has_relapsed(feed: FeedStatus, reported: Alert) -> bool:
@@ -70,26 +52,3 @@ def _has_relapsed(feed: FeedStatus, reported: Alert) -> bool:
 
 def _ordinal(feed: FeedStatus) -> int:
     return feed.last_day.toordinal() if feed.last_day else 0
-
-
-def _trouble(report: FeedReport) -> list[str]:
-    feed = report.feed
-    last = f"last price {feed.last_day}" if feed.last_day else "no prices yet"
-    lines = [
-        f"Data alert: {report.market.name} feed is {feed.state}, {last}",
-        f"Cause: {feed.detail}.",
-        "Until it recovers, silence does not mean calm. Every run tries again.",
-    ]
-    if feed.state is FeedState.LATE:
-        lines.append("If this source always lags, raise the market's delay_minutes.")
-    return lines
-
-
-def _recovery(report: FeedReport) -> list[str]:
-    # Listed here because a long outage reaches further back than a run alerts.
-    since = report.since_at.date() - timedelta(days=1)
-    shocks = [f"{s.day} {text.move(s.move)}" for s in report.shocks if s.day >= since]
-    return [
-        f"Data recovered: {report.market.name} prices are up to date again",
-        f"Shocks since {since}: {', '.join(shocks) or 'none'}.",
-    ]

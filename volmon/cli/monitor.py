@@ -93,12 +93,13 @@ def print_run(result: "RunResult", output_dir: Path | None) -> None:
     from volmon.alerts.alert import Status, message_file
     from volmon.alerts.message import FILE_CHANNEL
     from volmon.report.summary import monitor_overview
+    from volmon.report.wording.facts import words_for
 
     warn(result.notes)
     console().print(monitor_overview(result.view))
     typer.echo(f"\n{result.message.subject if result.message else 'No new alerts.'}")
-    for alert, silence in result.judgement.silenced:
-        typer.echo(f"Not sent: {alert.headline} ({silence})")
+    for fact, silence in result.judgement.silenced:
+        typer.echo(f"Not sent: {words_for(fact).headline} ({silence})")
     if output_dir is None:
         return
     for delivery in result.deliveries:

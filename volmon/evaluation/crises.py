@@ -1,6 +1,6 @@
 """How a market's monitor would have behaved in each crisis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from volmon.alerts.alert import Phase
-from volmon.alerts.rules import market_alerts
+from volmon.alerts.fact import Fact
+from volmon.alerts.untold import daily_facts
 from volmon.analysis.daily import MarketAnalysis
 from volmon.evaluation.plan import BacktestPlan
 from volmon.market.bars import days_of
 from volmon.market.catalogue import Crisis
+from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
+from volmon.risk.exposure import Exposure
+from volmon.view import MarketView
 
+Headline = Callable[[Fact], str]  # words belong to a higher layer
 WINDOW = "window"  # the name under which --from and --to are reported like a crisis
 
 
@@ -63,7 +68,11 @@ def crises_in_window(plan: BacktestPlan, first: date, last: date) -> list[Crisis
 
 
 def review_crises(
-    market: Market, analysis: MarketAnalysis, judged: pd.DataFrame, crises: Sequence[Crisis]
+    market: Market,
+    analysis: MarketAnalysis,
+    judged: pd.DataFrame,
+    crises: Sequence[Crisis],
+    headline: Headline,
 ) -> tuple[CrisisRecord, ...]:
     """A record for each crisis that has a day among `judged`, some rows of the daily table."""
     days = days_of(judged)
@@ -74,7 +83,8 @@ def review_crises(
     for rows in inside:
         if rows.any():
             watched |= (all_days >= days[rows][0]) & (all_days <= days[rows][-1])
-    alerts = market_alerts(market, analysis, all_days[watched].tolist())
+    subject = MarketView(market, FeedStatus(FeedState.FRESH), analysis, Exposure(market.kind))
+    alerts = daily_facts(subject, analysis, all_days[watched].tolist())
     returns, limits, volatility = (
         judged[column].to_numpy()
         for column in ("log_return", "value_at_risk_99", "annualized_volatility")
@@ -98,7 +108,7 @@ def review_crises(
             complete=_covers(crisis, days[0].item(), days[-1].item()),
             days=len(rows),
             first_alert=opening.day if opening else None,
-            first_alert_headline=opening.headline if opening else None,
+            first_alert_headline=headline(opening) if opening else None,
             emails=len({alert.day for alert in raised}),
             shocks=int(is_shock[rows].sum()),
             opening_volatility=float(volatility[rows[0]]),

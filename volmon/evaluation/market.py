@@ -20,7 +20,7 @@ from volmon.evaluation.comparison import (
     gather_forecasts,
 )
 from volmon.evaluation.coverage import Coverage, judge_value_at_risk
-from volmon.evaluation.crises import CrisisRecord, crises_in_window, review_crises
+from volmon.evaluation.crises import CrisisRecord, Headline, crises_in_window, review_crises
 from volmon.evaluation.detection import Detection, score_detection
 from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, Forecasts
 from volmon.evaluation.plan import BacktestPlan, Span, find_span
@@ -100,7 +100,12 @@ class DailyDetail:
 
 
 def backtest_market(
-    market: Market, analysis: MarketAnalysis, plan: BacktestPlan, *, detailed: bool
+    market: Market,
+    analysis: MarketAnalysis,
+    plan: BacktestPlan,
+    headline: Headline,
+    *,
+    detailed: bool,
 ) -> tuple[MarketBacktest, DailyDetail | None]:
     """Raises InputError if the history is too short or misses the window."""
     rows = np.flatnonzero(analysis.table["log_return"].notna())
@@ -130,7 +135,7 @@ def backtest_market(
             float(analysis.bars.frame["days_per_year"].iloc[scored_rows].mean()),
         ),
         crises=review_crises(
-            market, analysis, judged, crises_in_window(plan, first_judged, last_day)
+            market, analysis, judged, crises_in_window(plan, first_judged, last_day), headline
         ),
         notes=_notes(market, plan, span, scored, has_events=bool(events)),
     )

@@ -110,7 +110,6 @@ class Market:
     name: str
     calendar: str | None = None
     region: str | None = None
-    exposure: float | None = None
     kind: SeriesKind = SeriesKind.PRICE
 
     @property
@@ -132,7 +131,6 @@ def describe_market(
     name: str | None = None,
     calendar: str | None = None,
     region: str | None = None,
-    exposure: float | None = None,
     kind: SeriesKind | None = None,
     from_file: bool = False,
 ) -> Market:
@@ -160,7 +158,6 @@ def describe_market(
         name=name or (known.name if known else symbol),
         calendar=calendar,
         region=region.lower() if region else (exchange.region if exchange else None),
-        exposure=exposure,
         kind=kind or SeriesKind.PRICE,
     )
 

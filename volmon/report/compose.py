@@ -6,26 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from volmon import text
-from volmon.alerts.across import LEADING_FACTS, implied_line
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity
+from volmon.alerts.alert import Alert, Kind, Severity, Told
 from volmon.alerts.episodes import SHOCK_KINDS, thread_of
+from volmon.alerts.fact import Fact
 from volmon.alerts.message import CHART_ID, Message
 from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.report.templating import render
 from volmon.report.units import Units
+from volmon.report.wording.across import episode_line, implied_line
+from volmon.report.wording.facts import as_alert, words_for
 from volmon.view import MarketView, MonitorView
 
 _NAMED_IN_SUBJECT = 2
-_IN_BRIEF = {
-    (Kind.CORRECTION, Phase.OVER): "a correction",
-    (Kind.DATA, Phase.NEW): "a suspect price",
-    (Kind.DATA, Phase.OVER): "a false close undone",
-    (Kind.FEED, Phase.NEW): "missing prices",
-    (Kind.FEED, Phase.OVER): "a feed recovered",
-    (Kind.HEALTH, Phase.NEW): "VaR in the red zone",
-    (Kind.REGIME, Phase.NEW): "entering crisis",
-    (Kind.REGIME, Phase.OVER): "leaving crisis",
-}
+_LEADING_FACTS = 3  # the move, the volatility and the next day's risk come first
 
 
 @dataclass(frozen=True)
@@ -43,17 +36,17 @@ class _Row:
     caveats: tuple[str, ...] = ()
 
 
-def compose(alerts: Sequence[Alert], view: MonitorView, history: Sequence[AlertRecord]) -> Message:
+def compose(facts: Sequence[Fact], view: MonitorView, told: Told) -> Message:
     """The first alert leads: it gives the subject, the chart and the thread."""
     names = {market.market.symbol: market.market.name for market in view.markets}
-    thread = thread_of(alerts, history, names)
-    across = [line for line in (thread.summary, *_across_lines(alerts, view)) if line]
+    alerts, thread = list(map(as_alert, facts)), thread_of(facts, told)
+    across = [line for line in (episode_line(thread, names), *_across_lines(alerts, view)) if line]
     chart, chart_name = _chart(alerts[0], view)
-    subject = _subject(alerts, names)
+    subject = _subject(facts, names)
     values = {
         "subject": subject,
         "alerts": alerts,
-        "leading_facts": LEADING_FACTS,
+        "leading_facts": _LEADING_FACTS,
         "across": across,
         "rows": [_row(market, view) for market in view.markets],
         "chart_id": CHART_ID,
@@ -97,9 +90,9 @@ def _message_id(prefix: str, now: datetime, keys: Sequence[str]) -> str:
     return f"{prefix}-{hashlib.sha256(repr((now, keys)).encode()).hexdigest()[:12]}"
 
 
-def _subject(alerts: Sequence[Alert], names: dict[str, str]) -> str:
+def _subject(facts: Sequence[Fact], names: dict[str, str]) -> str:
     """The first alert in full, and a few words for each of the rest."""
-    first, *others = alerts
+    first, *others = facts
     shocks = [alert for alert in others if alert.kind in SHOCK_KINDS]
     also = [
         f"{names[alert.symbol]} {text.move(alert.figures['log_return'])}"
@@ -108,8 +101,8 @@ def _subject(alerts: Sequence[Alert], names: dict[str, str]) -> str:
     ][:_NAMED_IN_SUBJECT]
     if unnamed := len(shocks) - len(also):
         also.append(text.count(unnamed, "more shock"))
-    also += dict.fromkeys(filter(None, (_IN_BRIEF.get((a.kind, a.phase)) for a in others)))
-    return text.one_line(first.headline + (f"; also {', '.join(also)}" if also else ""))
+    also += dict.fromkeys(filter(None, (words_for(fact).phrase for fact in others)))
+    return text.one_line(words_for(first).headline + (f"; also {', '.join(also)}" if also else ""))
 
 
 def _across_lines(alerts: Sequence[Alert], view: MonitorView) -> list[str]:

@@ -45,7 +45,6 @@ class MarketSettings(ReadOptions):
             name=one_line(self.name or "") or None,
             calendar=self.calendar,
             region=self.region,
-            exposure=self.exposure,
             from_file=self.file is not None,
         )
 

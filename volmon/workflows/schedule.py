@@ -9,6 +9,7 @@ from threading import Event
 
 from apscheduler.schedulers.blocking import BlockingScheduler
 
+from volmon.alerts.alert import Told
 from volmon.alerts.digest import digest_due
 from volmon.config import Config
 from volmon.errors import VolmonError
@@ -126,7 +127,7 @@ def _has_mail_due(config: Config, store: Store, now: datetime) -> bool:
     last_run = store.runs.last()
     if store.outbox.pending() and (last_run is None or now - last_run.started_at >= RETRY):
         return True
-    return digest_due(config.alerts.digest or "off", now, store.outbox.records()) is not None
+    return digest_due(config.alerts.digest or "off", now, Told(store.outbox.records())) is not None
 
 
 def _log_result(result: RunResult) -> None:

@@ -19,7 +19,7 @@ def lehman_view():
     sp500, nasdaq = (read_sample(f"sample:{name}")[:"2008-09-15"] for name in ("sp500", "nasdaq"))
     weekdays = random_bars(800, start="2006-01-02")[:"2008-09-15"]
     bars = {
-        Market("^GSPC", "S&P 500", "XNYS", "us", exposure=2_000_000): sp500,
+        Market("^GSPC", "S&P 500", "XNYS", "us"): sp500,
         Market("^VIX", "VIX", None, "us"): weekdays / weekdays["close"].iloc[-1] * 31.7,
         Market("CLOSED", "Closed index", None, "jp"): nasdaq["2005":"2008-09-12"],
         Market("LATE", "Late index", "XNYS", "us"): nasdaq["2005":"2008-09-10"].drop("2008-09-03"),
@@ -31,7 +31,7 @@ def lehman_view():
         "LATE": FeedStatus(FeedState.LATE, "no new price since 2008-09-10"),
         "BROKEN": FeedStatus(FeedState.FAILING, "the reply was <html>"),
     }
-    return monitor_view(bars, lead="^GSPC", feeds=feeds)
+    return monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 2_000_000})
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,13 @@ from markupsafe import Markup
 
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.across import explained_line
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
-from volmon.alerts.shocks import describe_move
 from volmon.market.catalogue import Event, load_catalogue
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.report.dashboard.site import write_dashboard
+from volmon.report.wording.across import explained_line
+from volmon.report.wording.shocks import describe_move
 
 A, B = Market("A", "Alpha"), Market("B", "Beta index")
 BARS = {A: random_bars(301, seed=1), B: random_bars(301, seed=2)}
@@ -116,7 +116,7 @@ def with_own_event():
         (restated, with_own_event),
         (
             lambda: monitor_view({A: BARS[A]}),
-            lambda: monitor_view({replace(A, exposure=5): BARS[A]}),
+            lambda: monitor_view({A: BARS[A]}, exposures={A.symbol: 5}),
         ),
         (
             lambda: monitor_view({A: BARS[A][:-1], B: BARS[B]}, lead="A"),

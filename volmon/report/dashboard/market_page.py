@@ -6,9 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from volmon.alerts.across import explained_line
 from volmon.alerts.alert import AlertRecord
-from volmon.alerts.shocks import describe_move
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.shocks import Shock
 from volmon.market.bars import Fault
@@ -16,6 +14,8 @@ from volmon.report.bands import returns_in_band
 from volmon.report.dashboard.chart_data import history_chart
 from volmon.report.dashboard.standing import Standing
 from volmon.report.templating import render
+from volmon.report.wording.across import explained_line
+from volmon.report.wording.shocks import describe_move
 from volmon.text import price_decimals
 from volmon.view import MonitorView
 

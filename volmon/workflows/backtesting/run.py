@@ -13,6 +13,7 @@ from volmon.evaluation.market import DailyDetail, MarketBacktest, backtest_marke
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.results import Failure
 from volmon.market.identity import Market
+from volmon.report.wording.facts import words_for
 from volmon.text import count, one_line
 from volmon.workflows.backtesting.result import Backtest
 from volmon.workflows.backtesting.series import GivenSeries
@@ -74,7 +75,9 @@ def _test_series(
     series, detailed = item
     loaded = series.load(plan.history_from)
     analysis = analyze_market(loaded.checked, plan.model, plan.shocks_per_year, lead)
-    result, detail = backtest_market(loaded.market, analysis, plan, detailed=detailed)
+    result, detail = backtest_market(
+        loaded.market, analysis, plan, lambda fact: words_for(fact).headline, detailed=detailed
+    )
     if loaded.summary:
         result = replace(result, notes=(*result.notes, f"Data: {loaded.summary}."))
     return result, detail

@@ -1,8 +1,9 @@
 """From each market's bars to the view that alerts, pages and `status` share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus, assess_feed
-from volmon.market.identity import Market
+from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment, Timetable
 from volmon.view import MarketView, MonitorView
 from volmon.workflows.monitoring.watch import Watch
@@ -22,32 +23,23 @@ from volmon.workflows.monitoring.watch import Watch
 _STALE_AFTER = timedelta(hours=24)
 
 
-def analyze_bars(
-    config: Config, market: Market, bars: pd.DataFrame, lead: MarketAnalysis | None = None
-) -> MarketAnalysis:
-    checked = check_bars(bars, market.trading_calendar)
-    return analyze_market(checked, config.model, config.alerts.shocks_per_year, lead)
-
-
 def analyze_all(
     config: Config, watches: Sequence[Watch], moment: Moment
 ) -> tuple[list[Watch], MonitorView]:
     """The watches come back too: bars that cannot be analysed make a failure, and are not kept."""
-    done: dict[str, tuple[Watch, MarketAnalysis | None]] = {}
+    done: dict[str, tuple[Watch, MarketView]] = {}
     lead = None
     for watch in sorted(watches, key=lambda watch: watch.market.symbol != config.lead):
-        done[watch.market.symbol] = _analyze(config, watch, lead)
+        done[watch.market.symbol] = _analyze(config, watch, lead, moment)
         if watch.market.symbol == config.lead:
-            lead = done[config.lead][1]
+            lead = done[config.lead][1].analysis
     results = [done[watch.market.symbol] for watch in watches]
-    markets = tuple(
-        MarketView(watch.market, _feed(watch, analysis, moment), analysis, watch.settings.position)
-        for watch, analysis in results
-    )
-    analyses = {view.market: view.analysis for view in markets if view.analysis}
+    markets = tuple(market for _, market in results)
     view = MonitorView(
         markets,
-        across_markets(analyses, config.lead),
+        across_markets(
+            {each.market: each.analysis for each in markets if each.analysis}, config.lead
+        ),
         config.catalogue,
         made_at=moment.now,
         stale_at=min(watch.timetable.next_due_at(moment.now) for watch in watches) + _STALE_AFTER,
@@ -58,16 +50,27 @@ def analyze_all(
 
 
 def _analyze(
-    config: Config, watch: Watch, lead: MarketAnalysis | None
-) -> tuple[Watch, MarketAnalysis | None]:
-    if watch.bars.empty:
-        return watch, None
+    config: Config, watch: Watch, lead: MarketAnalysis | None, moment: Moment
+) -> tuple[Watch, MarketView]:
+    def analyze(bars: pd.DataFrame) -> MarketAnalysis:
+        checked = check_bars(bars, watch.market.trading_calendar)
+        return analyze_market(checked, config.model, config.alerts.shocks_per_year, lead)
+
+    analysis = so_far = None
     try:
-        return watch, analyze_bars(config, watch.market, watch.bars, lead)
+        analysis = None if watch.bars.empty else analyze(watch.bars)
     except InputError as error:
-        if watch.bars is watch.stored:
-            return watch.failed(watch.record.failure or str(error)), None
-        return _analyze(config, watch.failed(str(error)), lead)
+        if watch.bars is not watch.stored:
+            return _analyze(config, watch.failed(str(error)), lead, moment)
+        watch = watch.failed(watch.record.failure or str(error))
+    if analysis and config.intraday_minutes and watch.unfinished is not None:
+        with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
+            so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
+    changed = first_difference(watch.stored, watch.bars)
+    if changed and changed <= (watch.record.judged_through or date.min):
+        watch = replace(watch, restated_from=analyze(watch.stored))
+    feed = _feed(watch, analysis, moment)
+    return watch, MarketView(watch.market, feed, analysis, watch.settings.position, so_far)
 
 
 def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> FeedStatus:

@@ -34,7 +34,7 @@ def live_prices(cache_dir: Path | None, sleep: Callable[[float], object] = time.
 
 def refresh(watch: Watch, fetch: Fetch, moment: Moment) -> Watch:
     """The watch with new bars, or with its stored ones and the reason."""
-    watch = watch.noting(fetched_at=moment.seen_at, failure="")
+    watch = replace(watch, record=replace(watch.record, fetched_at=moment.seen_at, failure=""))
     try:
         return _with_new_bars(watch, fetch(watch.settings), moment)
     except VolmonError as error:
@@ -46,7 +46,7 @@ def _with_new_bars(watch: Watch, source: Source, moment: Moment) -> Watch:
     reading = source.read(None if stored.empty else stored.index[-1].date() - OVERLAP)
     if not (reading.is_whole or continues(stored, _priced(reading.bars))):
         reading = source.read()  # restated, perhaps from long before the overlap
-    watch = watch.noting(time_zone=reading.time_zone)
+    watch = replace(watch, record=replace(watch.record, time_zone=reading.time_zone))
     priced = _priced(reading.bars)
     finished = _finished(watch, habits, priced, moment)
     if finished.empty:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from volmon.alerts.alert import Status
+from volmon.alerts.alert import Status, Told
 from volmon.alerts.message import Delivery, Message
 from volmon.config import Config
 from volmon.delivery.channel import Channel
@@ -12,6 +12,7 @@ from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment
 from volmon.report.compose import compose
 from volmon.report.dashboard.site import write_dashboard
+from volmon.report.wording.facts import as_alert
 from volmon.store.runs import Run
 from volmon.store.state import Store, open_snapshot, open_store
 from volmon.view import MonitorView
@@ -55,9 +56,9 @@ def monitor(
     ]
     watches, view = analyze_all(config, watches, moment)
 
-    history = store.outbox.records()
-    judgement = judge(config, watches, view, history, store.silences.active(moment.now), moment)
-    message = compose(judgement.to_send, view, history) if judgement.to_send else None
+    told = Told(store.outbox.records())
+    judgement = judge(config, watches, view, told, store.silences.active(moment.now), moment)
+    message = compose(judgement.to_send, view, told) if judgement.to_send else None
 
     # All or nothing: a day never counts as judged unless its alert is in the outbox.
     with store.transaction():
@@ -65,10 +66,11 @@ def monitor(
             store.markets.save_record(record)
             if changed_from := first_difference(watch.stored, watch.bars):
                 store.markets.save_bars(record.symbol, watch.bars, changed_from)
-        for alert, silence in judgement.silenced:
-            store.outbox.add_silenced(alert, moment.now, str(silence))
+        for fact, silence in judgement.silenced:
+            store.outbox.add_silenced(as_alert(fact), moment.now, str(silence))
         if message:
-            store.outbox.add_message(message, judgement.to_send, address(message, channels))
+            alerts = map(as_alert, judgement.to_send)
+            store.outbox.add_message(message, alerts, address(message, channels))
 
     # Before the dashboard, which then cannot delay an alert, and can show where each one went.
     deliveries = deliver_pending(store, channels) if channels else []

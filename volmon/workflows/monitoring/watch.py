@@ -6,6 +6,7 @@ from typing import Self
 
 import pandas as pd
 
+from volmon.analysis.daily import MarketAnalysis
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.calendars import weekday_calendar
@@ -26,18 +27,16 @@ class Watch:
     delay: timedelta
     unfinished: pd.DataFrame | None = None  # today's bar so far: never stored or learned from
     reading_note: str = ""
+    restated_from: MarketAnalysis | None = None  # of the stored bars, if judged ones have changed
 
     @property
     def timetable(self) -> Timetable:
         return timetable_of(self.market, self.record, self.delay)
 
-    def noting(self, **changes: object) -> Self:
-        """With these fields of its record changed."""
-        return replace(self, record=replace(self.record, **changes))  # type: ignore[arg-type]
-
     def failed(self, reason: str) -> Self:
         """Back on its stored bars."""
-        return replace(self, bars=self.stored, unfinished=None).noting(failure=reason)
+        record = replace(self.record, failure=reason)
+        return replace(self, bars=self.stored, unfinished=None, record=record)
 
 
 def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:

@@ -1,22 +1,11 @@
-"""What the other markets say about a shock, in words."""
+"""What the other markets say about a move, in words."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 from volmon import text
-from volmon.alerts.alert import Alert, Kind
-from volmon.analysis.across import AcrossMarkets, Explained, Implied
+from volmon.alerts.episodes import Thread
+from volmon.analysis.across import Explained, Implied
 from volmon.market.identity import Market
-
-LEADING_FACTS = 3  # the move, the volatility and the next day's risk come first
-
-
-def with_explanation(alert: Alert, across: AcrossMarkets) -> Alert:
-    """A shock, with how much of it follows the lead market."""
-    explained = across.explained(alert.symbol, alert.day) if alert.kind is Kind.SHOCK else None
-    if explained is None:
-        return alert
-    facts, rest = alert.details[:LEADING_FACTS], alert.details[LEADING_FACTS:]
-    return replace(alert, details=(*facts, explained_line(explained), *rest))
 
 
 def explained_line(explained: Explained) -> str:
@@ -38,4 +27,16 @@ def implied_line(market: Market, implied: Implied) -> str:
         f"{market.name}{place} has no price since {implied.since}, and {claim}: implied move "
         f"{text.move(implied.log_return)} (90% interval {text.move(implied.low)} to "
         f"{text.move(implied.high)}), estimated from {implied.guide.name}."
+    )
+
+
+def episode_line(thread: Thread, names: Mapping[str, str]) -> str:
+    """Empty unless several markets are involved."""
+    markets = list(dict.fromkeys(names.get(each.symbol, each.symbol) for each in thread.shocks))
+    if len(markets) < 2:
+        return ""
+    began = f" since {min(shock.day for shock in thread.shocks)}" if thread.follows else ""
+    return (
+        f"One episode{began}, with shocks in {len(markets)} of {len(names)} markets: "
+        f"{', '.join(markets)}."
     )

@@ -1,0 +1,70 @@
+"""What the rules find. A fact has no words: `report/wording` gives it those, as an `Alert`."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import ClassVar
+
+import pandas as pd
+
+from volmon.alerts.alert import Kind, Phase, Severity, alert_key
+from volmon.analysis.daily import MarketAnalysis
+from volmon.risk.outlook import next_day_risk
+from volmon.view import MarketView
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact:
+    kind: ClassVar[Kind]
+    day: date
+    severity: Severity = Severity.WARNING
+    phase: Phase = Phase.NEW
+    topic: str = ""
+    episode: str = ""
+
+    @property
+    def symbol(self) -> str:
+        return ""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Stored with the alert, for its readers and for later runs to compare with."""
+        return {}
+
+    @property
+    def key(self) -> str:
+        return alert_key(self.kind, self.day, self.topic, self.symbol)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubjectFact(Fact):
+    """A fact about a market or a portfolio."""
+
+    subject: MarketView
+
+    @property
+    def symbol(self) -> str:
+        return self.subject.market.symbol
+
+
+@dataclass(frozen=True, kw_only=True)
+class DayFact(SubjectFact):
+    """A fact about one row of a subject's daily table."""
+
+    analysis: MarketAnalysis
+
+    @property
+    def row(self) -> int:
+        return int(self.analysis.table.index.searchsorted(pd.Timestamp(self.day)))
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """The belief after the day, and the forecast for the next."""
+        analysis, exposure, row = self.analysis, self.subject.exposure, self.row
+        return {
+            "annualized_volatility": float(analysis.table["annualized_volatility"].iloc[row]),
+            "forecast_volatility": float(analysis.forecaster.forecasts[row + 1].volatility),
+            "value_at_risk_99": next_day_risk(analysis, exposure, 0.99, row).value_at_risk,
+            "expected_shortfall_975": next_day_risk(
+                analysis, exposure, 0.975, row
+            ).expected_shortfall,
+        }
