@@ -27,7 +27,7 @@ def mean_gain(outcomes: np.ndarray, chances: np.ndarray, fixed_chance: np.ndarra
 
 
 def breach_gain(analysis: MarketAnalysis, prior_days: int, discount: float) -> float:
-    breaches = health.daily_breaches(analysis.table)
+    breaches = analysis.table["breach"].where(analysis.table["log_score"].notna()).to_numpy(float)
     prior = Beta(prior_days * health.TAIL, prior_days * (1 - health.TAIL))
     rate = track_proportion(breaches, 1, prior, discount).mean
     return mean_gain(breaches[1:], rate[:-1], health.TAIL)

@@ -49,6 +49,9 @@ def test_the_table_has_the_documented_columns_and_a_row_for_each_bar():
         "shock",
         "shock_rarity_days",
         "data_note",
+        "regime",
+        "breach",
+        "value_at_risk_99_short",
     ]
     assert analysis.table.index.equals(bars.index)
     assert len(analysis.forecasts) == 81

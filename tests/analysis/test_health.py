@@ -4,12 +4,14 @@ import pytest
 from scipy import stats
 
 from tests.support.linked_markets import analysis_of, noise
+from volmon.analysis.daily import analyze_market
 from volmon.analysis.health import (
     BREACH_DISCOUNT,
     BREACH_PRIOR,
     basel_zones,
     describe_health,
 )
+from volmon.analysis.settings import Tail
 
 
 def test_zones_follow_the_basel_table():
@@ -85,3 +87,15 @@ def test_the_line_gives_the_zone_the_count_and_the_rate():
         "Basel zone yellow: 6 breaches of 99% VaR in 250 days; "
         "estimated long-run rate 1.4% (90% interval 0.8% to 2.2%)."
     )
+
+
+def test_a_shorts_breaches_are_the_rises_beyond_the_upper_tail():
+    long = analysis_of(noise(1500, seed=0))
+
+    short = analyze_market(long.bars, tail=Tail.UPPER)
+
+    assert short.table["breach"].equals(long.table["pit"] > 0.99)
+    assert long.table["breach"].equals(long.table["pit"] < 0.01)
+    assert short.health["breach"].equals(short.table["breach"])
+    assert short.health["breaches"].iloc[-1] == short.table["breach"].iloc[-250:].sum()
+    assert short.table.drop(columns="breach").equals(long.table.drop(columns="breach"))

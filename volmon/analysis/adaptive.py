@@ -133,7 +133,7 @@ def _weigh(scales: Array, merit: Array) -> Mixture:
     return Mixture(FORMS, scales, weights)
 
 
-def _with_interval(volatility: Array) -> Volatility:
+def _with_interval(volatility: Array) -> Volatility[Array]:
     """Under this belief about the precision, the expected variance is the forecast's."""
     precision = Gamma(_PRECISION_SHAPE, (_PRECISION_SHAPE - 1) * volatility**2)
     least_precise, most_precise = precision.interval(CREDIBLE_LEVEL)

@@ -9,16 +9,17 @@ import pandas as pd
 
 from volmon.analysis.adaptive import AdaptiveFilter
 from volmon.analysis.evidence import WARM_UP_DAYS, Evidence, gather_evidence
-from volmon.analysis.forecaster import Forecaster
+from volmon.analysis.forecaster import Forecaster, Volatility
 from volmon.analysis.health import track_health
 from volmon.analysis.lead import LeadCloses, match_lead
 from volmon.analysis.plain import LIKELIHOODS, PlainFilter
-from volmon.analysis.regime import track_regime
+from volmon.analysis.regime import classify_volatility, track_regime
 from volmon.analysis.settings import (
     DEFAULT_DISCOUNT,
     DEFAULT_SHOCKS_PER_YEAR,
     ModelSettings,
     ShockSettings,
+    Tail,
 )
 from volmon.analysis.shocks import Shock, ShockScores, describe_shocks, score_shocks
 from volmon.arrays import Array
@@ -40,6 +41,8 @@ class MarketAnalysis:
     bars: CheckedBars
     model: ModelSettings
     shocks_per_year: float
+    tail: Tail
+    """Whose losses the breaches, health and ten-day figures are about."""
     evidence: Evidence
     forecaster: Forecaster
     lead_day: date | None
@@ -59,30 +62,41 @@ class MarketAnalysis:
         days_spanned = np.append(self.bars.frame["days_spanned"].to_numpy(), 1)
         return self.forecaster.forecasts.scaled(np.sqrt(days_spanned))
 
+    @property
+    def next_volatility(self) -> Volatility[float]:
+        """Annualized: the volatility behind the next trading day's forecast."""
+        daily = self.forecaster.volatility
+        ends = daily.estimate, daily.low, daily.high
+        return Volatility(*(float(self._annualized(each)[-1]) for each in ends))
+
     @cached_property
     def table(self) -> pd.DataFrame:
         frame, forecasts = self.bars.frame, self.forecasts[:-1]
         log_return, volatility = frame["log_return"].to_numpy(), self.forecaster.volatility
+        estimate = self._annualized(volatility.estimate)
         columns = {
             "close": frame["close"],
             "log_return": frame["log_return"],
             "forecast_volatility": forecasts.volatility,
-            "value_at_risk_99": forecasts.value_at_risk(0.99),
+            "value_at_risk_99": self._value_at_risk[Tail.LOWER],
             "expected_shortfall_975": forecasts.expected_shortfall(0.975),
             "log_score": forecasts.log_density(log_return),
             "pit": forecasts.cdf(log_return),
-            "annualized_volatility": self._annualized(volatility.estimate),
+            "annualized_volatility": estimate,
             "annualized_volatility_low": self._annualized(volatility.low),
             "annualized_volatility_high": self._annualized(volatility.high),
             "shock": self._shock_scores.severity,
             "shock_rarity_days": self._shock_scores.rarity_days.copy(),
             "data_note": frame["data_note"],
+            "regime": classify_volatility(pd.Series(estimate, frame.index))["regime"],
+            "breach": self.tail * log_return > self._value_at_risk[self.tail],
+            "value_at_risk_99_short": self._value_at_risk[Tail.UPPER],
         }
         return pd.DataFrame(columns, index=frame.index, copy=False)
 
     @cached_property
     def health(self) -> pd.DataFrame:
-        return track_health(self.table)
+        return track_health(self.table["log_return"], self._value_at_risk[self.tail], self.tail)
 
     @cached_property
     def regime(self) -> pd.DataFrame:
@@ -111,6 +125,10 @@ class MarketAnalysis:
         return ", ".join(f"{percent(weight)} {trait}" for trait, weight in leading.items())
 
     @cached_property
+    def _value_at_risk(self) -> dict[Tail, Array]:
+        return {tail: tail * self.forecasts[:-1].quantile(0.5 + 0.49 * tail) for tail in Tail}
+
+    @cached_property
     def _shock_scores(self) -> ShockScores:
         return score_shocks(self.bars, self.evidence, self.forecaster.scale, self.shocks_per_year)
 
@@ -124,6 +142,7 @@ def analyze_market(
     model: ModelSettings = _DEFAULT_MODEL,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
     lead: MarketAnalysis | None = None,
+    tail: Tail = Tail.LOWER,
 ) -> MarketAnalysis:
     """Run a model over the bars. Raises InputError if there are too few.
 
@@ -147,7 +166,7 @@ def analyze_market(
     else:
         closes = _lead_closes(bars, lead)
         forecaster, lead_day = AdaptiveFilter(evidence, closes.scale), closes.day[-1].item()
-    return MarketAnalysis(bars, model, shocks_per_year, evidence, forecaster, lead_day)
+    return MarketAnalysis(bars, model, shocks_per_year, tail, evidence, forecaster, lead_day)
 
 
 def _usable_days(evidence: Evidence) -> int:

@@ -45,7 +45,8 @@ def gather_evidence(bars: CheckedBars) -> Evidence:
     widening = np.sqrt(frame["days_spanned"].to_numpy())
     log_return = _a_day_later(frame["log_return"].to_numpy() / widening)
     true_range = (frame["up"].to_numpy() - frame["down"].to_numpy()) / widening
-    traded_range = np.log(frame["high"].to_numpy() / frame["low"].to_numpy())
+    high, low = frame["high"].to_numpy(), frame["low"].to_numpy()
+    traded_range = high - low if bars.kind.is_additive else np.log(high / low)
     # The overnight gap counts by half: much of it is yesterday's news from other markets.
     day_range = _a_day_later((true_range + traded_range) / 2)
     has_range = np.append(False, frame["has_range"].to_numpy())

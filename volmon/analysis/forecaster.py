@@ -1,7 +1,7 @@
 """What the daily analysis and the simulation ask of a model."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Generic, Protocol, Self, TypeVar
 
 from volmon.arrays import Array
 from volmon.bayes.mixtures import Mixture
@@ -9,14 +9,16 @@ from volmon.bayes.predictive import Distribution
 
 CREDIBLE_LEVEL = 0.9
 
+_Figure = TypeVar("_Figure", float, Array)
+
 
 @dataclass(frozen=True)
-class Volatility:
-    """A daily standard deviation with its credible interval."""
+class Volatility(Generic[_Figure]):
+    """A standard deviation with its credible interval."""
 
-    estimate: Array
-    low: Array
-    high: Array
+    estimate: _Figure
+    low: _Figure
+    high: _Figure
 
 
 class Paths(Protocol):
@@ -42,7 +44,7 @@ class Forecaster(Protocol):
         """Of a single day's log return; NaN during the warm-up."""
 
     @property
-    def volatility(self) -> Volatility: ...
+    def volatility(self) -> Volatility[Array]: ...
 
     @property
     def scale(self) -> Array:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr
 
 from volmon import text
+from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.counts import Beta, track_proportion
 
@@ -40,15 +41,8 @@ def basel_zones(
     return np.asarray(_ZONES[(as_few >= _ZONE_PROBABILITIES).sum(axis=0) * (counts > 0)])
 
 
-def daily_breaches(table: pd.DataFrame) -> Array:
-    """1 where the day's loss exceeded its 99% VaR, otherwise 0; NaN where nothing was scored."""
-    loss = -table["log_return"].to_numpy()
-    value_at_risk = table["value_at_risk_99"].to_numpy()
-    return np.where(np.isnan(loss + value_at_risk), np.nan, loss > value_at_risk)
-
-
-def track_health(table: pd.DataFrame) -> pd.DataFrame:
-    """The record of the 99% VaR after each day of a daily table.
+def track_health(log_return: "pd.Series[float]", value_at_risk: Array, tail: Tail) -> pd.DataFrame:
+    """The record of one tail's 99% VaR after each day.
 
     Returns
     -------
@@ -57,7 +51,8 @@ def track_health(table: pd.DataFrame) -> pd.DataFrame:
         last `days` scored (250 at most) and their Basel `zone` ("" before the first); the believed
         `breach_rate` and its 90% interval, `breach_rate_low` to `breach_rate_high`.
     """
-    outcomes = daily_breaches(table)
+    loss = tail * log_return.to_numpy()
+    outcomes = np.where(np.isnan(loss + value_at_risk), np.nan, loss > value_at_risk)
     breach, scored = outcomes == 1, ~np.isnan(outcomes)
     days_so_far = np.cumsum(scored)
     days = np.minimum(days_so_far, BASEL_DAYS)
@@ -69,8 +64,8 @@ def track_health(table: pd.DataFrame) -> pd.DataFrame:
     low, high = _interval(belief)
     columns = {
         "breach": breach,
-        "log_return": table["log_return"],
-        "value_at_risk_99": table["value_at_risk_99"],
+        "log_return": log_return,
+        "value_at_risk_99": value_at_risk,
         "breaches": breaches,
         "days": days,
         "zone": np.where(days > 0, zones, ""),
@@ -78,7 +73,7 @@ def track_health(table: pd.DataFrame) -> pd.DataFrame:
         "breach_rate_low": low,
         "breach_rate_high": high,
     }
-    return pd.DataFrame(columns, index=table.index)
+    return pd.DataFrame(columns, index=log_return.index)
 
 
 def _interval(belief: Beta) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
-"""Which model forecasts volatility."""
+"""Which model forecasts volatility, and for whom."""
 
+from enum import IntEnum
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ValidationInfo, field_validator
@@ -12,6 +13,13 @@ DEFAULT_SHOCKS_PER_YEAR = 3
 LOWEST_DISCOUNT = 0.67
 # Beyond about one a week, a flagged day is no longer a shock.
 MOST_SHOCKS_PER_YEAR = 50
+
+
+class Tail(IntEnum):
+    """The side on which a position loses. Its loss is the move times this."""
+
+    LOWER = -1
+    UPPER = 1
 
 
 def _check_shock_budget(shocks_per_year: float) -> float:

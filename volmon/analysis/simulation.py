@@ -16,6 +16,7 @@ from scipy.special import ndtr, ndtri
 
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.forecaster import Paths
+from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.predictive import Distribution, tail_probability
 from volmon.errors import InputError
@@ -33,26 +34,62 @@ _LATTICE_STEPS = np.array([[(math.sqrt(5) - 1) / 2], [math.sqrt(2) - 1]])
 _SCORE_LIMIT, _SCORE_STEPS = 6.0, 1200
 
 
+@dataclass(frozen=True, eq=False)
+class Losses:
+    """Simulated losses, worst first, each with its probability."""
+
+    loss: Array
+    probability: Array
+
+    def value_at_risk(self, level: float) -> float:
+        reached = np.cumsum(self.probability) - self.probability / 2
+        return float(np.interp(tail_probability(level), reached, self.loss))
+
+    def expected_shortfall(self, level: float) -> float:
+        threshold = self.value_at_risk(level)
+        excess = np.sum(self.probability * np.maximum(self.loss - threshold, 0))
+        return threshold + float(excess) / tail_probability(level)
+
+
 @dataclass(frozen=True)
 class Horizon:
-    """Losses are positive log returns over the next ten trading days."""
+    """Losses are over the next ten trading days, on the analysis's tail, in the series' measure."""
 
-    ten_day_value_at_risk_99: float
-    ten_day_expected_shortfall_975: float
+    ten_day_losses: Losses
     term_structure: dict[int, float]
     """The annualized volatility expected on average over so many trading days."""
+
+    @property
+    def ten_day_value_at_risk_99(self) -> float:
+        return self.ten_day_losses.value_at_risk(0.99)
+
+    @property
+    def ten_day_expected_shortfall_975(self) -> float:
+        return self.ten_day_losses.expected_shortfall(0.975)
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """What would follow each of some moves on the next day."""
+
+    annualized_volatility: Array
+    forecasts: Distribution
+    """Of the move on the day after."""
 
 
 def simulate(analysis: MarketAnalysis, *, seed: int = 0) -> Horizon:
     """Ten-day risk and the term structure, from the evening of the latest day."""
     generator = np.random.default_rng(seed)
     start = analysis.forecaster.paths_before(len(analysis.bars.frame))
-    losses = _ten_day_losses(start, _RISK_PATHS, generator)
-    return Horizon(
-        ten_day_value_at_risk_99=losses.value_at_risk(0.99),
-        ten_day_expected_shortfall_975=losses.expected_shortfall(0.975),
-        term_structure=_term_structure(start, _days_per_year(analysis), generator),
-    )
+    losses = _ten_day_losses(start, analysis.tail, _RISK_PATHS, generator)
+    return Horizon(losses, _term_structure(start, _days_per_year(analysis), generator))
+
+
+def what_if(analysis: MarketAnalysis, moves: ArrayLike) -> WhatIf:
+    """`moves` are in the series' measure: log returns, or differences."""
+    start = analysis.forecaster.paths_before(len(analysis.bars.frame))
+    paths = start.after(np.asarray(moves, dtype=np.float64))
+    return WhatIf(paths.volatility * math.sqrt(_days_per_year(analysis)), paths.forecast)
 
 
 def ten_day_value_at_risk(
@@ -70,7 +107,7 @@ def ten_day_value_at_risk(
         start = analysis.forecaster.paths_before(row)
         # A generator for each row, so that a row's figure does not depend on the others asked for.
         generator = np.random.default_rng([seed, row])
-        return _ten_day_losses(start, paths, generator).value_at_risk(level)
+        return _ten_day_losses(start, analysis.tail, paths, generator).value_at_risk(level)
 
     return np.array([starting_with(int(row)) for row in np.ravel(rows)], dtype=np.float64)
 
@@ -87,23 +124,6 @@ def volatility_after(analysis: MarketAnalysis, simple_return: float) -> float:
 
 
 @dataclass(frozen=True)
-class _Losses:
-    """Simulated losses, worst first, each with its probability."""
-
-    loss: Array
-    probability: Array
-
-    def value_at_risk(self, level: float) -> float:
-        reached = np.cumsum(self.probability) - self.probability / 2
-        return float(np.interp(tail_probability(level), reached, self.loss))
-
-    def expected_shortfall(self, level: float) -> float:
-        threshold = self.value_at_risk(level)
-        excess = np.sum(self.probability * np.maximum(self.loss - threshold, 0))
-        return threshold + float(excess) / tail_probability(level)
-
-
-@dataclass(frozen=True)
 class _Day:
     """One simulated day, with an entry for each path."""
 
@@ -113,12 +133,14 @@ class _Day:
     """The return's place in its member's distribution, as a standard normal value."""
 
 
-def _ten_day_losses(start: Paths, paths: int, generator: np.random.Generator) -> _Losses:
-    days = list(islice(_walk(start, paths, generator, tilt=_TILT), RISK_DAYS))
-    log_return = np.sum([day.log_return for day in days], axis=0)
-    log_likelihood_ratio = np.sum([_TILT * (day.normal_score + _TILT / 2) for day in days], axis=0)
-    worst_first = np.argsort(log_return)
-    return _Losses(-log_return[worst_first], np.exp(log_likelihood_ratio[worst_first]) / paths)
+def _ten_day_losses(start: Paths, tail: Tail, paths: int, generator: np.random.Generator) -> Losses:
+    days = list(islice(_walk(start, paths, generator, tilt=-tail * _TILT), RISK_DAYS))
+    loss = tail * np.sum([day.log_return for day in days], axis=0)
+    log_likelihood_ratio = np.sum(
+        [_TILT * (_TILT / 2 - tail * day.normal_score) for day in days], axis=0
+    )
+    worst_first = np.argsort(-loss)
+    return Losses(loss[worst_first], np.exp(log_likelihood_ratio[worst_first]) / paths)
 
 
 def _term_structure(

@@ -78,6 +78,9 @@ class TwoPiece(Distribution):
         halves = self.left.scaled(factor), self.right.scaled(factor)
         return type(self)(*halves, self.mode * float(factor))
 
+    def mirrored(self) -> Self:
+        return type(self)(self.right, self.left, -self.mode)
+
     def _walk_to(self, x: Numbers, left: _Function, right: _Function) -> Array:
         """Follow `left` as far as the mode, then add the change in `right` from there to x."""
         z = np.subtract(x, self.mode)
@@ -135,6 +138,9 @@ class Mixture(Distribution):
 
     def scaled(self, factor: Numbers) -> Self:
         return replace(self, scale=self.scale * factor)
+
+    def mirrored(self) -> Self:
+        return replace(self, forms=tuple(form.mirrored() for form in self.forms))
 
     def _solve(self, probability: Array, guess: Array, low: Array, high: Array) -> Array:
         """Newton's method on the log odds, which are nearly straight in the tails.

@@ -72,6 +72,10 @@ class Distribution(ABC):
     def scaled(self, factor: Numbers) -> Self:
         """The distribution of the quantity times a positive factor."""
 
+    def mirrored(self) -> "Distribution":
+        """The distribution of minus the quantity, whose value at risk is a short position's."""
+        return Mirrored(self)
+
     def __getitem__(self, days: Selection) -> Self:
         picked = {name: _pick(value, days) for name, value in self._by_day().items()}
         return replace(self, **picked)
@@ -95,6 +99,42 @@ def tail_probability(level: float) -> float:
     if not 0 < level < 1:
         raise InputError(f"level must be above 0 and below 1, such as 0.99; got {level}")
     return 1 - level
+
+
+@dataclass(frozen=True)
+class Mirrored(Distribution):
+    """Minus a quantity."""
+
+    original: Distribution
+
+    def log_density(self, x: Numbers) -> Array:
+        return self.original.log_density(-x)
+
+    def cdf(self, x: Numbers) -> Array:
+        return 1 - self.original.cdf(-x)
+
+    def quantile(self, probability: Numbers) -> Array:
+        return -self.original.quantile(1 - probability)
+
+    def partial_mean(self, x: Numbers) -> Array:
+        return self.original.partial_mean(-x) - self.original.mean
+
+    @property
+    def mean(self) -> Array:
+        return -self.original.mean
+
+    @property
+    def variance(self) -> Array:
+        return self.original.variance
+
+    def scaled(self, factor: Numbers) -> Self:
+        return replace(self, original=self.original.scaled(factor))
+
+    def __getitem__(self, days: Selection) -> Self:
+        return replace(self, original=self.original[days])
+
+    def __len__(self) -> int:
+        return len(self.original)
 
 
 @dataclass(frozen=True)
