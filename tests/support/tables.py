@@ -3,6 +3,7 @@
 import pandas as pd
 
 from tests.support.prices import random_bars
+from volmon.market.bars import PRICE_COLUMNS
 from volmon.sources.files import read_file
 from volmon.sources.options import ReadOptions
 
@@ -32,7 +33,7 @@ def read_text(folder, text, encoding="utf-8", prefer_symbol=None, **options):
 
 def assert_bars(reading, expected):
     """Exactly these days and prices, apart from placeholder rows and absent columns."""
-    bars = reading.bars.dropna(how="all").dropna(how="all", axis="columns")
+    bars = reading.bars[PRICE_COLUMNS].dropna(how="all").dropna(how="all", axis="columns")
     pd.testing.assert_frame_equal(
         bars, expected, check_exact=True, check_freq=False, check_index_type=False
     )

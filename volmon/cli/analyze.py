@@ -55,6 +55,9 @@ def analyze(
     sheet: options.SheetOption = None,
     returns: options.ReturnsOption = None,
     decimal: options.DecimalOption = None,
+    encoding: options.EncodingOption = None,
+    date_format: options.DateFormatOption = None,
+    kind: options.KindOption = None,
     calendar: options.CalendarOption = None,
 ) -> None:
     """Analyse prices with no state: a summary, or the daily table."""

@@ -61,6 +61,9 @@ def backtest(
     sheet: options.SheetOption = None,
     returns: options.ReturnsOption = None,
     decimal: options.DecimalOption = None,
+    encoding: options.EncodingOption = None,
+    date_format: options.DateFormatOption = None,
+    kind: options.KindOption = None,
     calendar: options.CalendarOption = None,
 ) -> None:
     """Test volmon out of sample against GARCH and simpler peers, and write a report."""

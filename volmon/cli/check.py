@@ -20,6 +20,9 @@ def check(
     sheet: options.SheetOption = None,
     returns: options.ReturnsOption = None,
     decimal: options.DecimalOption = None,
+    encoding: options.EncodingOption = None,
+    date_format: options.DateFormatOption = None,
+    kind: options.KindOption = None,
     calendar: options.CalendarOption = None,
 ) -> None:
     """Show how a source is read, and every bar that is dropped or doubted."""

@@ -46,6 +46,15 @@ ReturnsOption = Annotated[
 DecimalOption = Annotated[
     str | None, typer.Option(metavar="MARK", help="point or comma, for 1.234 and 1,234.")
 ]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's code page: cp932, gbk, cp1251.")
+]
+DateFormatOption = Annotated[
+    str | None, typer.Option(metavar="CODES", help="The dates' strptime codes: %y%m%d.")
+]
+KindOption = Annotated[
+    str | None, typer.Option("--kind", metavar="KIND", help="price, rate or volatility_index.")
+]
 CalendarOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="An exchange calendar, such as XNYS, to find gaps."),

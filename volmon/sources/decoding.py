@@ -1,17 +1,34 @@
 """Bytes into text."""
 
+import re
+
 from charset_normalizer import from_bytes
 
 from volmon.errors import InputError
 
 # A table of digits has too few letters to tell one legacy code page from another.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Western European words have no three accented letters running, nor ð, ý or þ.
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3}|[\xf0\xfd\xfe]")
+_HEAD_BYTES = 2000
 
 
-def decode(data: bytes) -> str:
-    """Unicode or Windows-1252 text, without its byte-order mark. Raises InputError."""
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Text without its byte-order mark; by default, Unicode or Windows-1252. Raises InputError."""
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except UnicodeError:
+            raise InputError(f"it is not {encoding} text; correct the encoding") from None
     # The default threshold takes rows of digits and punctuation for a wrong decoding.
     match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if match is None:
         raise InputError("it is not text in a known encoding; save it as UTF-8")
     return str(match)
+
+
+def is_in_another_code_page(data: bytes) -> bool:
+    """Whether text starts in neither Unicode nor Windows-1252. It does not tell which."""
+    head = data[:_HEAD_BYTES]
+    is_utf8 = "\ufffd" not in head.decode(errors="replace")[:-1]
+    return not is_utf8 and b"\0" not in head and _FOREIGN_WORD.search(head) is not None

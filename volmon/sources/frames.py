@@ -1,5 +1,6 @@
 """DataFrames and Series into raw bars, by the same rules as files."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -12,10 +13,11 @@ from volmon.errors import InputError
 from volmon.sources.options import ReadOptions
 from volmon.sources.source import Habits, Reading, Source
 from volmon.sources.tables.cells import Cells, text_of
+from volmon.sources.tables.formats import with_standard_dates
 from volmon.sources.tables.headings import Field, field_of
 from volmon.sources.tables.interpret import interpret
 from volmon.sources.tables.limits import check_shape
-from volmon.sources.tables.table import Table, build_table, is_header_row
+from volmon.sources.tables.table import Row, Table, build_table, is_header_row
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class FrameSource(Source):
 
     def read(self, start: date | None = None) -> Reading:
         try:
-            return interpret(_table(_as_frame(self.prices)), self.options)
+            return interpret(_table(_as_frame(self.prices), self.options), self.options)
         except InputError as error:
             raise InputError(f"{self.label}: {error}") from None
 
@@ -47,7 +49,7 @@ def _as_frame(prices: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
     return prices.to_frame(name if field_of(name) is Field.RETURN else "close")
 
 
-def _table(frame: pd.DataFrame) -> Table:
+def _table(frame: pd.DataFrame, options: ReadOptions) -> Table:
     check_shape(rows=len(frame), columns=frame.shape[1])
     index = frame.index
     levels = [] if isinstance(index, pd.RangeIndex) else range(index.nlevels)
@@ -63,11 +65,13 @@ def _table(frame: pd.DataFrame) -> Table:
     for row, name in enumerate(frame.columns.names):
         if levels and field_of(text_of(name)) is Field.SYMBOL and len(header) > 1:
             header[row][0] = text_of(name)  # as yfinance's "Ticker" stands in a file
-    if any(cells.dtype != object for cells in columns) or any(map(is_header_row, header)):
+    is_typed = any(cells.dtype != object for cells in columns)
+    if not options.date_format and (is_typed or any(map(is_header_row, header))):
         return Table(header, columns, np.arange(1, len(frame) + 1))
     # The real header may be among the rows, where pandas left it under a file's titles.
     rows = enumerate(zip(*columns, strict=True), start=1)
-    return build_table(chain(((0, row) for row in header), rows), object)
+    grid: Iterator[Row] = chain(((0, row) for row in header), rows)
+    return build_table(with_standard_dates(grid, options), object)
 
 
 def _cells(values: "pd.Index[Any] | pd.Series[Any]") -> Cells:

@@ -1,10 +1,14 @@
 """The options that settle what a price file or DataFrame leaves open."""
 
-from typing import Annotated, Literal
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
+from volmon.market.kinds import SeriesKind
 from volmon.settings import ANY_CASE, Settings
 
 FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
@@ -25,6 +29,40 @@ class ReadOptions(Settings):
     sheet: str | None = None
     returns: Annotated[ReturnUnit, ANY_CASE] | None = None  # the values are returns, in this unit
     decimal: Annotated[DecimalMark, ANY_CASE] | None = None
+    encoding: str | None = None  # of text that is neither Unicode nor Windows-1252
+    date_format: str | None = None  # in strptime's codes
+    kind: SeriesKind | None = None  # by default, what the symbol is known to be, or else a price
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _require_a_markets_kind(cls, kind: object) -> object:
+        name = str(kind).strip().lower().replace("-", "_").replace(" ", "_")
+        if name not in set(SeriesKind) - {SeriesKind.PORTFOLIO}:
+            raise ValueError(f"must be price, rate or volatility_index, got {str(kind)[:60]!r}")
+        return name
+
+    @field_validator("encoding")
+    @classmethod
+    def _require_a_known_encoding(cls, encoding: str) -> str:
+        with suppress(LookupError, ValueError):
+            "text".encode(encoding)  # which refuses codecs that are not for text, such as zip
+            return encoding
+        raise ValueError(f"must be a code page such as cp932, gbk or cp1251, got {encoding!r}")
+
+    @field_validator("date_format")
+    @classmethod
+    def _require_a_whole_date(cls, codes: str) -> str:
+        day = datetime(2008, 9, 15, tzinfo=UTC)
+        with suppress(ValueError, re.error):
+            if datetime.strptime(day.strftime(codes), codes).date() == day.date():  # noqa: DTZ007
+                return codes
+        raise ValueError(f"must give year, month and day in codes such as %y%m%d, got {codes!r}")
+
+    @model_validator(mode="after")
+    def _require_levels_of_a_rate(self) -> Self:
+        if self.returns and self.kind is SeriesKind.RATE:
+            raise ValueError("returns cannot go with kind rate, which needs the rate's own values")
+        return self
 
     @field_validator("time_zone")
     @classmethod

@@ -68,7 +68,8 @@ def name_set(names: str) -> frozenset[str]:
 
 _NULL_MARKERS = name_set(
     r". .. - -- --- – — ? \n na n/a n.a. n.a nan nat <na> null none nil nd n/d n.d. k.a. "
-    "missing holiday closed #na #value! #div/0! #num! #null! #nv #n/d #n/b #н/д"
+    "missing holiday closed #na #value! #div/0! #num! #null! #nv #n/d #n/b #н/д "
+    "inf -inf +inf infinity -infinity ∞"
 )
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from volmon.arrays import Array, Mask
 from volmon.errors import InputError
@@ -24,14 +24,15 @@ _FIRST_YEAR, _LAST_YEAR = 1700, 2250
 _SECONDS_A_DAY = 86_400
 
 _ISO_DATES = re.compile(r"(?:(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2},)++")
-_COUNT = re.compile(r"-?[0-9]{1,19}([.,][0-9]{1,12})?")
+_STANDARD = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T")  # as formats.py writes them
+_COUNT = re.compile(r"-?(?!0[0-9])[0-9]{1,19}([.,][0-9]{1,12})?")  # 080915 counts nothing
 _COMPACT = re.compile(
     r"((?:1[789]|2[01])\d\d)([01]\d)([0-3]\d)(?:([0-2]\d)([0-5]\d)([0-5]\d)?)?(?:[.,]0+)?"
 )
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 _EXCEL_DAYS = (3_654, 100_000)  # from 1910, so that years and row numbers are not taken for dates
 _LEAST_UNIX_TIME = 1e8  # of a column's largest; nearer to 1970, it is some other number
-_UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+_UNIX_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +59,14 @@ def could_be_date(text: str) -> bool:
     return is_counted_date(text) or is_written_date(text)
 
 
-def read_stamps(cells: Cells, date_order: DateOrder | None) -> Stamps:
+def read_stamps(cells: Cells, date_order: DateOrder | None, date_format: str | None) -> Stamps:
     """Raises InputError if the column can be read in two ways."""
     if isinstance(cells, pd.DatetimeIndex):
         return _typed(cells)
     texts = texts_of(cells)
+    if date_format:  # a cell that did not fit it must not be read some other way
+        fitted = [text if _STANDARD.match(text) else "" for text in texts]
+        return replace(_written(fitted, None), spelling=f"written as {date_format}")
     if _ISO_DATES.fullmatch(",".join(texts) + ","):  # the usual case, which pandas reads in bulk
         days = pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce", cache=False)
         return replace(_typed(days), spelling=_ORDERS["ymd"])
@@ -103,14 +107,22 @@ def _counted(texts: list[str], counted: Mask, date_order: DateOrder | None) -> S
         valid = (numbers >= _EXCEL_DAYS[0]) & (numbers < _EXCEL_DAYS[1])
         seconds, epoch, spelling = numbers * _SECONDS_A_DAY, _EXCEL_EPOCH, "Excel's day numbers"
     else:
-        unit = next((u for u, per in _UNIX_UNITS.items() if size / per < 1e10), "nanoseconds")
-        seconds = numbers / _UNIX_UNITS[unit]
+        units = _unix_units(numbers)
+        if not (numbers / 1000.0**units >= _LEAST_UNIX_TIME).all():
+            units[:] = _unix_units(size)  # near 1970, a number's size does not show its unit
+        seconds = numbers / 1000.0**units
         valid = (np.abs(seconds) < 8e9) & (np.abs(numbers).max() >= _LEAST_UNIX_TIME)
-        epoch, spelling = np.datetime64(0, "s"), f"Unix time in {unit}"
+        epoch = np.datetime64(0, "s")
+        spelling = "Unix time in " + " and ".join(_UNIX_UNITS[unit] for unit in np.unique(units))
         written.utc_offsets[counted] = 0.0
     elapsed = np.where(valid, seconds, 0).round().astype("m8[s]")
     written.times[counted] = np.where(valid, epoch + elapsed, _NO_TIME)
     return Stamps(written.times, written.utc_offsets, spelling)
+
+
+def _unix_units(times: ArrayLike) -> Integers:
+    """Each time's place in `_UNIX_UNITS`. An exchange may change its unit partway."""
+    return np.searchsorted([1e10, 1e13, 1e16], np.atleast_1d(times), side="right")
 
 
 def _written(texts: Sequence[str], date_order: DateOrder | None) -> Stamps:

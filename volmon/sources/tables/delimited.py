@@ -9,7 +9,9 @@ from itertools import islice
 
 from volmon.errors import InputError
 from volmon.sources.decoding import decode
+from volmon.sources.options import ReadOptions
 from volmon.sources.tables.cells import TEXT, shown, text_of
+from volmon.sources.tables.formats import parse_date, with_standard_dates
 from volmon.sources.tables.limits import check_shape
 from volmon.sources.tables.table import (
     HEAD_ROWS,
@@ -29,19 +31,24 @@ _TITLE = re.compile(r"<title>([^<]{1,200})", re.IGNORECASE)
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*["\d])')
 
 
-def read_delimited(data: bytes) -> Table:
+def read_delimited(data: bytes, options: ReadOptions) -> Table:
     """Raises InputError if the bytes are not a table of dated rows, or too large a one."""
+    text = table_text(data, options.encoding)
+    separator = _find_separator(text[:_HEAD_LENGTH], options.date_format)
+    table = build_table(with_standard_dates(split_rows(text, separator), options), TEXT)
+    ends_abruptly = not text.endswith(("\n", "\r"))
+    return replace(table, row_word="line", separator=separator, ends_abruptly=ends_abruptly)
+
+
+def table_text(data: bytes, encoding: str | None) -> str:
+    """Raises InputError for another kind of document, or too large a one."""
     check_shape(
         rows=max(data.count(b"\n"), data.count(b"\r")),
         cells=max(data.count(separator.encode()) for separator in "\t;|,"),
     )
-    text = decode(data)
-    head = text[:_HEAD_LENGTH]
-    _refuse_other_documents(head)
-    separator = _find_separator(head)
-    table = build_table(_rows(text, separator), TEXT)
-    ends_abruptly = not text.endswith(("\n", "\r"))
-    return replace(table, row_word="line", separator=separator, ends_abruptly=ends_abruptly)
+    text = decode(data, encoding)
+    _refuse_other_documents(text[:_HEAD_LENGTH])
+    return text
 
 
 def _refuse_other_documents(head: str) -> None:
@@ -55,7 +62,7 @@ def _refuse_other_documents(head: str) -> None:
         raise InputError(f"it holds JSON, {shown(head, 160)}, not a table; export CSV or xlsx")
 
 
-def _find_separator(head: str) -> str:
+def _find_separator(head: str, date_format: str | None) -> str:
     """The first separator that cuts about as many lines into dates and numbers as any does."""
     lines = list(islice(filter(str.strip, _lines(head)), HEAD_ROWS))
     figures = [line for line in lines if len(re.findall(r"\d", line[:200])) > 5] or lines
@@ -63,7 +70,10 @@ def _find_separator(head: str) -> str:
     data_rows, header_rows = {}, {}
     for separator in SEPARATORS:
         rows = [_split(line, separator) for line in probes if separator in line]
-        data_rows[separator] = sum(map(is_data_row, rows))
+        data_rows[separator] = sum(
+            any(parse_date(text, date_format) for text in row) if date_format else is_data_row(row)
+            for row in rows
+        )
         header_rows[separator] = 0 if separator == " " else sum(map(is_header_row, rows))
     scores = data_rows if any(data_rows.values()) else header_rows
     best = max(scores.values())
@@ -84,7 +94,8 @@ def _split(line: str, separator: str) -> list[str]:
     return [text_of(cell) for cell in next(reader, [])]
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def split_rows(text: str, separator: str) -> Iterator[Row]:
+    """Those that are not blank."""
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     number = 1
     try:

@@ -17,6 +17,7 @@ class Field(StrEnum):
     LOW = "low"
     CLOSE = "close"
     ADJUSTED = "adjusted close"
+    PREVIOUS = "previous close"
     RETURN = "return"
     OTHER = "other"  # known not to be a price
 
@@ -65,18 +66,24 @@ _ALIASES = {
         "last lastsale lasttrade ltp zuletzt letzter letzterkurs dernier último laatste ostatnio "
         "senaste sidste siste viimeisin şimdi terakhir lầncuối τελευταία",
         "price prc kurs preis cours prix precio preço prezzo koers cena fiyat цена",
-        "c value wert valeur valor valore obsvalue level indexlevel indexvalue nav rate",
+        "c value wert valeur valor valore obsvalue level indexlevel indexvalue nav rate yield",
     ),
     Field.ADJUSTED: (
         "adjclose adjustedclose closeadj closeadjusted adjusted adj adjustedclosing "
         "bereinigterschlusskurs adjschluss clôtureajustée cierreajustado fechamentoajustado "
         "chiusuraaggiustata 調整後終値",
     ),
+    Field.PREVIOUS: (
+        "previous prev previousclose prevclose preclose priorclose prevclosing previousclosing "
+        "pxyestclose prvsclsgpric vortag vortagesschluss veille anterior cierreanterior "
+        "fechamentoanterior 前收盘 前收盘价 前收 昨收 昨收盘 昨收价 昨日收盤價 前日終値 전일종가",
+    ),
     Field.RETURN: (
         "return returns ret dlyret dailyreturn dailyreturns logreturn logreturns simplereturn "
         "sprtrn vwretd ewretd rendite rendement retorno pctchange changepct changepercent "
         "percentchange",
-        "change chg var variation variación änderung",
+        "change chg netchange netchg pctchg var variation variación änderung veränderung 涨跌幅 "
+        "涨跌额 漲跌 漲跌幅 漲跌價差 前日比 등락률",
     ),
     Field.OTHER: (
         "volume vol pxvolume totalvolume tickvol volumen wolumen volym hacim umsatz stücke stuecke "
@@ -89,11 +96,12 @@ _VAGUE_CLOSE = 4  # a name of this rank could as well be a ticker's or another f
 # Words that add nothing, as in "Close Price", "Cours de clôture" and "Open (USD)".
 _PADDING = name_set(
     "price prices px value index daily official kurs cours precio preco prezzo de di "
-    "usd eur gbp jpy chf inr utc gmt"
+    "day usd eur gbp jpy chf inr utc gmt"
 )
-# Words that make it another figure, as in "Prev Close" and "Close time".
+# Words that make it another figure, as in "AAPL Prev Close" and "Close time".
 _NOT_THE_PRICE = name_set("prev previous prior change chg pct return time date interest volume")
 _WORDS = re.compile(r"[^\W_]+")
+_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?i:(?=price$))")  # closePrice, CLOSEPRICE
 _SEPARATORS = " ._-:,/'\"()[]"
 
 
@@ -144,8 +152,8 @@ def meaning_of(heading: str) -> Meaning | None:
 
     >>> [meaning_of(h).field.value for h in ("<CLOSE>", "Máxima", "5. adjusted close", "+/- %")]
     ['close', 'high', 'adjusted close', 'return']
-    >>> meaning_of("AAPL.Low").series, meaning_of("Prev Close").field.value
-    ('AAPL', 'other')
+    >>> meaning_of("AAPL.Low").series, meaning_of("preClosePrice").field.value
+    ('AAPL', 'previous close')
     """
     if len(heading) > 80:
         return None
@@ -154,7 +162,7 @@ def meaning_of(heading: str) -> Meaning | None:
     if "%" in heading:
         return Meaning(Field.RETURN, rank=0)
     words = _WORDS.findall(folded(heading))
-    known = _look_up(words)
+    known = _look_up(words) or _look_up(_WORDS.findall(folded(_JOINTS.sub(" ", heading))))
     if known or len(words) < 2:
         return known
     if words[0] == "date" and "(" in heading:  # Date (dd/mm/yyyy)

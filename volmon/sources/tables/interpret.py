@@ -8,13 +8,14 @@ import pandas as pd
 from volmon.arrays import Rows
 from volmon.errors import InputError
 from volmon.market.bars import PRICE_COLUMNS, adjust
+from volmon.market.kinds import SeriesKind
 from volmon.sources.options import ReadOptions, option
 from volmon.sources.source import Reading, Skipped
 from volmon.sources.tables.columns import describe_columns
 from volmon.sources.tables.dates import Stamps, read_stamps
-from volmon.sources.tables.headings import Field
+from volmon.sources.tables.headings import Field, name_key
 from volmon.sources.tables.layout import Layout, choose_layout
-from volmon.sources.tables.prices import Numbers, read_prices
+from volmon.sources.tables.prices import Numbers, marks_midpoints, read_prices
 from volmon.sources.tables.returns import BASE, UNITS, compound, refuse_undeclared_returns
 from volmon.sources.tables.rows import (
     is_cut_short,
@@ -22,8 +23,12 @@ from volmon.sources.tables.rows import (
     refuse_overflow,
     refuse_unreadable,
 )
+from volmon.sources.tables.stated import stated_returns
 from volmon.sources.tables.table import Table
 from volmon.sources.tables.trading_days import trading_days
+
+STATED_RETURN = "stated_return"
+_SNAPSHOT_HEADINGS = ("snap", "closetime", "timeclose")
 
 
 def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = None) -> Reading:
@@ -31,30 +36,41 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
     columns, covered = describe_columns(table)
     refuse_overflow(table, columns, covered)
     layout = choose_layout(columns, options, prefer_symbol)
-    prices = read_prices(table, layout, options.decimal)
+    prices = read_prices(table, layout, options)
     closes = prices[Field.CLOSE].values
 
     whole = np.ones(len(closes), dtype=bool)
     whole[-1] = not is_cut_short(table, layout, prices)
-    stamps = read_stamps(layout.dates.cells[layout.rows], options.date_order)
+    stamps = read_stamps(layout.dates.cells[layout.rows], options.date_order, options.date_format)
     refuse_unreadable(table, layout, stamps, prices, whole)
     dated = np.flatnonzero(whole & ~np.isnat(stamps.times))
     if np.isnan(closes[dated]).all():
         raise InputError(f"{layout.series.close.name} holds no prices; export the prices again")
 
     dated_stamps = Stamps(stamps.times[dated], stamps.utc_offsets[dated], stamps.spelling)
-    days, zone_words = trading_days(dated_stamps, options.time_zone)
+    days, zone_words = trading_days(dated_stamps, options.time_zone, _are_snapshots(layout))
     daily = one_row_a_day(table, layout.rows[dated], days, closes[dated])
     # In a table of several series, one may start years after the others.
-    kept = daily[np.argmax(~np.isnan(closes[dated][daily])) :]
+    before, kept = np.split(daily, [np.argmax(~np.isnan(closes[dated][daily]))])
     index = pd.DatetimeIndex(days[kept].astype("M8[us]"), name="date")
     bars = _bars({field: each.values[dated[kept]] for field, each in prices.items()}, index)
-    bars = _as_closes(bars, layout, options)
+    understood = list(_understood(layout, prices, options))
+    if options.returns:
+        eve = days[before[-1]] if len(before) else None
+        levels = compound(layout.series.close, bars["close"], options.returns, eve)
+        bars = levels.to_frame("close").reindex(columns=PRICE_COLUMNS)
+    else:
+        _refuse_other_values(bars, layout, options)
+        rows = layout.rows[dated[kept]]
+        is_price = options.kind is not SeriesKind.RATE
+        if is_price and (stated := stated_returns(columns, layout.series, rows, bars)):
+            understood.append(("Stated", f"{stated[0].name} settles doubtful moves"))
+            bars[STATED_RETURN] = stated[1]
 
     left_out = {
         "cut short by the end of the file": (np.flatnonzero(~whole), True),
         "duplicate date": (np.delete(dated, daily), True),
-        "empty, before the first price": (dated[daily[: len(daily) - len(kept)]], False),
+        "empty, before the first price": (dated[before], False),
         "not dated": (np.flatnonzero(whole & np.isnat(stamps.times)), False),
     }
     skipped = tuple(
@@ -63,8 +79,9 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
         if len(rows)
     )
     dates = "; ".join(filter(None, [layout.dates.name, stamps.spelling, zone_words]))
-    understood = (("Dates", dates), *_understood(layout, prices, options))
-    return Reading(bars, understood, skipped, is_compounded=options.returns is not None)
+    return Reading(
+        bars, (("Dates", dates), *understood), skipped, is_compounded=bool(options.returns)
+    )
 
 
 def _numbers(table: Table, layout: Layout, rows: Rows) -> list[int]:
@@ -78,18 +95,21 @@ def _bars(prices: Mapping[Field, np.ndarray], index: pd.DatetimeIndex) -> pd.Dat
     return adjust(bars, prices[Field.ADJUSTED]) if Field.ADJUSTED in prices else bars
 
 
-def _as_closes(bars: pd.DataFrame, layout: Layout, options: ReadOptions) -> pd.DataFrame:
-    close = layout.series.close
-    if options.returns:
-        index = compound(close, bars["close"], options.returns)
-        return index.to_frame("close").reindex(columns=PRICE_COLUMNS)
-    refuse_undeclared_returns(close, bars["close"], was_chosen=options.column is not None)
+def _are_snapshots(layout: Layout) -> bool:
+    """Whether each row is a price at an instant, rather than a day's close under its date."""
+    when, what = name_key(layout.dates.heading), name_key(layout.series.close.heading)
+    is_lone_price = what.startswith("price") and len(layout.series.prices) == 1
+    return when.startswith(_SNAPSHOT_HEADINGS) or (when.startswith("time") and is_lone_price)
+
+
+def _refuse_other_values(bars: pd.DataFrame, layout: Layout, options: ReadOptions) -> None:
+    if options.kind is not SeriesKind.RATE:
+        refuse_undeclared_returns(layout.series.close, bars["close"], bool(options.column))
     if layout.series.is_guessed and not options.column and not _look_like_bars(bars):
         raise InputError(
             "there is no header, and the columns are not open, high, low and close; add a header, "
             f"or give the number of the column of closes with {option('column')}"
         )
-    return bars
 
 
 def _look_like_bars(bars: pd.DataFrame) -> bool:
@@ -110,7 +130,8 @@ def _understood(
         words = f"{UNITS[options.returns]}, compounded from {BASE:g}"
         yield "Returns", f"{series.close.name}; {words}"
     else:
-        yield "Close", series.close.name
+        midpoints = "; a minus sign marks a bid-ask midpoint" * marks_midpoints(series.close)
+        yield "Close", series.close.name + midpoints
         if adjusted := series.prices.get(Field.ADJUSTED):
             yield "Adjusted", f"every price is scaled to match {adjusted.name}"
         ranges = [f for f in (Field.OPEN, Field.HIGH, Field.LOW) if f in series.prices]

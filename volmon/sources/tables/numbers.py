@@ -100,7 +100,7 @@ def continuous_mark(texts: Iterable[str]) -> DecimalMark | None:
 def read_numbers(cells: Cells, mark: DecimalMark) -> tuple[Array, Mask]:
     """The values, NaN where there is none, and which cells are neither numbers nor null markers."""
     if cells.dtype.kind in "fiu":
-        values = np.asarray(cells, dtype=np.float64)
+        values = np.where(np.isinf(cells), np.nan, np.asarray(cells, dtype=np.float64))
     else:
         sign = _MARKS[mark]
         values = np.array(

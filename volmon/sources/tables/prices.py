@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from volmon.arrays import Array, Mask
 from volmon.errors import InputError
-from volmon.sources.options import DecimalMark, option
-from volmon.sources.tables.cells import sample, shown
+from volmon.sources.options import DecimalMark, ReadOptions, option
+from volmon.sources.tables.cells import sample, shown, text_of
 from volmon.sources.tables.columns import Column
-from volmon.sources.tables.headings import Field
+from volmon.sources.tables.headings import Field, name_key
 from volmon.sources.tables.layout import Layout
 from volmon.sources.tables.numbers import (
     continuous_mark,
@@ -19,6 +21,8 @@ from volmon.sources.tables.numbers import (
 )
 from volmon.sources.tables.table import Table
 
+_MISSING_CODE = re.compile(r"\.?[A-Z]")  # why CRSP or SAS has no return
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -27,16 +31,27 @@ class Numbers:
     mark: DecimalMark | None  # None if the cells were numbers already
 
 
-def read_prices(table: Table, layout: Layout, decimal: DecimalMark | None) -> dict[Field, Numbers]:
+def read_prices(table: Table, layout: Layout, options: ReadOptions) -> dict[Field, Numbers]:
     """Raises InputError if nothing shows whether 1.234 is about one or about a thousand."""
     prices = {}
     for field, column in layout.series.prices.items():
         cells, mark = column.cells[layout.rows], None
         if any(written_numbers(cells)):
-            mark = decimal or shown_mark(written_numbers(cells))
+            mark = options.decimal or shown_mark(written_numbers(cells))
             mark = mark or _implied_mark(table, layout, column)
-        prices[field] = Numbers(*read_numbers(cells, mark or "point"), mark)
+        values, unreadable = read_numbers(cells, mark or "point")
+        if options.returns:
+            for at in np.flatnonzero(unreadable).tolist():
+                unreadable[at] = not _MISSING_CODE.fullmatch(text_of(cells[at]))
+        elif marks_midpoints(layout.series.close):
+            values = np.abs(values)
+        prices[field] = Numbers(values, unreadable, mark)
     return prices
+
+
+def marks_midpoints(close: Column) -> bool:
+    """CRSP puts a minus sign on the mean of bid and ask, for a day without trades."""
+    return name_key(close.heading) in ("prc", "dlyprc")
 
 
 def _implied_mark(table: Table, layout: Layout, column: Column) -> DecimalMark:

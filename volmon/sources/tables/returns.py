@@ -21,17 +21,28 @@ _NEGATIVE_SHARE = 0.2  # more than any real price has; oil was below zero for a 
 
 def refuse_undeclared_returns(column: Column, values: "pd.Series[float]", was_chosen: bool) -> None:
     """Returns must never pass for prices, and their unit is never guessed from their size."""
-    negative = np.count_nonzero(values.to_numpy() < 0)
+    known = values.dropna().to_numpy()
     named_so = column.field is Field.RETURN and not was_chosen
-    if named_so or negative > max(1, _NEGATIVE_SHARE * len(values)):
+    is_often_negative = np.count_nonzero(known < 0) > max(1, _NEGATIVE_SHARE * len(values))
+    # A level stays near yesterday's, where a return is as far from that as from any other.
+    is_level = np.square(np.diff(known)).sum() < np.square(known - known.mean()).sum()
+    if is_level and (named_so or is_often_negative):
+        raise InputError(
+            f"{column.name} holds no ordinary prices: it is a rate, or a history that was adjusted "
+            f"by subtraction; read a rate with {option('kind', 'rate')}, or export prices that "
+            "were adjusted by ratio"
+        )
+    if named_so or is_often_negative:
         raise InputError(
             f"{column.name} seems to hold returns, not prices; if so, give their unit with "
             f"{option('returns', 'fraction')}, or percent, log or log-percent"
         )
 
 
-def compound(column: Column, returns: "pd.Series[float]", unit: ReturnUnit) -> "pd.Series[float]":
-    """An index that starts at `BASE` the day before the first return, so that none is lost."""
+def compound(
+    column: Column, returns: "pd.Series[float]", unit: ReturnUnit, eve: np.datetime64 | None
+) -> "pd.Series[float]":
+    """An index that starts at `BASE` on the eve of the first return, so that none is lost."""
     # A per cent sign is part of the number, whatever unit was given.
     in_percent = unit.endswith("percent") or any("%" in text for text in sample(column.cells))
     fractions = returns / 100 if in_percent else returns
@@ -46,5 +57,6 @@ def compound(column: Column, returns: "pd.Series[float]", unit: ReturnUnit) -> "
             f"{column.name} is too large to be {UNITS[unit]}; correct or omit {option('returns')}"
         )
     days = pd.DatetimeIndex(returns.index)
-    eve = days[0] - (pd.offsets.Day() if (days.day_of_week > 4).any() else pd.offsets.BDay())
-    return pd.Series(BASE * np.exp([0.0, *growth]), index=days.insert(0, eve))
+    step = pd.offsets.Day() if (days.day_of_week > 4).any() else pd.offsets.BDay()
+    first = days[0] - step if eve is None else pd.Timestamp(eve)
+    return pd.Series(BASE * np.exp([0.0, *growth]), index=days.insert(0, first))

@@ -16,6 +16,7 @@ from volmon.sources.tables.layout import Layout
 from volmon.sources.tables.numbers import is_number
 from volmon.sources.tables.prices import Numbers
 from volmon.sources.tables.table import Table
+from volmon.text import count
 
 _FEWEST_PRECEDENTS = 5  # rows that show how many decimals a whole close has
 _INTRADAY_SHARE = 1 / 4  # of rows that repeat a date
@@ -145,25 +146,36 @@ def one_row_a_day(table: Table, rows: Rows, days: Times, closes: Array) -> Rows:
     days, closes = days[order], closes[order]
     repeats = days[1:] == days[:-1]
     differ = repeats & ~np.isnan(closes[:-1]) & ~np.isclose(closes[1:], closes[:-1], 1e-7, 0)
+    repeated = np.unique(days[1:][differ])
     if np.count_nonzero(differ) > max(2, _INTRADAY_SHARE * len(days)):
-        raise InputError(_why_crowded(table, rows[order], days, differ))
+        raise InputError(_why_crowded(table, rows[order], days, repeated))
     for at in np.flatnonzero(differ)[:1]:
         first, second = (table.place(rows[order[each]]) for each in (at, at + 1))
-        raise InputError(
+        example = (
             f"{days[at]} appears twice with different closes: {closes[at]:.10g} on {first} and "
-            f"{closes[at + 1]:.10g} on {second}; delete the wrong duplicate"
+            f"{closes[at + 1]:.10g} on {second}"
+        )
+        if len(repeated) == 1:
+            raise InputError(f"{example}; delete the wrong duplicate")
+        raise InputError(
+            f"{_span(repeated)} are repeated, as when two exports or series are joined; keep one "
+            f"of each. The first, {example}"
         )
     return np.asarray(order[np.append(~repeats, True)])
 
 
-def _why_crowded(table: Table, rows: Rows, days: Times, differ: Mask) -> str:
-    day = days[np.argmax(differ)]
+def _span(days: Times) -> str:
+    return f"{count(len(days), 'date')} from {days[0]} to {days[-1]}"
+
+
+def _why_crowded(table: Table, rows: Rows, days: Times, repeated: Times) -> str:
+    day = repeated[0]
     same_day = rows[days == day][:2]
     first, second = ([text_of(cells[row]) for cells in table.columns] for row in same_day)
     times = [a for a, b in zip(first, second, strict=True) if a != b and re.search(r"\d:\d\d", a)]
     if times:
         return f"the rows are intraday, with several times on {day}; export daily prices"
     return (
-        f"many dates, such as {day}, have several rows, so they are intraday or mix several "
+        f"{_span(repeated)} have several rows, so they are intraday or mix several "
         f"series; export daily prices, or head the series' column Symbol and use {option('symbol')}"
     )

@@ -13,6 +13,7 @@ from volmon.sources.tables.symbols import which_series
 from volmon.sources.tables.table import NO_PRICES
 
 _USUAL_ORDER = (Field.OPEN, Field.HIGH, Field.LOW, Field.CLOSE)
+_NO_SERIES = (Field.OTHER, Field.PREVIOUS)
 _EXTRAS = 3  # unknown columns that may stand beside o, h, l and c
 
 
@@ -69,7 +70,7 @@ def _find_series(
         found = []  # bars whose close has an unknown name
     else:
         # One column for each symbol, among which LOW is a ticker.
-        wide = [c for c in numeric if c.heading and c.field is not Field.OTHER]
+        wide = [c for c in numeric if c.heading and c.field not in _NO_SERIES]
         found = [alone[c] for c in wide] if unknown or wide == returns else []
     headline = set(found)
     return found, [series for series in (*named, *alone.values()) if series not in headline]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from volmon.errors import InputError
+from volmon.sources.options import option
 from volmon.sources.tables.cells import Cells, is_null, shown, text_of
 from volmon.sources.tables.date_spellings import is_month
 from volmon.sources.tables.dates import could_be_date, is_written_date
@@ -72,14 +73,14 @@ def build_table(rows: Iterator[Row], dtype: DTypeLike) -> Table:
 
 def is_data_row(texts: Sequence[str]) -> bool:
     """Whether a row holds a date and, in another cell, a number."""
-    edges = [texts[column] for column in _edges(len(texts))]
+    edges = [texts[column] for column in edge_columns(len(texts))]
     dated = next((column for column, text in enumerate(edges) if could_be_date(text)), None)
     return dated is not None and any(map(is_number, edges[:dated] + edges[dated + 1 :]))
 
 
 def is_header_row(texts: Sequence[str]) -> bool:
     """Whether a row names a date or price column, unlike a title such as "Date, 2008-09-15"."""
-    edges = [texts[column] for column in _edges(len(texts))]
+    edges = [texts[column] for column in edge_columns(len(texts))]
     named = {field_of(text) for text in edges}.intersection((Field.DATE, *PRICE_FIELDS))
     return bool(named) and sum(map(bool, edges)) > 1 and not any(map(is_written_date, edges))
 
@@ -93,7 +94,7 @@ def _padded(cells: NDArray[Any], widths: NDArray[np.int64], width: int) -> NDArr
     return grid
 
 
-def _edges(width: int) -> list[int]:
+def edge_columns(width: int) -> list[int]:
     left = min(width, _EDGE_COLUMNS)
     return [*range(left), *range(max(left, width - _EDGE_COLUMNS), width)]
 
@@ -130,7 +131,7 @@ def _date_cells(rows: Sequence[Sequence[str]]) -> list[str]:
     ] or rows
     probes = figures[:: -1 - len(figures) // 15]
     candidates = []
-    for column in _edges(max(map(len, probes), default=0)):
+    for column in edge_columns(max(map(len, probes), default=0)):
         values = [text for text in _column(probes, column) if not is_null(text)]
         if dates := [text for text in values if could_be_date(text)]:
             texts = _column(rows, column)
@@ -170,5 +171,5 @@ def no_dates(row: Sequence[str]) -> str:
         return f"the rows are monthly, such as {shown(month)}, not daily; export daily prices"
     return (
         f"no column holds dates in a known spelling, in rows such as {shown(', '.join(row))}; "
-        "add the dates, written like 2008-09-15"
+        f"write them like 2008-09-15, or give their codes with {option('date_format', '%y%m%d')}"
     )

@@ -13,13 +13,17 @@ from volmon.sources.tables.dates import Stamps, Times
 _EARLIEST_EVE = np.timedelta64(10, "h")  # midnight in the easternmost zone, in UTC
 
 
-def trading_days(stamps: Stamps, time_zone: str | None) -> tuple[Times, str]:
+def trading_days(stamps: Stamps, time_zone: str | None, are_snapshots: bool) -> tuple[Times, str]:
     """Each stamp's trading day, and words on any part that a time zone played.
 
     Raises InputError for times that were moved out of the exchange's zone, unless it is given.
     """
     days = stamps.times.astype("M8[D]")
-    if (days == stamps.times).all():
+    at_midnight = days == stamps.times
+    is_utc_midnight = (at_midnight & (stamps.utc_offsets == 0)).mean() > 0.5
+    if are_snapshots and is_utc_midnight and not _skips_weekends(days):
+        return days - at_midnight.astype("m8[D]"), "a price at 00:00 UTC closes the day before"
+    if at_midnight.all():
         return days, ""  # midnight is a date's label, whatever zone it names
     shifted = _starts_on_sunday_evenings(stamps.times, days)
     if time_zone is None:
@@ -35,6 +39,12 @@ def trading_days(stamps: Stamps, time_zone: str | None) -> tuple[Times, str]:
     utc = stamps.times - np.nan_to_num(stamps.utc_offsets).astype("m8[s]")
     local = pd.DatetimeIndex(utc, tz="UTC").tz_convert(ZoneInfo(time_zone)).tz_localize(None)
     return local.to_numpy().astype("M8[D]"), f"converted to {time_zone}"
+
+
+def _skips_weekends(days: Times) -> bool:
+    """Such a market has no price at midnight, so there the time is only a date's label."""
+    has_gaps = (np.diff(np.unique(days)) > np.timedelta64(1, "D")).any()
+    return bool(has_gaps and np.is_busday(days).all())
 
 
 def _starts_on_sunday_evenings(times: Times, days: Times) -> bool:
