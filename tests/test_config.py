@@ -107,7 +107,7 @@ def test_paths_start_at_the_config(load, tmp_path):
         ("markets:\n\t- A", "line 2 .* not tabs"),
         ("markets: [{symbol: A, exposure: 2,500}]", "line 1 has a number with commas"),
         ("markets: [{symbol: A, exposure: '2,500'}]", "exposure must be a plain number"),
-        ("markets: [{symbol: A, exposure: -1}]", "exposure must be greater than 0"),
+        ("markets: [{symbol: A, exposure: 0}]", "exposure must not be 0"),
         ("markets: [{symbol: A, calendar: XNYZ}]", "did you mean .*XNYS"),
         ("markets: [{symbol: A, sheet: Prices}]", "only applies to a file"),
         ("markets: [^GSPC]\nlead: GSPC", r"did you mean \^GSPC"),

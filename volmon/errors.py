@@ -1,5 +1,7 @@
 """Errors that people can act on. Each message gives the cause and the remedy in a line or two."""
 
+from datetime import timedelta
+
 
 class VolmonError(Exception):
     """Base of every error that volmon raises on purpose."""
@@ -11,6 +13,11 @@ class InputError(VolmonError, ValueError):
 
 class FetchError(VolmonError):
     """A feed gave no usable prices this time."""
+
+    def __init__(self, message: str, retry_after: timedelta | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """How long the feed wants to be left alone, if it asked for a pause."""
 
 
 class StorageError(VolmonError):

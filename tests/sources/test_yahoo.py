@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +38,6 @@ def without_timestamps():
 
 
 PASSING_FAILURES = {
-    "rate limit": (RATE_LIMITED, "limiting requests"),
     "error page": (SERVER_ERROR, "error page"),
     "maintenance page": (Reply(200, "<html>Will be right back</html>"), "error page"),
     "truncated JSON": (Reply(200, GOOD.body[:99]), "error page"),
@@ -126,7 +125,7 @@ def test_a_lasting_failure_is_retried_and_then_explained(server, yahoo, waits, r
     assert not any(leak in str(caught.value) for leak in (CRUMB, "://", "127.0.0.1"))
 
 
-@pytest.mark.parametrize("reply", [RATE_LIMITED, SERVER_ERROR, EMPTY])
+@pytest.mark.parametrize("reply", [SERVER_ERROR, EMPTY])
 def test_a_passing_failure_is_waited_out(server, yahoo, waits, reply):
     server.fail("^GSPC", reply, times=2)
 
@@ -152,10 +151,37 @@ def test_unknown_and_delisted_symbols_fail_without_waiting(server, yahoo, waits)
     assert waits == []
 
 
+def test_a_symbol_with_stored_history_is_not_doubted_for_a_passing_404(server, yahoo, waits):
+    server.fail("^GSPC", NOT_FOUND, times=1)
+    assert len(yahoo.fetch("^GSPC", date(2024, 4, 1)).bars) == 5
+    assert waits == [1]
+
+    server.fail("^GSPC", NOT_FOUND)
+    with pytest.raises(FetchError, match="try again later"):
+        yahoo.fetch("^GSPC", None)  # as a reload would
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_the_first_rate_limit_ends_the_runs_requests(server, yahoo, waits, is_known):
+    server.serve("NEXT", BARS)
+    limited = "^GSPC" if is_known else "NEW"
+    server.fail(limited, RATE_LIMITED)
+
+    for symbol in (limited, "NEXT"):
+        with pytest.raises(FetchError, match="429") as caught:
+            yahoo.fetch(symbol, None)
+        assert caught.value.retry_after == timedelta(minutes=30)
+
+    # yfinance itself repeats a refused request once.
+    assert len(server.downloads()) == (2 if is_known else 0)
+    assert {request.symbol for request in server.requests} == {None, limited}
+    assert waits == []
+
+
 def fetch_ten_failing_markets(server, yahoo):
     for symbol in "ABCDEFGHIJ":
         server.serve(symbol, BARS)
-        server.fail(symbol, RATE_LIMITED)
+        server.fail(symbol, SERVER_ERROR)
         with pytest.raises(FetchError):
             yahoo.fetch(symbol, None)
 
@@ -176,11 +202,11 @@ def test_all_markets_share_one_budget(server, waits):
 def test_a_silent_server_is_given_up_once_the_budget_is_spent(server, waits):
     yahoo = Yahoo(budget_seconds=0, sleep=waits.append)
     server.fail("^GSPC", replace(GOOD, delay=60))
-    server.fail("A", RATE_LIMITED)
+    server.fail("A", SERVER_ERROR)
 
     with pytest.raises(FetchError, match="Timeout"):
         yahoo.fetch("^GSPC", None)
-    with pytest.raises(FetchError, match="429"):
+    with pytest.raises(FetchError, match="error page"):
         yahoo.fetch("A", None)
     asked = len(server.requests)
     with pytest.raises(FetchError, match="ran out"):

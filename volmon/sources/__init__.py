@@ -1,1 +1,1 @@
-"""Where prices come from: Yahoo, files, DataFrames and the samples."""
+"""Where prices come from: Yahoo, files, URLs, DataFrames and the samples."""

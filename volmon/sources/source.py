@@ -1,8 +1,8 @@
 """What every source of prices offers: its habits, its bars, and how it got them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from typing import Protocol
 
 import pandas as pd
@@ -28,6 +28,8 @@ class Reading:
     is_whole: bool = True  # all the history that the source has
     time_zone: str | None = None  # the exchange's, if the source says
     is_compounded: bool = False  # an index made from returns, whose level means nothing
+    splits: Mapping[date, float] = field(default_factory=dict)  # new shares per old, if it says
+    currency: str | None = None  # as the source spells it: GBp is pence
 
     @property
     def summary(self) -> str:
@@ -43,6 +45,8 @@ class Reading:
 class Habits:
     is_edited: bool = False  # an emptied or deleted row is someone's decision, not an accident
     rows_are_final: bool = False  # a row dated today is that day's close
+    is_blank_overnight: bool = False  # a finished day may have no prices until the next open
+    retry_interval: timedelta = timedelta(minutes=15)  # between tries, while failing or late
 
 
 class Source(Protocol):

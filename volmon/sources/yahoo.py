@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from json import JSONDecodeError
 from pathlib import Path
 
@@ -25,6 +25,7 @@ _ATTEMPTS = 4  # with waits of 1, 2 and 4 seconds
 _OUTAGE = 2
 _TIMEOUT_SECONDS = 10.0  # for each request; one attempt can make several
 _OVERDUE_TIMEOUT_SECONDS = 2.0
+_PAUSE_WHEN_LIMITED = timedelta(minutes=30)  # yfinance does not pass on Retry-After
 
 _cache_is_placed = False
 
@@ -37,7 +38,7 @@ class Yahoo:
     """One run's downloads, which share one time budget. Fetch from one thread at a time.
 
     Once the budget is spent, each remaining market gets a single short attempt, or none if Yahoo
-    is down.
+    is down. After a rate limit, no market gets any.
     """
 
     def __init__(
@@ -50,9 +51,15 @@ class Yahoo:
         self._seconds_left = budget_seconds
         self._sleep = sleep
         self._failures_in_a_row = 0
+        self._rate_limit: FetchError | None = None
+        self._known: set[str] = set()  # symbols that Yahoo has had prices for
 
     def fetch(self, symbol: str, start: date | None) -> Reading:
         """The bars from `start`, or the whole history. Raises FetchError if there are none."""
+        if self._rate_limit:
+            raise self._rate_limit
+        if start:
+            self._known.add(symbol)
         if self._seconds_left <= 0 and self._failures_in_a_row >= _OUTAGE:
             raise FetchError("Yahoo kept failing until the time for fetching ran out; try later")
         retrying = Retrying(
@@ -66,6 +73,9 @@ class Yahoo:
             reading = retrying(self._attempt, symbol, start or _FIRST_DAY)
         except _TransientError:
             self._failures_in_a_row += 1
+            raise
+        except FetchError as error:
+            self._rate_limit = error if error.retry_after else None
             raise
         self._failures_in_a_row = 0
         return replace(reading, is_whole=start is None)
@@ -82,13 +92,13 @@ class Yahoo:
         timeout = min(_TIMEOUT_SECONDS, max(self._seconds_left, _OVERDUE_TIMEOUT_SECONDS))
         began = time.monotonic()
         try:
-            history = _history(symbol, start, timeout, self._cache_dir)
+            history, currency = _history(symbol, start, timeout, self._cache_dir)
         except Exception as error:  # yfinance lets anything through, down to a KeyError
             # Its messages can quote a URL with the session's crumb, so none is passed on.
-            raise _explain(error, symbol) from None
+            raise _explain(error, symbol, is_known=symbol in self._known) from None
         finally:
             self._seconds_left -= time.monotonic() - began
-        return _as_reading(history, symbol)
+        return replace(_as_reading(history, symbol), currency=currency)
 
 
 @dataclass(frozen=True)
@@ -96,7 +106,7 @@ class YahooSource(Source):
     symbol: str
     yahoo: Yahoo
 
-    habits = Habits()
+    habits = Habits(is_blank_overnight=True)
 
     @property
     def label(self) -> str:
@@ -106,7 +116,10 @@ class YahooSource(Source):
         return self.yahoo.fetch(self.symbol, start)
 
 
-def _history(symbol: str, start: date, timeout: float, cache_dir: Path | None) -> pd.DataFrame:
+def _history(
+    symbol: str, start: date, timeout: float, cache_dir: Path | None
+) -> tuple[pd.DataFrame, str | None]:
+    """The bars, and their currency."""
     import yfinance
     from yfinance.data import YfData
 
@@ -120,10 +133,11 @@ def _history(symbol: str, start: date, timeout: float, cache_dir: Path | None) -
     YfData.cache_get.cache_clear()
     with _raising_quietly():
         # No `end`, which would memoise the reply. No `session`: the process's own is kept.
-        history: pd.DataFrame = yfinance.Ticker(symbol).history(
-            start=start.isoformat(), auto_adjust=False, actions=False, keepna=True, timeout=timeout
+        ticker = yfinance.Ticker(symbol)
+        history = ticker.history(
+            start=start.isoformat(), auto_adjust=False, actions=True, keepna=True, timeout=timeout
         )
-    return history
+        return history, ticker.history_metadata.get("currency")
 
 
 @contextmanager
@@ -149,21 +163,27 @@ def _as_reading(history: pd.DataFrame, symbol: str) -> Reading:
     days = stamps.tz_localize(None).normalize().as_unit("us").rename("date")
     table = history.rename(columns=str.lower).set_axis(days)
     understood = (("Format", f"Yahoo Finance, adjusted; dates in {stamps.tz}"),)
-    return Reading(adjust(table, table["adj close"]), understood, time_zone=str(stamps.tz))
+    ratios = table["stock splits"].to_numpy()
+    splits = dict(zip(days[ratios > 0].date, ratios[ratios > 0].tolist(), strict=True))
+    bars = adjust(table, table["adj close"])
+    return Reading(bars, understood, time_zone=str(stamps.tz), splits=splits)
 
 
-def _explain(error: Exception, symbol: str) -> FetchError:
+def _explain(error: Exception, symbol: str, is_known: bool) -> FetchError:
     from yfinance import exceptions
 
     status = getattr(getattr(error, "response", None), "status_code", None)
     reason = str(getattr(error, "yahoo_reason", None)).lower()
     if isinstance(error, exceptions.YFRateLimitError):
-        return _TransientError("Yahoo is limiting requests (HTTP 429); try again later")
+        return FetchError(
+            "Yahoo is limiting requests (HTTP 429); try again later", _PAUSE_WHEN_LIMITED
+        )
     # An unknown symbol has no time zone. yfinance says so, or its second look-up is refused.
     unknown = isinstance(error, exceptions.YFTzMissingError) or status in (401, 404)
-    if unknown or "no data found" in reason:
+    unknown = unknown or "no data found" in reason
+    if unknown and not is_known:  # Yahoo now and then says the same of a symbol that it has
         return FetchError(f"Yahoo has no prices for {symbol}; check the symbol on Yahoo Finance")
-    if isinstance(error, exceptions.YFPricesMissingError | KeyError):
+    if unknown or isinstance(error, exceptions.YFPricesMissingError | KeyError):
         problem = f"Yahoo sent no prices for {symbol}"
     elif isinstance(error, JSONDecodeError | exceptions.YFDataException) or (status or 0) >= 400:
         problem = "Yahoo sent an error page instead of prices"

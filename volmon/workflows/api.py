@@ -9,6 +9,7 @@ from volmon.analysis import across
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.errors import InputError
+from volmon.market.bars import PRICE_COLUMNS
 from volmon.market.identity import describe_market
 from volmon.risk.exposure import Exposure
 from volmon.risk.outlook import LEVELS, Outlook, outlook
@@ -25,17 +26,17 @@ def read_prices(source: SourceLike, **read_options: str) -> pd.DataFrame:
     Parameters
     ----------
     source
-        A path, a Yahoo symbol, "sample:sp500", "sample:nasdaq", a DataFrame or a Series of closes.
+        A path, a URL, a Yahoo symbol, "sample:sp500", a DataFrame or a Series of closes.
     **read_options
         What a file leaves open: `symbol`, `column`, `date_column`, `date_order`, `time_zone`,
-        `sheet`, `returns`, `decimal`.
+        `sheet`, `returns`, `decimal`, `encoding`, `date_format`, `kind`.
 
     Returns
     -------
     DataFrame
         `open`, `high`, `low` and `close` by date, oldest first.
     """
-    return load_series(source, ReadOptions.of(**read_options)).reading.bars
+    return load_series(source, ReadOptions.of(**read_options)).reading.bars[PRICE_COLUMNS]
 
 
 def analyze(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from volmon.errors import InputError
@@ -12,8 +13,10 @@ from volmon.market.bars import CheckedBars, finished_bars
 from volmon.market.calendars import weekday_calendar
 from volmon.market.checks import check_bars
 from volmon.market.identity import Market, describe_market
+from volmon.market.kinds import SeriesKind
 from volmon.market.timetable import DELAY_MINUTES
-from volmon.sources.choosing import SourceLike, identify
+from volmon.sources.addresses import is_url
+from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions
 from volmon.sources.settings import MarketSettings
 from volmon.sources.source import Reading
@@ -39,25 +42,46 @@ def load_series(
     *,
     name: str | None = None,
     history_from: date | None = None,
+    as_of: date | None = None,
+    sources: Sources | None = None,
 ) -> LoadedSeries:
-    """Read and check one series, as if it had no bars before `history_from`.
+    """Read and check one series, as if it had no bars before `history_from` or after `as_of`.
 
-    Raises InputError, or FetchError when a feed fails.
+    Series that share `sources` stop together at a rate limit. Raises InputError, or
+    FetchError when a feed fails.
     """
-    market, source = identify(given, options or ReadOptions(), calendar)
+    options = options or ReadOptions()
+    market, source = (sources or Sources()).identify(given, options, calendar)
     if name:
-        named = describe_market(one_line(name), calendar=market.calendar, from_file=True)
+        kind = options.kind or (None if market.kind is SeriesKind.PRICE else market.kind)
+        named = describe_market(one_line(name), calendar=market.calendar, kind=kind, from_file=True)
         market = replace(named, region=named.region or market.region)
     reading = source.read()
     if not source.habits.rows_are_final:
         reading = _finished(reading, market)
-    raw = reading.bars.loc[pd.Timestamp(history_from) :] if history_from else reading.bars
-    if history_from and raw.empty:
+    raw, splits = reading.bars, dict(reading.splits)
+    if isinstance(given, MarketSettings):
+        raw, splits = _emptied(reading, given.ignore), splits | given.known_splits
+    if history_from and (raw := raw.loc[pd.Timestamp(history_from) :]).empty:
         raise InputError(f"no prices from {history_from} on; choose an earlier --history-from")
+    if as_of and (raw := raw.loc[: pd.Timestamp(as_of)]).empty:
+        raise InputError(f"no prices up to {as_of}; choose a later --as-of")
     try:
-        return LoadedSeries(market, reading, check_bars(raw, market.trading_calendar))
+        checked = check_bars(raw, market.trading_calendar, market.kind, splits)
     except InputError as error:
         raise InputError(f"{source.label}: {error}") from None
+    return LoadedSeries(market, reading, checked)
+
+
+def _emptied(reading: Reading, days: Iterable[date]) -> pd.DataFrame:
+    """The bars as they would be had the rows of these days been left empty."""
+    bars = reading.bars.copy()
+    emptied = bars.index.isin(pd.to_datetime(list(days)))
+    if reading.is_compounded:  # the later closes carry those days' returns
+        growth = bars["close"] / bars["close"].ffill().shift()
+        bars["close"] /= growth.where(emptied).fillna(1.0).cumprod()
+    bars[emptied] = np.nan
+    return bars
 
 
 def _finished(reading: Reading, market: Market) -> Reading:
@@ -74,7 +98,8 @@ def expand_sources(sources: Iterable[str | Path]) -> list[str]:
     """The sources in order, each folder replaced by the price files directly inside it."""
     expanded = []
     for source in sources:
-        expanded += _price_files(Path(source)) if Path(source).is_dir() else [str(source)]
+        is_folder = not is_url(str(source)) and Path(source).is_dir()
+        expanded += _price_files(Path(source)) if is_folder else [str(source)]
     return list(dict.fromkeys(expanded))
 
 

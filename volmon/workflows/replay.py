@@ -53,7 +53,11 @@ def replay(
         raise InputError(f"{out} belongs to the live monitor; choose another --out")
     prices, problems = _fetch_once(config)
     traded = {symbol: _days_within(crisis, source) for symbol, source in prices.items()}
-    markets = tuple(market for market in config.markets if traded.get(market.symbol))
+    markets = tuple(
+        market.model_copy(update={"fallback": None})  # a recording is never late
+        for market in config.markets
+        if traded.get(market.symbol)
+    )
     if not markets:
         spans = [f"{symbol} has {_span(source)}" for symbol, source in prices.items()]
         raise InputError(

@@ -4,19 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from volmon.errors import FetchError, VolmonError
-from volmon.market.bars import finished_bars
+from volmon.market.bars import PRICE_COLUMNS, finished_bars
 from volmon.market.revisions import continues, merge, with_stored_ranges
 from volmon.market.timetable import Moment
-from volmon.sources.choosing import configured_source
-from volmon.sources.settings import MarketSettings
+from volmon.sources.choosing import Sources
+from volmon.sources.settings import SourceSettings
 from volmon.sources.source import Habits, Source
-from volmon.sources.yahoo import Yahoo
 from volmon.workflows.monitoring.watch import Watch
 
 OVERLAP = timedelta(days=30)
@@ -24,12 +22,12 @@ OVERLAP = timedelta(days=30)
 _EARLIEST_ZONE = timedelta(hours=14)
 
 
-Fetch = Callable[[MarketSettings], Source]
+Fetch = Callable[[SourceSettings], Source]
 
 
 def live_prices(cache_dir: Path | None, sleep: Callable[[float], object] = time.sleep) -> Fetch:
     """Each market's real source. Make one for each run, as it carries the run's time budget."""
-    return partial(configured_source, yahoo=Yahoo(cache_dir, sleep=sleep))
+    return Sources(cache_dir, sleep)
 
 
 def refresh(watch: Watch, fetch: Fetch, moment: Moment) -> Watch:
@@ -65,7 +63,7 @@ def _with_new_bars(watch: Watch, source: Source, moment: Moment) -> Watch:
 
 def _priced(bars: pd.DataFrame) -> pd.DataFrame:
     """Rows without a close are not yet published, and must not replace a stored price."""
-    priced = bars[bars["close"].notna()]
+    priced = bars.loc[bars["close"].notna(), PRICE_COLUMNS]
     return priced[~priced.index.duplicated(keep="last")]
 
 

@@ -1,0 +1,191 @@
+"""Price files from a URL, through httpx."""
+
+import asyncio
+import gzip
+import logging
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from io import BytesIO
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from volmon.errors import FetchError, InputError
+from volmon.sources.addresses import Address
+from volmon.sources.files import GZIP_SIGNATURE, read_bytes
+from volmon.sources.options import ReadOptions
+from volmon.sources.source import Habits, Reading, Source
+from volmon.sources.tables import limits
+from volmon.version import VERSION
+
+if TYPE_CHECKING:
+    import httpx
+
+DEADLINE_SECONDS = 60.0  # for one download, from connecting to its last byte
+# Twelve calls a day at most, where a free key may have twenty.
+RETRY_INTERVAL = timedelta(hours=2)
+_SHORT_PAUSE = timedelta(seconds=10)  # worth waiting for within a run
+_LONGEST_PAUSE = timedelta(days=1)
+_MOST_REDIRECTS = 5
+# Only gzip, which can be unpacked up to a limit. FRED hangs on clients that pose as browsers.
+_HEADERS = {"Accept-Encoding": "gzip", "User-Agent": f"volmon/{VERSION}"}
+_MEANINGS = {
+    401: "the key was refused; check it",
+    402: "the key's allowance of calls is used up",
+    403: "access was refused; check the address and any key",
+    404: "there is no such series or file; check the address",
+    429: "the service is limiting requests",
+}
+
+
+class _ServiceDownError(FetchError):
+    """A failure that any other request to the same host would meet."""
+
+
+class Web:
+    """One run's downloads. A host that is down, or asks for a pause, is not asked again."""
+
+    def __init__(self) -> None:
+        self._down: dict[str, FetchError] = {}
+
+    def download(self, url: str) -> bytes:
+        """Raises FetchError or InputError, neither of which quotes the URL."""
+        host = urlsplit(url).netloc
+        if host in self._down:
+            raise self._down[host]
+        try:
+            # A thread of its own, because a notebook's already runs an event loop.
+            with _unlogged(), ThreadPoolExecutor(1) as thread:
+                return _unpacked(thread.submit(asyncio.run, _download(url)).result())
+        except _ServiceDownError as error:
+            self._down[host] = error
+            raise
+
+
+@dataclass(frozen=True)
+class UrlSource(Source):
+    address: Address
+    options: ReadOptions
+    web: Web
+    prefer_symbol: str | None = None
+
+    habits = Habits(retry_interval=RETRY_INTERVAL)
+
+    @property
+    def label(self) -> str:
+        return self.address.label
+
+    def read(self, start: date | None = None) -> Reading:
+        try:
+            url = self.address.expanded()
+        except InputError as error:
+            raise InputError(f"{self.label}: {error}") from None
+        hide = self.address.hide
+        try:
+            reading = read_bytes(self.web.download(url), self.options, self.prefer_symbol)
+        except FetchError as error:
+            raise FetchError(f"{self.label}: {error}", error.retry_after) from None
+        except InputError as error:  # such as a refusal that came with status 200
+            raise FetchError(f"{self.label}: {hide(str(error))}") from None
+        understood = tuple((part, hide(words)) for part, words in reading.understood)
+        return replace(reading, understood=understood)
+
+
+async def _download(url: str) -> bytes:
+    import httpx  # a tenth of a second, which most runs do not need
+
+    try:
+        # httpx's own timeouts start again with each byte, so a trickle would never end.
+        async with (
+            asyncio.timeout(DEADLINE_SECONDS),
+            httpx.AsyncClient(headers=_HEADERS, timeout=None) as client,
+        ):
+            try:
+                return await _get(client, url)
+            except _ServiceDownError as error:
+                if error.retry_after is None or error.retry_after > _SHORT_PAUSE:
+                    raise
+                await asyncio.sleep(error.retry_after.total_seconds())
+                return await _get(client, url)
+    except TimeoutError:
+        problem = f"the download took over {DEADLINE_SECONDS:g} seconds; try again later"
+    # Their messages can quote the URL, so none is passed on.
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, OverflowError, ValueError):
+        raise FetchError("its address, or one that it redirects to, is not valid") from None
+    except (httpx.HTTPError, OSError) as error:
+        problem = f"the connection failed ({type(error).__name__}); try again later"
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            problem = "its TLS certificate is not trusted; check the address, or SSL_CERT_FILE"
+    raise _ServiceDownError(problem)
+
+
+async def _get(client: "httpx.AsyncClient", url: str) -> bytes:
+    """Redirects are followed here, as httpx would read each one's body without a limit."""
+    request = client.build_request("GET", url)
+    for _ in range(1 + _MOST_REDIRECTS):
+        async with aclosing(await client.send(request, stream=True)) as response:
+            if response.next_request is None:
+                return await _body(response)
+        if request.url.scheme == "https" != response.next_request.url.scheme:
+            raise FetchError("it redirects to an unencrypted address, which is not followed")
+        request = response.next_request
+    raise FetchError(f"it redirects more than {_MOST_REDIRECTS} times; check the address")
+
+
+async def _body(response: "httpx.Response") -> bytes:
+    if response.status_code != 200:
+        raise _refusal(response.status_code, response.headers.get("Retry-After", ""))
+    limits.check_bytes(int(response.headers.get("Content-Length", 0)), "the download")
+    body = BytesIO()
+    async for chunk in response.aiter_raw():
+        body.write(chunk)
+        limits.check_bytes(body.tell(), "the download")
+    return body.getvalue()
+
+
+def _refusal(status: int, retry_after: str) -> FetchError:
+    usual = "the service failed; try again later" if status >= 500 else "check the address"
+    problem = f"HTTP {status}: {_MEANINGS.get(status, usual)}"
+    pause = _pause(retry_after)
+    if pause is None and status in (402, 429):
+        pause = RETRY_INTERVAL
+    is_general = pause is not None or status > 500  # a 500 may concern one series alone
+    return (_ServiceDownError if is_general else FetchError)(problem, pause)
+
+
+def _pause(retry_after: str) -> timedelta | None:
+    """Retry-After holds either seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        if retry_after.isdecimal():
+            return timedelta(seconds=min(int(retry_after), _LONGEST_PAUSE.total_seconds()))
+        until = parsedate_to_datetime(retry_after).replace(tzinfo=UTC)
+        return min(max(until - datetime.now(UTC), timedelta(0)), _LONGEST_PAUSE)
+    return None
+
+
+def _unpacked(body: bytes) -> bytes:
+    if not body.startswith(GZIP_SIGNATURE):
+        return body
+    try:
+        body = gzip.GzipFile(fileobj=BytesIO(body)).read(limits.MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise FetchError("the download is damaged; try again later") from None
+    limits.check_bytes(len(body), "unpacked, the download")
+    return body
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """httpx logs each URL, and httpcore the headers of each reply."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("httpx", "httpcore"))}
+    for logger in levels:
+        logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
