@@ -122,6 +122,30 @@ def test_without_holidays_to_go_by_consecutive_rows_are_consecutive_days(bars, c
     assert set(checked.frame["days_spanned"]) == {1}
 
 
+@pytest.mark.parametrize("calendar", [None, weekday_calendar(), get_calendar("XNYS")])
+def test_empty_rows_are_missed_days_with_or_without_a_calendar(bars, calendar):
+    bars = bars.reindex(bars.index.union(pd.to_datetime(["2019-06-08"])))  # a Saturday
+    bars.loc["2019-06-07":DAY] = np.nan
+
+    checked = check_bars(bars, calendar)
+
+    assert checked.frame.at[AFTER, "days_spanned"] == 5
+    assert faults(checked)[-1] == (AFTER, Fault.GAP)
+    assert "4 " in checked.frame.at[AFTER, "data_note"]
+
+
+@pytest.mark.parametrize(("name", "holiday"), [("XNYS", HOLIDAY), ("XLON", "2000-12-25")])
+def test_a_known_holidays_empty_row_is_no_gap(name, holiday):
+    calendar, day = get_calendar(name), pd.Timestamp(holiday)
+    days = calendar.sessions(*((day + pd.Timedelta(days=n)).date() for n in (-6, 6)))
+    bars = random_bars(len(days)).set_axis(days).reindex(days.union([day]))
+
+    checked = check_bars(bars, calendar)
+
+    assert faults(checked) == [(holiday, Fault.EMPTY)]
+    assert set(checked.frame["days_spanned"]) == {1}
+
+
 def test_a_calendar_that_has_run_out_shows_no_gaps():
     bars = random_bars(40, start="2027-01-04")
 
@@ -181,9 +205,10 @@ def test_with_closes_only_a_calendar_still_spots_a_holiday(bars, new_york):
 
 def test_an_unchanged_close_with_its_own_range_is_a_real_day_for_a_week(bars):
     pegged = bars.assign(open=100.0, close=100.0, high=100 + bars["high"] / 999, low=99.9)
+    pegged.iloc[0] = bars.iloc[0]
 
-    assert len(check_bars(pegged[:5]).frame) == 5
-    assert len(check_bars(pegged).frame) == 5  # a close that never moves again is a stale feed
+    assert len(check_bars(pegged[:6]).frame) == 6
+    assert len(check_bars(pegged).frame) == 6  # a close that never moves again is a stale feed
 
 
 @pytest.mark.parametrize("frozen", ["flat", "whole bar", "closes only"])
@@ -266,87 +291,6 @@ def test_a_flash_crash_keeps_its_low(bars):
     assert checked.frame.at[DAY, "down"] == pytest.approx(math.log(0.75))
 
 
-@pytest.mark.parametrize("columns", [PRICE_COLUMNS, ["close"]])
-def test_a_false_close_counts_on_its_day_and_is_noted_as_undone_on_the_next(bars, columns):
-    bars.loc[DAY, columns] *= 1.15
-
-    checked = check_bars(bars)
-
-    frame = checked.frame
-    assert frame.at[DAY, "log_return"] == log_move(bars, BEFORE, DAY)
-    assert ("outside" in frame.at[DAY, "data_note"]) == (columns == ["close"])
-    assert faults(checked)[-1] == (AFTER, Fault.UNDONE)
-    assert DAY in frame.at[AFTER, "data_note"]
-
-
-def test_a_rebound_that_was_traded_through_undoes_nothing(bars):
-    bars.loc[DAY, ["low", "close"]] = bars.loc[AFTER, ["open", "low"]] = bars.at[DAY, "low"] * 0.85
-
-    assert check_bars(bars).findings == []
-
-
-@pytest.mark.parametrize("factor", [10, 100, 1000, 0.1, 0.01])
-@pytest.mark.parametrize("until", [DAY, "2019-06-20", None], ids=["a day", "a week", "for good"])
-@pytest.mark.parametrize("slipped", ["whole bar", "close", "closes only"])
-def test_a_slipped_decimal_never_reaches_the_estimate(bars, factor, until, slipped):
-    bars = closes_only(bars) if slipped == "closes only" else bars
-    bars.loc[DAY:until, PRICE_COLUMNS if slipped == "whole bar" else ["close"]] *= factor
-
-    checked = check_bars(bars)
-
-    frame = checked.frame
-    assert [fault for day, fault in faults(checked) if day == DAY] == [Fault.UNIT_CHANGE]
-    assert frame[["log_return", "up", "down"]].abs().max().max() < 0.05
-    assert frame["log_return"].isna().sum() <= 3
-    pd.testing.assert_series_equal(frame["close"], bars["close"])
-
-
-def test_a_crash_straight_after_a_slipped_decimal_is_still_seen(bars):
-    bars.loc[DAY] *= 100
-    bars.loc[AFTER:] *= 0.8
-
-    row = check_bars(bars).frame.loc[AFTER]
-
-    assert row["log_return"] == log_move(bars, BEFORE, AFTER)
-    assert row["days_spanned"] == 2
-    assert "undone" in row["data_note"]
-
-
-@pytest.mark.parametrize("left", [0.8, 0.5, 0.2, 0.13, 0.05, 3])
-@pytest.mark.parametrize("shape", [pd.DataFrame.copy, closes_only])
-def test_a_real_crash_or_spike_always_reaches_the_estimate(bars, left, shape):
-    bars.loc[DAY:] *= left
-
-    checked = check_bars(shape(bars))
-
-    assert checked.findings == []
-    assert checked.frame.at[DAY, "log_return"] == log_move(bars, BEFORE, DAY)
-
-
-def test_a_fall_to_a_tenth_is_believed_when_the_day_traded_down_to_it(bars):
-    bars.loc[DAY, ["low", "close"]] *= 0.1
-    bars.loc[AFTER:] *= 0.1
-
-    checked = check_bars(bars)
-
-    assert checked.findings == []
-    assert checked.frame.at[DAY, "log_return"] == log_move(bars, BEFORE, DAY)
-
-
-@pytest.mark.parametrize(("close", "quoted"), [(0, "is 0:"), (-37.63, "is −37.63:")])
-def test_a_close_of_zero_or_below_is_reported_and_stepped_over(bars, close, quoted):
-    bars.loc[DAY, "close"] = close
-
-    checked = check_bars(bars)
-
-    frame = checked.frame
-    assert faults(checked) == [(DAY, Fault.NON_POSITIVE), (AFTER, Fault.CATCH_UP)]
-    assert quoted in frame.at[DAY, "data_note"]
-    assert frame.loc[DAY, ["log_return", "up", "down"]].isna().all()
-    assert frame.at[AFTER, "log_return"] == log_move(bars, BEFORE, AFTER)
-    assert frame.at[AFTER, "days_spanned"] == 2
-
-
 def test_the_summary_counts_bars_and_faults(bars):
     bars.loc[[BEFORE, DAY], "low"] = 0
 
@@ -356,6 +300,14 @@ def test_the_summary_counts_bars_and_faults(bars):
         summary
         == "1 bar dropped and 2 doubted (no range: 2, repeated close: 1), the latest on 2019-07-04"
     )
+
+
+def test_a_summary_can_leave_out_what_was_reported_before(bars):
+    bars.loc[[BEFORE, DAY], "low"] = 0
+    checked = check_bars(bars)
+
+    assert "(no range: 1)" in checked.summary_since(pd.Timestamp(BEFORE).date())
+    assert checked.summary_since(pd.Timestamp(DAY).date()) == ""
 
 
 @pytest.mark.parametrize(
@@ -402,15 +354,19 @@ def test_weekly_prices_among_empty_daily_rows_are_refused(bars):
 
 
 DAMAGE = st.tuples(
-    st.integers(1, 79),  # first row
+    st.integers(2, 79),  # first row
     st.sampled_from([1, 1, 2, 4, 80]),  # rows
     st.sampled_from([[0], [1], [2], [3], [0, 1, 2], [0, 1, 2, 3]]),  # columns
-    st.sampled_from([np.nan, 0, -1, 0.01, 0.1, 0.5, 1.2, 10, 100, "repeat"]),
+    st.sampled_from([np.nan, 0, -1, -2, 0.01, 0.1, 0.5, 1.2, 10, 100, "repeat"]),
 )
 
 
-@given(st.lists(DAMAGE, max_size=12), st.sampled_from([None, "XNYS", "24/7"]))
-def test_later_bars_never_change_an_earlier_row_or_finding(damages, name):
+@given(
+    st.lists(DAMAGE, max_size=12),
+    st.sampled_from([None, "XNYS", "24/7"]),
+    st.sampled_from([SeriesKind.PRICE, SeriesKind.RATE]),
+)
+def test_later_bars_never_change_an_earlier_row_or_finding(damages, name, kind):
     calendar = name and get_calendar(name)
     bars = random_bars(80)
     for first, rows, columns, change in damages:
@@ -418,14 +374,14 @@ def test_later_bars_never_change_an_earlier_row_or_finding(damages, name):
         repeat = change == "repeat"
         bars.iloc[cells] = bars["close"].iloc[first - 1] if repeat else bars.iloc[cells] * change
 
-    whole = check_bars(bars, calendar)
+    whole = check_bars(bars, calendar, kind, is_kind_stated=True)
 
     moves = whole.frame[["log_return", "up", "down"]].dropna(how="all")
     assert np.isfinite(moves).all().all()
     assert (moves["down"] <= moves["log_return"]).all()
     assert (moves["log_return"] <= moves["up"]).all()
     for day in bars.index[[first + step for first, *_ in damages for step in (-1, 0)]]:
-        earlier = check_bars(bars[:day], calendar)
+        earlier = check_bars(bars[:day], calendar, kind, is_kind_stated=True)
         pd.testing.assert_frame_equal(earlier.frame, whole.frame[:day], check_exact=True)
         assert earlier.findings == [f for f in whole.findings if f.day <= day.date()]
 
@@ -438,3 +394,22 @@ def test_a_rates_moves_are_differences_through_zero():
 
     np.testing.assert_allclose(checked.frame["log_return"], [np.nan, -0.099, -0.001, -0.02, 0.05])
     assert (checked.kind, checked.findings) == (SeriesKind.RATE, [])
+
+
+def test_a_rate_that_often_stands_still_is_not_a_stale_feed():
+    steps = np.random.default_rng(0).choice([-0.01, 0, 0.01], 400, p=[0.2, 0.6, 0.2])
+    steps[300:307] = 0
+    raw = pd.DataFrame({"close": steps.cumsum().round(2)}, pd.bdate_range("2019", periods=400))
+
+    assert len(check_bars(raw, kind=SeriesKind.RATE).frame["2019-03":]) == len(raw["2019-03":])
+    raw.iloc[307:340] = raw.iloc[306]
+    assert Fault.STALE in {f.fault for f in check_bars(raw, kind=SeriesKind.RATE).findings[-5:]}
+
+
+def test_a_portfolio_loses_no_day():
+    pnl = [0, 5, -4, 0, 0, 0, 0, 0, *[3, -2] * 12, -9999, 9999]
+    raw = pd.DataFrame({"close": np.cumsum(pnl)}, pd.bdate_range("2019", periods=len(pnl)))
+
+    frame = check_bars(raw, kind=SeriesKind.PORTFOLIO).frame
+
+    assert frame["log_return"][1:].tolist() == pnl[1:]

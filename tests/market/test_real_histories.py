@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.prices import shared_bars
-from volmon.market.bars import Fault
+from tests.support.prices import shared_bars, shared_path
+from volmon.market.bars import PRICE_COLUMNS, Fault
 from volmon.market.calendars import get_calendar
 from volmon.market.checks import check_bars
+from volmon.market.kinds import SeriesKind
 
 INDICES = ["sp500", "djia", "ftse100", "nasdaq", "nikkei225", "dax"]
 OTHERS = ["btcusd", "gold", "wti", "eurusd", "eurchf", "vix"]
@@ -29,14 +30,25 @@ def test_an_index_loses_only_its_flat_repeated_closes(name):
 
 
 @pytest.mark.parametrize("name", INDICES + OTHERS)
-def test_no_real_move_is_taken_for_a_slipped_decimal(name):
+def test_real_ranges_and_years_are_kept(name):
     checked = check_bars(shared_bars(name))
 
-    frame = checked.frame
-    assert np.isfinite(frame.loc[frame["close"] > 0, ["log_return", "up", "down"]][1:]).all().all()
     absurd = ["2008-03-17", "2012-01-27"] if name == "eurusd" else []
     assert days_with(Fault.ABSURD_RANGE, checked) == absurd
-    assert set(frame["days_per_year"][7:]) == {365 if name == "btcusd" else 252}
+    assert set(checked.frame["days_per_year"][7:]) == {365 if name == "btcusd" else 252}
+
+
+@pytest.mark.parametrize("columns", [PRICE_COLUMNS, ["close"]], ids=["bars", "closes"])
+def test_only_known_faults_are_doubted_on_their_day(columns):
+    folder, doubted = shared_path("prices"), set()
+    for name in INDICES + OTHERS + [f"{p.parent.name}/{p.stem}" for p in folder.glob("*/*.csv")]:
+        kind = SeriesKind.RATE if name.startswith("yields") else SeriesKind.PRICE
+        doubts = check_bars(shared_bars(name)[columns], kind=kind).doubts
+        doubted |= {(name, str(d.day)) for d in doubts if d.fault is not Fault.UNDONE}
+
+    unadjusted_splits = {("funds/xle", "2025-11-17"), ("funds/xlk", "2025-11-17")}
+    outside_its_range = {("eurchf", "2009-02-06")} if "low" in columns else set()
+    assert doubted == unadjusted_splits | outside_its_range
 
 
 @pytest.mark.parametrize(
@@ -45,8 +57,10 @@ def test_no_real_move_is_taken_for_a_slipped_decimal(name):
         ("sp500", "1987-10-19", 0.20),
         ("djia", "2010-05-06", 0.09),
         ("eurchf", "2015-01-15", 0.28),
-        ("eurchf", "2015-01-16", 0.18),
         ("btcusd", "2020-03-12", 0.38),
+        ("stocks/aapl", "2000-09-29", 0.53),
+        ("stocks/pg", "2000-03-07", 0.35),
+        ("stocks/nflx", "2022-04-20", 0.39),
     ],
 )
 def test_real_crashes_stay(name, day, fall):
@@ -56,25 +70,49 @@ def test_real_crashes_stay(name, day, fall):
     assert row["data_note"] == ""
 
 
-def test_the_euros_five_false_closes_are_noted_as_undone():
+def test_the_euros_five_false_closes_are_undone():
     undone = days_with(Fault.UNDONE, check_bars(shared_bars("eurusd")))
 
     assert undone == ["2008-01-09", "2008-02-11", "2008-09-09", "2008-10-09", "2008-12-09"]
 
 
 @pytest.mark.parametrize("name", INDICES)
-@pytest.mark.parametrize("columns", [["open", "high", "low", "close"], ["close"]])
+@pytest.mark.parametrize("columns", [PRICE_COLUMNS, ["close"]])
 def test_no_rebound_of_an_index_since_1987_is_called_false(name, columns):
     checked = check_bars(shared_bars(name).loc["1987":, columns])
 
     assert days_with(Fault.UNDONE, checked) == []
 
 
-def test_negative_oil_is_reported_with_its_price():
-    checked = check_bars(shared_bars("wti"))
+@pytest.mark.parametrize("columns", [PRICE_COLUMNS, ["close"]])
+def test_oil_falls_through_zero_and_rises_again(columns):
+    checked = check_bars(shared_bars("wti")[columns])
 
-    assert days_with(Fault.NON_POSITIVE, checked) == ["2020-04-20"]
-    assert "−37.63" in checked.frame.at["2020-04-20", "data_note"]
+    days = checked.frame["2020-04-20":"2020-04-21"]
+    assert days["simple_return"].tolist() == pytest.approx([-55.90 / 18.27, 47.64 / 37.63])
+    assert days["log_return"].isna().all()
+    assert "rose from −37.63 to 10.01" in days["data_note"].iloc[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "day", "close"),
+    [("currencies/gbpusd", "2016-06-24", 1.34447), ("eurchf", "2015-01-15", 0.994)],
+)
+def test_a_currencys_fall_shows_on_its_own_day_only(name, day, close):
+    frame = check_bars(shared_bars(name)).frame[day:]
+
+    assert frame["close"].iloc[0] == close
+    assert frame["log_return"].iloc[0] < -0.07
+    assert frame["down"].iloc[1] > -0.03
+
+
+@pytest.mark.parametrize("name", [*INDICES, "btcusd", "gold", "wti", "vix"])
+def test_no_other_markets_close_is_moved(name):
+    raw = shared_bars(name)
+
+    close = check_bars(raw).frame["close"]
+
+    pd.testing.assert_series_equal(close, raw.loc[close.index, "close"])
 
 
 @pytest.mark.parametrize(

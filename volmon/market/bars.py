@@ -1,14 +1,17 @@
 """Daily bars, before and after their checks.
 
 Raw bars are a DataFrame indexed by local date, oldest first, with the float columns of
-`PRICE_COLUMNS` (NaN where absent), adjusted but otherwise as the source gave them.
+`PRICE_COLUMNS` (NaN where absent), adjusted but otherwise as the source gave them. They
+may have a column `stated_return`: the log return that a source itself gives for the day.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from enum import StrEnum
+from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
@@ -16,14 +19,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from volmon.arrays import Days
+from volmon.arrays import Array, Days, Rows
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.text import count
 
 PRICE_COLUMNS = ["open", "high", "low", "close"]
 
-Splits = Mapping[date, float]  # new shares for each old one, by the first day at the new price
+# New shares for each old one, by the first day at the new price. 1 says that the move was real.
+Splits = Mapping[date, float]
+
+# A fall through zero has no log return, but a forecast must not sleep through it.
+_FALL_THROUGH_ZERO_TEACHES = math.log(0.5)
 
 
 class Fault(StrEnum):
@@ -36,7 +43,12 @@ class Fault(StrEnum):
     GAP = "gap"  # noted on the bar after the missing sessions
     CATCH_UP = "catch-up return"  # the first return after closes that could not be used
     CLOSED_DAY = "exchange closed"
-    NON_POSITIVE = "close of zero or below"
+    BELOW_ZERO = "price below zero"  # a real one; noted on the day that it rises again too
+    NON_POSITIVE = "doubtful close of zero or below"
+    FALSE_CLOSE = "doubtful close"
+    FAR_OUTSIDE_RANGE = "close far outside range"
+    LIKELY_SPLIT = "likely split"
+    CONTRADICTED = "move stated otherwise"
     UNIT_CHANGE = "change of unit"
     SPLIT = "split"
     UNDONE = "false close undone"  # noted on the day that undoes it
@@ -51,6 +63,42 @@ class Finding:
     fault: Fault
     note: str
     dropped: bool
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A close that may be false. With `Fault.UNDONE`, only the day after gave cause to think so."""
+
+    day: date
+    fault: Fault
+    previous_close: float
+    close: float
+    move: float  # if the close is real; minus infinity for a price of zero or below
+    split: float | None = None  # the simple ratio that it is near
+    undone_on: date | None = None
+
+    @property
+    def raised_on(self) -> date:
+        return self.undone_on if self.undone_on and self.fault is Fault.UNDONE else self.day
+
+    @property
+    def otherwise(self) -> str:
+        """What it is, if it is not a real move."""
+        if self.fault is Fault.UNIT_CHANGE:
+            return "a change of unit or a slipped decimal"
+        if self.fault is Fault.LIKELY_SPLIT and self.split:
+            return f"an unadjusted {split_in_words(self.split)} split"
+        return "a false close"
+
+
+def split_in_words(ratio: float) -> str:
+    """A split as it is announced.
+
+    >>> split_in_words(1.5), split_in_words(0.1)
+    ('3-for-2', '1-for-10')
+    """
+    shares = Fraction(ratio).limit_denominator(1000)
+    return f"{shares.numerator}-for-{shares.denominator}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,17 +128,21 @@ class CheckedBars:
     - `log_return`: from the last usable close; NaN when there is nothing to learn or score.
     - `up`, `down`: the largest log moves from that close, at least and at most zero; NaN with
       `log_return`.
-    - `days_spanned`: the trading days that the return covers.
+    - `simple_return`: the change as a share of the last close's size, so also around zero.
+    - `days_spanned`: the trading days that the return covers. Holidays are not among them.
     - `days_per_year`: 252, or 365 for a market that has been trading every day.
     - `data_note`: empty, or what was wrong and what was done about it.
 
-    Where the `kind` is additive, `log_return`, `up` and `down` are plain differences.
+    Where the `kind` is additive, `log_return`, `up` and `down` are plain differences, and
+    there is no `simple_return`.
     """
 
     frame: pd.DataFrame
     flagged: tuple[Flagged, ...] = ()
     calendar: TradingCalendar | None = None
     kind: SeriesKind = SeriesKind.PRICE
+    doubts: tuple[Doubt, ...] = ()
+    awaited: date | None = None  # a day after the last row, whose close only the next bar will give
 
     @property
     def last_day(self) -> date:
@@ -106,6 +158,42 @@ class CheckedBars:
         usual = get_calendar(EVERY_DAY) if self.trades_every_day else weekday_calendar()
         return (self.calendar or usual).next_session(self.last_day)
 
+    @property
+    def outcome(self) -> Array:
+        """The moves to hold against a VaR: `log_return`, but known around zero too."""
+        moves = self.frame["log_return"].to_numpy()
+        if not any(flagged.fault is Fault.BELOW_ZERO for flagged in self.flagged):
+            return moves
+        with np.errstate(divide="ignore"):
+            around_zero = np.log1p(self.frame["simple_return"].to_numpy().clip(min=-1))
+        return np.where(np.isnan(moves), around_zero, moves)
+
+    @property
+    def false_closes(self) -> Rows:
+        """The rows that were believed on their day, and shown to be false by the next."""
+        days = [doubt.day for doubt in self.doubts if doubt.fault is Fault.UNDONE]
+        return np.asarray(self.frame.index.searchsorted(np.array(days, dtype="M8[D]")))
+
+    @cached_property
+    def lessons(self) -> Self:
+        """The same rows, as later forecasts learn from them: without the `false_closes`."""
+        false, through_zero = self.false_closes, np.flatnonzero(np.isneginf(self.outcome))
+        if not len(false) + len(through_zero):
+            return self
+        frame = self.frame.copy()
+        moves = ["log_return", "up", "down"]
+        frame.loc[frame.index[false], [*moves, "simple_return", "high", "low"]] = np.nan
+        frame.loc[frame.index[false], "has_range"] = False
+        fall = _FALL_THROUGH_ZERO_TEACHES
+        frame.loc[frame.index[through_zero], moves] = np.array([fall, 0.0, fall])
+        return replace(self, frame=frame, doubts=())
+
+    def before(self, row: int) -> Self:
+        """The rows before one, and the doubts that were known by then."""
+        day = self.frame.index[row].date()
+        known = [doubt for doubt in self.doubts if doubt.raised_on < day]
+        return replace(self, frame=self.frame.iloc[:row], doubts=tuple(known), awaited=None)
+
     @cached_property
     def findings(self) -> Sequence[Finding]:
         """Every dropped or doubted bar, oldest first. A bar can have several findings."""
@@ -119,17 +207,19 @@ class CheckedBars:
     @property
     def summary(self) -> str:
         """The counts in one line, or nothing when every bar was fine."""
-        faults: Counter[Fault] = Counter()
-        for flagged in self.flagged:
-            faults[flagged.fault] += len(flagged.days)
-        if not faults:
+        return self.summary_since(None)
+
+    def summary_since(self, day: date | None) -> str:
+        """The `summary` of the bars after a day."""
+        findings = [finding for finding in self.findings if day is None or finding.day > day]
+        if not findings:
             return ""
-        dropped = sum(len(flagged.days) for flagged in self.flagged if flagged.dropped)
-        doubted = int((self.frame["data_note"] != "").sum())
+        dropped = sum(finding.dropped for finding in findings)
+        doubted = len({finding.day for finding in findings if not finding.dropped})
+        faults = Counter(finding.fault for finding in findings)
         reasons = ", ".join(f"{fault}: {number:,}" for fault, number in faults.most_common())
-        latest = max(flagged.days[-1] for flagged in self.flagged)
         counts = f"{count(dropped, 'bar')} dropped and {doubted:,} doubted"
-        return f"{counts} ({reasons}), the latest on {latest}"
+        return f"{counts} ({reasons}), the latest on {findings[-1].day}"
 
 
 def days_of(frame: pd.DataFrame) -> Days:

@@ -12,12 +12,22 @@ import pandas as pd
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.market.bars import PRICE_COLUMNS, CheckedBars, Fault, Flagged, Splits
 from volmon.market.calendars import TradingCalendar
-from volmon.market.closes import Returns, find_undone, measure_returns
-from volmon.market.differences import measure_differences
+from volmon.market.closes import Returns, measure_returns, on_scale
 from volmon.market.kinds import SeriesKind
+from volmon.market.late import redate_closes
 from volmon.market.ranges import check_ranges
+from volmon.market.refusals import require_movement, require_price
 from volmon.market.repeats import find_repeats
-from volmon.market.spacing import Placed, calendar_faults, days_per_year, place, require_daily
+from volmon.market.spacing import (
+    Placed,
+    calendar_faults,
+    count_empty_days,
+    days_per_year,
+    place,
+    require_daily,
+)
+
+_CLOSE = PRICE_COLUMNS.index("close")
 
 
 def check_bars(
@@ -25,52 +35,65 @@ def check_bars(
     calendar: TradingCalendar | None = None,
     kind: SeriesKind = SeriesKind.PRICE,
     splits: Splits | None = None,
+    *,
+    is_kind_stated: bool = False,
 ) -> CheckedBars:
-    """Accept, doubt or drop each raw bar. Raises InputError if the rows are not daily."""
+    """Accept, doubt or drop each raw bar.
+
+    Raises InputError if the rows are not daily, if the close never moves, or if a series that
+    nobody has stated to be a price behaves like a rate.
+    """
     stamps = raw.index.to_numpy()
-    prices = raw.reindex(columns=PRICE_COLUMNS).to_numpy(np.float64).T
-    prices = np.where(np.isfinite(prices), prices, np.nan)
-    require_daily(stamps[~np.isnan(prices[-1])])
+    given = raw.reindex(columns=[*PRICE_COLUMNS, "stated_return"]).to_numpy(np.float64).T
+    given = np.where(np.isfinite(given), given, np.nan)
+    has_close = ~np.isnan(given[_CLOSE])
+    require_daily(stamps[has_close])
 
     days = stamps.astype("M8[D]")
-    priced, unpriced = _priced_rows(days, close=prices[-1])
-    days, prices = days[priced], prices.compress(priced, axis=1)
+    empty = days[~has_close]
+    priced, unpriced = _priced_rows(days, close=given[_CLOSE])
+    days, given = days[priced], given.compress(priced, axis=1)
+    if kind is not SeriesKind.PORTFOLIO:
+        require_movement(given[_CLOSE])
+    if kind is SeriesKind.PRICE and not is_kind_stated:
+        require_price(given[_CLOSE])
     placed = place(days, calendar)
-    repeats = find_repeats(days, prices, placed, kind)
+    repeats = find_repeats(days, given[:-1], placed, kind)
     kept = ~repeats.dropped
-    days, prices, placed = days[kept], prices.compress(kept, axis=1), placed[kept]
+    days, given, placed = days[kept], given.compress(kept, axis=1), placed[kept]
 
-    if kind.is_additive:
-        returns, ranges = measure_differences(prices)
-    else:
-        returns = measure_returns(days, prices, splits or {})
-        ranges = check_ranges(days, prices, returns)
-        returns.flagged.append(find_undone(days, returns, ranges.high, ranges.low))
-    days_spanned, caught_up = _spans(days, returns, placed, repeats.stale_days[kept])
+    late = redate_closes(days, given[:-1])
+    awaited = days[-1].item() if len(days) and not late.is_known[-1] else None
+    known = late.is_known
+    days, prices, placed = days[known], late.prices.compress(known, axis=1), placed[known]
+    is_late = late.is_late[known]
+    stated = _comparable(given[-1][known], days, placed, is_late)
+
+    returns = measure_returns(days, prices, stated, is_late, kind, splits or {})
+    ranges = check_ranges(days, prices, returns, kind, is_late)
+    empty_days = count_empty_days(days, empty, calendar)
+    stale_days = repeats.stale_days[kept][known]
+    days_spanned, caught_up = _spans(days, returns, placed, stale_days, empty_days)
     flagged = [
         *unpriced,
         *repeats.flagged,
         *returns.flagged,
         *ranges.flagged,
-        *calendar_faults(days, placed),
+        *calendar_faults(days, placed, empty_days),
         caught_up,
     ]
 
-    open_, close, log_return = prices[0], prices[-1], returns.log_return
-    scale = np.positive if kind.is_additive else np.log
-    base = scale(np.where(np.isnan(log_return), np.nan, close[returns.base]))
-    for fault in returns.flagged:
-        if fault.fault is Fault.SPLIT:
-            rows = days.searchsorted(fault.days)
-            base[rows] = scale(close[rows]) - log_return[rows]
+    open_, close, log_return = prices[0], prices[_CLOSE], returns.log_return
+    base = on_scale(close, kind) - log_return
     columns = {
         "open": np.where(kind.is_additive | (open_ > 0), open_, np.nan),
         "high": ranges.high,
         "low": ranges.low,
         "close": close,
         "log_return": log_return,
-        "up": np.fmax(scale(ranges.high) - base, np.maximum(log_return, 0.0)),
-        "down": np.fmin(scale(ranges.low) - base, np.minimum(log_return, 0.0)),
+        "simple_return": returns.simple_return,
+        "up": np.fmax(on_scale(ranges.high, kind) - base, np.maximum(log_return, 0.0)),
+        "down": np.fmin(on_scale(ranges.low, kind) - base, np.minimum(log_return, 0.0)),
         "has_range": ranges.high > ranges.low,
         "days_spanned": days_spanned,
         "days_per_year": days_per_year(days, calendar),
@@ -78,7 +101,8 @@ def check_bars(
     }
     index = pd.DatetimeIndex(days.astype(stamps.dtype), name="date")
     frame = pd.DataFrame(columns, index=index, copy=False)
-    return CheckedBars(frame, tuple(fault for fault in flagged if len(fault.days)), calendar, kind)
+    faults = tuple(fault for fault in flagged if len(fault.days))
+    return CheckedBars(frame, faults, calendar, kind, returns.doubts, awaited)
 
 
 def _priced_rows(days: Days, close: Array) -> tuple[Mask, list[Flagged]]:
@@ -95,11 +119,22 @@ def _priced_rows(days: Days, close: Array) -> tuple[Mask, list[Flagged]]:
     ]
 
 
-def _spans(days: Days, returns: Returns, placed: Placed, stale_days: Rows) -> tuple[Rows, Flagged]:
+def _comparable(stated: Array, days: Days, placed: Placed, is_late: Mask) -> Array:
+    """A source's own returns, but for those that start or end at another close than ours."""
+    if np.isnan(stated).all():
+        return stated
+    weekdays = np.append(0, np.busday_count(days[:-1], days[1:]))
+    skips_days = np.where(placed.trusted, placed.missed() > 0, weekdays > 1)
+    return np.where(skips_days | is_late, np.nan, stated)
+
+
+def _spans(
+    days: Days, returns: Returns, placed: Placed, stale_days: Rows, empty_days: Rows
+) -> tuple[Rows, Flagged]:
     """The trading days that each return covers, and a note where no gap explains them."""
-    missed = placed.missed()
+    missed = placed.missed() + empty_days
     # Wherever the calendar can be trusted, it has already counted a stale feed's days.
-    unseen = np.where(placed.trusted, missed, np.maximum(missed, stale_days))
+    unseen = np.where(placed.trusted, missed, np.maximum(missed, stale_days + empty_days))
     trading_day = np.cumsum(1 + unseen)
     spanned = np.maximum(trading_day - trading_day[returns.base], 1)
     caught_up = np.flatnonzero(spanned > 1 + missed)

@@ -9,12 +9,13 @@ from volmon.arrays import Array, Days, Mask, Rows
 from volmon.market.bars import Fault, Flagged
 from volmon.market.kinds import SeriesKind
 from volmon.market.spacing import DAYS_PER_YEAR, Placed, days_per_year
-from volmon.market.trailing import count_in_run, previous, recent_share
+from volmon.market.trailing import YEAR, count_in_run, previous, recent_share, trailing_mean
 
 # Repeats on trading days that make a feed stale. Without a calendar, two may well be Easter.
 _STALE_WITH_CALENDAR = 2
 _STALE_WITHOUT_CALENDAR = 3
 _FROZEN_DAYS = 4
+_IMPROBABLE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,9 @@ def find_repeats(days: Days, prices: Array, placed: Placed, kind: SeriesKind) ->
     unmoved = close == previous(close)
     # A range of its own shows trading, unless the close lies outside it or never moves again.
     outside = (close > high) | (close < low)
-    frozen = (has_range & outside) | (count_in_run(unmoved, unmoved) >= _FROZEN_DAYS)
+    run = count_in_run(unmoved, unmoved)
+    patience = _probable_run(unmoved, run) if kind is SeriesKind.RATE else 1
+    frozen = (has_range & outside) | (run >= _FROZEN_DAYS + patience - 1)
     repeat = (unmoved & (copied | ~has_range)) | (count_in_run(frozen, unmoved) > 0)
     repeat &= kind is not SeriesKind.PORTFOLIO  # its days are those on which a position traded
     if not repeat.any():
@@ -44,7 +47,7 @@ def find_repeats(days: Days, prices: Array, placed: Placed, kind: SeriesKind) ->
     flat = ~has_range & ((recent_share(has_range) > 0) | ((high > 0) & ~placed.trusted))
     trading_repeats = count_in_run(trading, repeat)
     # Closes alone cannot show that nothing traded, so there the first repeat is believed.
-    believed = trading & ~flat & (trading_repeats == 1)
+    believed = trading & ~flat & (trading_repeats <= patience)
     dropped = repeat & ~believed
     lost_days = count_in_run(trading & dropped, repeat)
     stale = (dropped & trading) & np.where(
@@ -65,6 +68,15 @@ def find_repeats(days: Days, prices: Array, placed: Placed, kind: SeriesKind) ->
         Flagged(Fault.STALE, days[stale], stale_notes),
     ]
     return Repeats(dropped, np.append(0, hidden[:-1]), flagged)
+
+
+def _probable_run(unmoved: Mask, run: Rows) -> Array:
+    """How many repeats in a row chance explains, by the year before each run began.
+
+    A rate quoted to two decimals can stand still for weeks.
+    """
+    share = trailing_mean(unmoved, YEAR)[np.arange(len(run)) - run]
+    return np.asarray(np.log(_IMPROBABLE) / np.log(share.clip(_IMPROBABLE, 1 - 1 / YEAR)))
 
 
 def _in_trading_week(days: Days, repeat: Mask) -> Mask:

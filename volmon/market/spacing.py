@@ -9,6 +9,7 @@ from volmon.errors import InputError
 from volmon.market.bars import Fault, Flagged
 from volmon.market.calendars import TradingCalendar
 from volmon.market.trailing import YEAR, trailing_mean
+from volmon.text import count
 
 WEEKDAYS_PER_YEAR = 252.0
 DAYS_PER_YEAR = 365.0
@@ -73,12 +74,35 @@ def place(days: Days, calendar: TradingCalendar | None) -> Placed:
     return Placed(sessions, position, (first <= days) & (days <= last), is_session)
 
 
-def calendar_faults(days: Days, placed: Placed) -> list[Flagged]:
+def count_empty_days(days: Days, empty: Days, calendar: TradingCalendar | None) -> Rows:
+    """How many of the `empty` rows just before each of `days` stand for a day of trading.
+
+    Wherever a calendar can be trusted, it counts the missed sessions itself.
+    """
+    if not len(empty) or not len(days):
+        return np.zeros(len(days), dtype=np.intp)
+    empty = np.setdiff1d(empty[(days[0] < empty) & (empty < days[-1])], days)
+    following = days.searchsorted(empty)
+    if calendar is None:
+        trading = np.is_busday(empty) | (days_per_year(days, None)[following] == DAYS_PER_YEAR)
+    else:
+        sessions = calendar.session_days(days[0].item(), days[-1].item())
+        trading = np.isin(empty, sessions) & ~place(empty, calendar).trusted
+    return np.bincount(following[trading], minlength=len(days))
+
+
+def calendar_faults(days: Days, placed: Placed, empty_days: Rows) -> list[Flagged]:
     """The accepted bars that follow a gap, and those on days when the exchange was closed."""
     missed = placed.missed()
-    after_gap = np.flatnonzero(missed)
+    after_gap = np.flatnonzero(missed + empty_days)
     notes = []
-    for number, end in zip(missed[after_gap], placed.position[after_gap], strict=True):
+    for row in after_gap.tolist():
+        number, end = missed[row], placed.position[row]
+        if not number:
+            notes.append(
+                f"gap: this return spans the {count(empty_days[row], 'empty row')} before it"
+            )
+            continue
         first, last = placed.sessions[end - number], placed.sessions[end - 1]
         which = f"{first}" if number == 1 else f"the {number:,} sessions from {first} to {last}"
         notes.append(f"gap: no price for {which}, so this return covers the missing time too")

@@ -31,6 +31,15 @@ def recent_share(present: Mask) -> Array:
     return trailing_mean(present, MONTH)
 
 
+def latched(on: Mask, off: Mask) -> Mask:
+    """True from each `on` until the next `off`.
+
+    >>> latched(np.array([0, 1, 0, 0, 0]) > 0, np.array([0, 0, 0, 1, 0]) > 0)
+    array([False,  True,  True, False, False])
+    """
+    return np.asarray(count_in_run(on, ~off) > 0)
+
+
 def count_in_run(counted: Mask, run: Mask) -> NDArray[np.int64]:
     """How many rows are `counted` so far in each unbroken `run`; zero outside one.
 

@@ -66,8 +66,11 @@ def load_series(
         raise InputError(f"no prices from {history_from} on; choose an earlier --history-from")
     if as_of and (raw := raw.loc[: pd.Timestamp(as_of)]).empty:
         raise InputError(f"no prices up to {as_of}; choose a later --as-of")
+    is_stated = (given if isinstance(given, MarketSettings) else options).kind is not None
     try:
-        checked = check_bars(raw, market.trading_calendar, market.kind, splits)
+        checked = check_bars(
+            raw, market.trading_calendar, market.kind, splits, is_kind_stated=is_stated
+        )
     except InputError as error:
         raise InputError(f"{source.label}: {error}") from None
     return LoadedSeries(market, reading, checked)
