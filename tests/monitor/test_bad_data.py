@@ -49,7 +49,7 @@ def test_a_false_close_alerts_and_the_next_alert_says_it_was_undone(desk):
 
     first, second = map(words_of, desk.emails())
     assert "outside" in first
-    assert "undo" in second
+    assert "undone" in second
 
 
 def test_a_stale_feed_sends_one_alert_and_one_on_recovery(desk):

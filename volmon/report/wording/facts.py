@@ -5,7 +5,7 @@ from datetime import timedelta
 from volmon import text
 from volmon.alerts.alert import Alert, Phase, Status
 from volmon.alerts.conditions import CrisisChange, RedZone
-from volmon.alerts.data import BadPrice
+from volmon.alerts.data import DataFact
 from volmon.alerts.digest import Digest
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import FeedChange
@@ -28,8 +28,8 @@ def words_for(fact: Fact) -> Words:
             return _crisis(fact)
         case RedZone():
             return _red_zone(fact)
-        case BadPrice():
-            return data.bad_price(fact)
+        case DataFact():
+            return data.data_words(fact)
         case FeedChange():
             return _recovery(fact) if fact.phase is Phase.OVER else _trouble(fact)
         case Digest():
