@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.desk import Desk
+from tests.support.feeds import serve_feeds
 from tests.support.mail import serve_mail, trust
 from tests.support.web import serve_web
 from tests.support.yahoo import serve_yahoo
@@ -19,6 +20,13 @@ def desk(tmp_path, capsys, monkeypatch):
 @pytest.fixture
 def yahoo():
     with serve_yahoo() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def feeds(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serve_feeds() as stand_in:
         yield stand_in
 
 

@@ -113,6 +113,44 @@ def test_the_later_of_two_rows_for_the_last_day_wins(server, yahoo):
     assert bars["close"].iloc[-1] == BARS["close"].iloc[-1] * 1.01
 
 
+@pytest.mark.parametrize("symbol", ["EURUSD=X", "GC=F", "BTC-USD"])
+def test_a_bar_stamped_at_midnight_keeps_its_date_in_summer(server, yahoo, symbol):
+    summer = random_bars(5, start="2009-07-06")
+    server.serve(symbol, summer)
+
+    pd.testing.assert_frame_equal(yahoo.fetch(symbol, None).bars, summer, check_freq=False)
+
+
+def test_a_shares_dividends_splits_and_currency_arrive(server, yahoo):
+    events = {"dividends": {"2024-03-04": 2.0}, "splits": {"2024-03-12": 4, "2024-04-02": 0.1}}
+    server.serve("VOD.L", BARS, "Europe/London", currency="GBp", **events)
+
+    reading = yahoo.fetch("VOD.L", None)
+
+    assert reading.currency == "GBp"
+    assert reading.splits == {date(2024, 3, 12): 4, date(2024, 4, 2): 0.1}
+    assert yahoo.fetch("VOD.L", date(2024, 4, 1)).splits == {date(2024, 4, 2): 0.1}
+    paid_out = BARS["close"] - reading.bars["close"]
+    assert paid_out["2024-03-01":"2024-03-04"].tolist() == pytest.approx([2.0, 0.0])
+    assert len([r for r in server.requests if r.symbol]) == 3  # the zone, and the two histories
+
+
+def test_a_separate_live_row_is_the_last_days_bar(server, yahoo):
+    server.serve("^GSPC", BARS, live=123.0)
+
+    closes = yahoo.fetch("^GSPC", None).bars["close"]
+
+    assert closes.tolist() == [*BARS["close"][:-1], 123.0]
+
+
+def test_the_stand_in_keeps_to_a_period_and_makes_currencies_a_day_late(server):
+    server.serve("EURUSD=X", BARS)
+
+    sent = yfinance.Ticker("EURUSD=X").history(start="2024-03-05", end="2024-03-08")
+
+    assert sent["Close"].tolist() == BARS["close"]["2024-03-04":"2024-03-06"].tolist()
+
+
 @pytest.mark.parametrize(("reply", "words"), PASSING_FAILURES.values(), ids=PASSING_FAILURES)
 def test_a_lasting_failure_is_retried_and_then_explained(server, yahoo, waits, reply, words):
     server.fail("^GSPC", reply)

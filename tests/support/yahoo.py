@@ -14,10 +14,11 @@ import json
 import sys
 import tempfile
 import threading
+import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -37,23 +38,94 @@ class Reply:
     delay: float = 0  # seconds
 
 
-def chart_reply(bars, zone="America/New_York"):
-    """Raw bars as Yahoo sends them, stamped at the local open. `adjusted_close` is optional."""
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """One symbol's history. As on Yahoo, the bars already allow for splits, but not dividends."""
 
-    def column(name):
-        values = bars[name] if name in bars else np.full(len(bars), np.nan)
-        return [None if value != value else value for value in values.tolist()]
+    bars: pd.DataFrame  # an `adjusted_close` column overrides the one that dividends give
+    zone: str = "America/New_York"
+    instrument: str = "INDEX"
+    currency: str = "USD"
+    dividends: dict = field(default_factory=dict)  # the amount, by ex-date
+    splits: dict = field(default_factory=dict)  # new shares per old, by date
+    live: float | None = None  # the price now, sent as a second row for the last day
 
-    quote = {name: column(name) for name in ("open", "high", "low", "close", "volume")}
-    indicators = {"quote": [quote if len(bars) else {}]}
-    if "adjusted_close" in bars:
-        indicators["adjclose"] = [{"adjclose": column("adjusted_close")}]
-    result = {
-        "meta": {"currency": "USD", "instrumentType": "INDEX", "exchangeTimezoneName": zone},
-        "timestamp": _opening_seconds(bars, zone).tolist(),
-        "indicators": indicators,
-    }
-    return Reply(200, json.dumps({"chart": {"result": [result], "error": None}}))
+    def seconds(self, days):
+        """A share or index is stamped at its open, and a round-the-clock market at midnight."""
+        hours = 9.5 if self.instrument in ("INDEX", "EQUITY") else 0
+        local = pd.DatetimeIndex(days) + pd.Timedelta(hours=hours)
+        return local.tz_localize(self.zone).as_unit("s").asi8
+
+    def reply(self, first=-np.inf, end=np.inf):
+        """The rows and events from the second `first` until `end`."""
+        rows = self._adjusted().set_axis(self.seconds(self.bars.index))
+        if self.live is not None:
+            so_far = rows[-1:].assign(close=self.live, adjusted_close=self.live)
+            rows = pd.concat([rows, so_far.set_axis(so_far.index + 3 * 3600 + 17)])
+        rows = rows[(rows.index >= first) & (rows.index < end)]
+
+        def column(name):
+            values = rows[name] if name in rows else np.full(len(rows), np.nan)
+            return [None if value != value else value for value in values.tolist()]
+
+        def events(by_day, describe):
+            dated = zip(self.seconds(list(by_day)).tolist(), by_day.values(), strict=True)
+            return {at: {"date": at, **describe(size)} for at, size in dated if first <= at < end}
+
+        quote = {name: column(name) for name in ("open", "high", "low", "close", "volume")}
+        result = {
+            "meta": {
+                "currency": self.currency,
+                "instrumentType": self.instrument,
+                "exchangeTimezoneName": self.zone,
+            },
+            "timestamp": rows.index.tolist(),
+            "events": {
+                "dividends": events(self.dividends, lambda amount: {"amount": amount}),
+                "splits": events(self.splits, lambda new: {"numerator": new, "denominator": 1}),
+            },
+            "indicators": {
+                "quote": [quote if len(rows) else {}],
+                "adjclose": [{"adjclose": column("adjusted_close")}],
+            },
+        }
+        return Reply(200, json.dumps({"chart": {"result": [result], "error": None}}))
+
+    def _adjusted(self):
+        """Each dividend scales the earlier closes by its share of the last of them."""
+        if "adjusted_close" in self.bars:
+            return self.bars
+        close = self.bars["close"]
+        factor = np.ones(len(close))
+        for day, amount in self.dividends.items():
+            if (earlier := close.index < pd.Timestamp(day)).any():
+                factor[earlier] *= 1 - amount / close[earlier].iloc[-1]
+        return self.bars.assign(adjusted_close=close * factor)
+
+
+def chart_reply(bars):
+    return Listing(bars).reply()
+
+
+def day_late(bars):
+    """A currency as Yahoo has it since 2010: a close is its day's open, the day before's close."""
+    opens = bars["close"].shift().fillna(bars["close"])
+    late = bars.assign(open=opens, close=opens)
+    if "high" in bars:
+        late = late.assign(high=bars["high"].clip(lower=opens), low=bars["low"].clip(upper=opens))
+    return pd.concat([bars[:"2009"], late["2010":]])
+
+
+def _habits(symbol):
+    """The kind of instrument and the usual zone, as the symbol's ending tells."""
+    for ending, habits in {
+        "=X": ("CURRENCY", "Europe/London"),
+        "=F": ("FUTURE", "America/New_York"),
+        "-USD": ("CRYPTOCURRENCY", "UTC"),
+    }.items():
+        if symbol.endswith(ending):
+            return habits
+    return "INDEX" if symbol.startswith("^") else "EQUITY", "America/New_York"
 
 
 def error_reply(status, description):
@@ -61,12 +133,7 @@ def error_reply(status, description):
     return Reply(status, json.dumps({"chart": {"result": None, "error": error}}))
 
 
-def _opening_seconds(bars, zone):
-    opens = (pd.DatetimeIndex(bars.index) + pd.Timedelta(hours=9)).tz_localize(zone)
-    return opens.as_unit("s").asi8
-
-
-EMPTY = chart_reply(pd.DataFrame())
+EMPTY = chart_reply(pd.DataFrame({"close": []}, index=pd.DatetimeIndex([])))
 NOT_FOUND = error_reply(404, "No data found, symbol may be delisted")
 RATE_LIMITED = Reply(429, "Too Many Requests")
 SERVER_ERROR = Reply(503, "<html><h1>Service Unavailable</h1></html>")
@@ -92,9 +159,15 @@ class YahooStandIn:
     _markets: dict = field(default_factory=dict)
     _failures: dict = field(default_factory=dict)
 
-    def serve(self, symbol, bars, zone="America/New_York"):
-        """Answer with these bars from now on, which ends any failure."""
-        self._markets[symbol] = (bars, zone)
+    def serve(self, symbol, bars, zone=None, *, as_recorded=False, **listing):
+        """Answer with these bars from now on, which ends any failure. See `Listing` for the rest.
+
+        A currency's closes are made a day late, unless the bars are as recorded from Yahoo.
+        """
+        instrument, usual_zone = _habits(symbol)
+        if instrument == "CURRENCY" and not as_recorded:
+            bars = day_late(bars)
+        self._markets[symbol] = Listing(bars, zone or usual_zone, instrument, **listing)
         self._failures.pop(symbol, None)
 
     def fail(self, symbol, reply, times=float("inf")):
@@ -117,8 +190,9 @@ class YahooStandIn:
             self.requests.append(Request(url.path))
             return Reply(200, CRUMB) if name == "getcrumb" else Reply(404, "<html></html>")
 
-        first_second = next(map(int, parse_qs(url.query).get("period1", [])), None)
-        start = None if first_second is None else pd.Timestamp(first_second, unit="s", tz="UTC")
+        query = dict(parse_qsl(url.query))
+        first, end = (int(query[key]) if key in query else None for key in ("period1", "period2"))
+        start = None if first is None else pd.Timestamp(first, unit="s", tz="UTC")
         self.requests.append(Request(url.path, name, start))
         failure = self._failures.get(name)
         # yfinance keeps a zone for good, so its look-up fails only for a symbol never served.
@@ -127,9 +201,11 @@ class YahooStandIn:
             return failure.reply
         if name not in self._markets:
             return NOT_FOUND
-        bars, zone = self._markets[name]
-        wanted = bars[_opening_seconds(bars, zone) >= first_second] if start else bars[-1:]
-        return chart_reply(wanted, zone)
+        listing = self._markets[name]
+        if first is None:
+            return replace(listing, bars=listing.bars[-1:]).reply()
+        # Up to now means up to the last bar, since a test's present may be in any year.
+        return listing.reply(first, end if end < time.time() - 60 else np.inf)
 
 
 class _LoopbackSession(requests.Session):
