@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
+import pytest
 
+import volmon
+from tests.support.prices import random_bars
 from tests.support.tables import BARS, written
 
 
@@ -65,3 +68,42 @@ def test_a_files_text_cannot_control_the_terminal(desk):
 
     assert "[red]" in out
     assert "\x1b" not in out
+
+
+class TestAWatchedMarket:
+    @pytest.fixture(autouse=True)
+    def _watch(self, desk):
+        returns = random_bars(300)["close"].pct_change().rename("Tagesrendite")
+        returns["2001-06-01"] = 0.5
+        (desk.folder / "data").mkdir()
+        returns.to_csv(desk.folder / "data/fund.csv", date_format="%y%m%d")
+        options = {"returns": "fraction", "date_format": "%y%m%d", "ignore": "2001-06-01"}
+        desk.configure([{"symbol": "FUND", "file": "data/fund.csv", **options}])
+        self.last = 100 * (1 + returns.drop(pd.Timestamp("2001-06-01"))).prod()
+
+    @pytest.mark.parametrize("source", ["fund", "data/fund.csv", "./data/../data/fund.csv"])
+    def test_is_checked_with_its_options(self, desk, source):
+        result = desk.volmon("check", source)
+
+        assert "those of FUND in the config" in result.out
+        assert "Dropped 2001-06-01" in result.out
+        assert f"last {self.last:.2f}" in result.out
+
+    def test_gives_way_to_an_option_that_is_typed(self, desk):
+        assert "in per cent" in desk.volmon("check", "FUND", "--returns", "percent").out
+
+    def test_is_backtested_with_its_options(self, desk):
+        assert desk.volmon("backtest", "data", "--quick").status == 0
+        assert (
+            "FUND"
+            in volmon.backtest("fund", config="config.yaml", quick=True)
+            .as_dict()["markets"][0]
+            .values()
+        )
+
+    def test_is_left_out_with_a_warning_if_the_config_is_broken(self, desk):
+        desk.config_path.write_text("markets: [")
+
+        assert "not valid YAML" in desk.volmon("check", "sample:sp500").err
+        assert desk.volmon("check", "sample:sp500").status == 0
+        assert desk.volmon("check", "sample:sp500", "--config", "config.yaml").status == 2

@@ -31,7 +31,7 @@ def analyze(
     context: typer.Context,
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Files, folders, Yahoo symbols or sample:sp500."),
+        typer.Argument(metavar="SOURCE...", help="Files, folders, URLs, Yahoo symbols or samples."),
     ],
     model: options.ModelOption = None,
     discount: options.DiscountOption = None,
@@ -113,13 +113,14 @@ def _analyze_many(
 ) -> None:
     from volmon.report import many
     from volmon.report.summary import overview
+    from volmon.sources.choosing import source_label
     from volmon.workflows.analyze import analyze_many
 
     errors: dict[str, VolmonError] = {}
 
     def outputs(render: "Callable[[Market, MarketAnalysis], Output]") -> Iterator[Output]:
         for outcome in analyze_many(sources, request, render):
-            source = sources[outcome.position]
+            source = source_label(sources[outcome.position])
             if outcome.error:
                 errors[source] = outcome.error
             elif outcome.result:

@@ -21,7 +21,7 @@ def backtest(
         list[str] | None,
         typer.Argument(
             metavar="SOURCE",
-            help="Files, folders, Yahoo symbols or samples. By default, the markets of --config.",
+            help="Files, folders, URLs, symbols or samples. By default, the markets of --config.",
         ),
     ] = None,
     crisis: Annotated[
@@ -88,6 +88,7 @@ def backtest(
             region=region,
             calendar=calendar,
             config=config,
+            watched=() if config else options.watched_markets(None),
             progress=lambda done, total: bar.update(task, completed=done, total=total),
             **options.read_options(context),
         )

@@ -1,5 +1,6 @@
 """`volmon check`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,8 +11,14 @@ from volmon.cli import options
 def check(
     context: typer.Context,
     source: Annotated[
-        str, typer.Argument(metavar="SOURCE", help="A price file, a Yahoo symbol or sample:sp500.")
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="A watched market, file, URL, Yahoo symbol or sample."
+        ),
     ],
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For a watched market's options.")
+    ] = None,
     symbol: options.SymbolOption = None,
     column: options.ColumnOption = None,
     date_column: options.DateColumnOption = None,
@@ -27,8 +34,11 @@ def check(
 ) -> None:
     """Show how a source is read, and every bar that is dropped or doubted."""
     from volmon.sources.options import ReadOptions
+    from volmon.sources.watched import as_watched
     from volmon.workflows.check import describe_source
     from volmon.workflows.loading import load_series
 
     read_options = ReadOptions.of(**options.read_options(context))
-    typer.echo(describe_source(source, load_series(source, read_options, calendar)))
+    watched = as_watched(source, options.watched_markets(config), read_options, calendar)
+    loaded = load_series(watched or source, read_options, calendar)
+    typer.echo(describe_source(loaded, is_watched=watched is not None))

@@ -2,9 +2,15 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from volmon.cli.terminal import warn
+from volmon.errors import InputError
+
+if TYPE_CHECKING:
+    from volmon.sources.settings import MarketSettings
 
 DEFAULT_CONFIG = Path("config.yaml")
 
@@ -66,6 +72,21 @@ def read_options(context: typer.Context) -> dict[str, str | None]:
     from volmon.sources.options import ReadOptions
 
     return {name: context.params[name] for name in ReadOptions.model_fields}
+
+
+def watched_markets(config: Path | None) -> "tuple[MarketSettings, ...]":
+    """The markets of the named config or, for a command that needs none, of one that is here."""
+    from volmon.config import load_config
+
+    if config is None and not DEFAULT_CONFIG.is_file():
+        return ()
+    try:
+        return load_config(config or DEFAULT_CONFIG).markets
+    except InputError as error:
+        if config:
+            raise
+        warn([f"No market's options are taken from {error}"])
+        return ()
 
 
 def day_option(flag: str, help_text: str) -> object:

@@ -14,6 +14,7 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _LOOPBACK = re.compile(r"localhost|::1|127(\.\d+){3}")
 # The only parameters that are shown. Any other could hold a key that was typed in.
 _NAMING_PARAMETERS = ("id", "series_id", "s", "symbol", "ticker")
+_KEY_PARAMETER = re.compile("key|token|secret|pass|auth|sig", re.IGNORECASE)
 # A message may quote a secret cut short, so its first characters are enough to hide it by.
 _TELLING_LENGTH = 6
 
@@ -59,9 +60,10 @@ class Address:
         return url
 
     def hide(self, text: str) -> str:
-        """The text without the variables' values, as where a reply repeats a wrong key."""
-        for name in _VARIABLE.findall(self.template):
-            value = _value(name)
+        """The text without its variables' values or any key, as where a reply repeats one."""
+        query = parse_qsl(urlsplit(self.template).query)
+        typed_in = [value for name, value in query if _KEY_PARAMETER.search(name)]
+        for value in [*map(_value, _VARIABLE.findall(self.template)), *typed_in]:
             runs = re.findall(r"[^\W_]+", value)
             long_runs = [run for run in runs if len(run) >= _TELLING_LENGTH]
             spellings = [value, quote(value, safe="")]

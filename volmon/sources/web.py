@@ -113,6 +113,8 @@ async def _download(url: str) -> bytes:
                 return await _get(client, url)
     except TimeoutError:
         problem = f"the download took over {DEADLINE_SECONDS:g} seconds; try again later"
+    except InputError:
+        raise
     # Their messages can quote the URL, so none is passed on.
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, OverflowError, ValueError):
         raise FetchError("its address, or one that it redirects to, is not valid") from None

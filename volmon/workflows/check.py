@@ -8,18 +8,22 @@ from datetime import date
 import numpy as np
 
 from volmon import text
+from volmon.market.kinds import SeriesKind
 from volmon.sources.source import Skipped
 from volmon.workflows.loading import LoadedSeries
 
 _WIDTH = 96
 
 
-def describe_source(source: str, loaded: LoadedSeries) -> str:
+def describe_source(loaded: LoadedSeries, is_watched: bool) -> str:
     """Plain text that accounts for every row which did not become an undoubted bar."""
+    market = loaded.market
     facts = [
-        ("Source", source),
+        ("Source", loaded.label),
+        *([("Options", f"those of {market.symbol} in the config")] if is_watched else []),
         *loaded.reading.understood,
-        ("Calendar", loaded.market.calendar or "none, so consecutive rows are consecutive days"),
+        *([("Kind", market.kind)] if market.kind is not SeriesKind.PRICE else []),
+        ("Calendar", market.calendar or "none, so consecutive rows are consecutive days"),
         *_extent(loaded),
         ("Checks", loaded.summary or "no bar was dropped or doubted"),
     ]

@@ -26,6 +26,7 @@ from volmon.text import one_line
 @dataclass(frozen=True, eq=False)
 class LoadedSeries:
     market: Market
+    label: str  # its source's
     reading: Reading
     checked: CheckedBars
 
@@ -73,7 +74,7 @@ def load_series(
         )
     except InputError as error:
         raise InputError(f"{source.label}: {error}") from None
-    return LoadedSeries(market, reading, checked)
+    return LoadedSeries(market, source.label, reading, checked)
 
 
 def _emptied(reading: Reading, days: Iterable[date]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """`volmon.backtest`: from its arguments to a plan and the series to test."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from volmon.market.catalogue import load_catalogue
 from volmon.settings import Settings
 from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
+from volmon.sources.settings import MarketSettings
 from volmon.text import suggest
 from volmon.workflows.backtesting.result import Backtest
 from volmon.workflows.backtesting.run import Progress, run_backtest
@@ -39,6 +40,7 @@ def backtest(
     region: str | None = None,
     calendar: str | None = None,
     config: str | Path | None = None,
+    watched: Sequence[MarketSettings] = (),
     progress: Progress | None = None,
     **read_options: str | None,
 ) -> Backtest:
@@ -64,7 +66,10 @@ def backtest(
     calendar, **read_options
         How to read the files and DataFrames, as for `analyze`.
     config
-        A config.yaml, for its crises, events, model and alert rate.
+        A config.yaml, for its crises, events, model and alert rate. A source that is one of its
+        markets is read with that market's options.
+    watched
+        Without `config`, the markets whose options are used in that way.
     progress
         Called with the number of series finished and the total.
 
@@ -84,14 +89,15 @@ def backtest(
         get_calendar(calendar)  # a wrong name fails once here, not once for each series
 
     options = ReadOptions.of(**read_options)
+    watched = settings.markets if settings else watched
     if sources is not None:
-        series = given_series(sources, options, calendar, region)
+        series = given_series(sources, options, calendar, region, watched)
     elif settings:
         series = [GivenSeries(one.symbol, one, options, region=region) for one in settings.markets]
         lead = settings.lead if lead is None else lead
     else:
         raise InputError("nothing to test; name a source, such as sample:sp500, or pass --config")
-    return run_backtest(series, lead_series(lead, series), plan, progress)
+    return run_backtest(series, lead_series(lead, series, watched), plan, progress)
 
 
 def _model(config: Config | None, name: str | None, discount: float | None) -> ModelSettings:

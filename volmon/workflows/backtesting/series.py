@@ -1,17 +1,17 @@
 """The series that a backtest was given, described so that a worker can load each itself."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from volmon.errors import InputError
-from volmon.sources.choosing import SourceLike
+from volmon.sources.choosing import SourceLike, source_label
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
+from volmon.sources.watched import as_watched
 from volmon.workflows.loading import LoadedSeries, expand_sources, load_series
 
 
@@ -39,8 +39,12 @@ def given_series(
     options: ReadOptions,
     calendar: str | None,
     region: str | None,
+    watched: Sequence[MarketSettings],
 ) -> list[GivenSeries]:
-    describe = partial(GivenSeries, options=options, calendar=calendar, region=region)
+    def describe(label: str, source: SourceLike, name: str | None = None) -> GivenSeries:
+        market = _watched(source, watched, options, calendar)
+        return GivenSeries(label, market or source, options, calendar, region, name)
+
     if isinstance(sources, str | Path | pd.DataFrame | pd.Series):
         sources = [sources]
     series: dict[str, GivenSeries] = {}
@@ -51,7 +55,9 @@ def given_series(
     else:
         for position, one in enumerate(sources, start=1):
             if isinstance(one, str | Path):
-                series |= {found: describe(found, found) for found in expand_sources([one])}
+                series |= {
+                    found: describe(source_label(found), found) for found in expand_sources([one])
+                }
             else:
                 series[f"series {position}"] = describe(f"series {position}", one)
     if not series:
@@ -59,12 +65,24 @@ def given_series(
     return list(series.values())
 
 
-def lead_series(lead: "SourceLike | None", series: list[GivenSeries]) -> GivenSeries | None:
-    """One of the tested series, read as that is; or else another, which needs no options."""
+def lead_series(
+    lead: "SourceLike | None", series: list[GivenSeries], watched: Sequence[MarketSettings]
+) -> GivenSeries | None:
+    """One of the tested series, read as that is; or else another, with any watched market's options."""
     if lead is None:
         return None
-    label = str(lead) if isinstance(lead, str | Path) else "lead"
+    label = source_label(str(lead)) if isinstance(lead, str | Path) else "lead"
     same = (one for one in series if one.source is lead or one.label == label)
-    return next(
-        same, GivenSeries(label, lead, ReadOptions(), name="lead" if label == "lead" else None)
-    )
+    source = _watched(lead, watched, ReadOptions(), None) or lead
+    name = "lead" if label == "lead" else None
+    return next(same, GivenSeries(label, source, ReadOptions(), name=name))
+
+
+def _watched(
+    source: SourceLike,
+    markets: Sequence[MarketSettings],
+    options: ReadOptions,
+    calendar: str | None,
+) -> MarketSettings | None:
+    is_named = isinstance(source, str | Path)
+    return as_watched(str(source), markets, options, calendar) if is_named else None

@@ -1,0 +1,34 @@
+"""A `SOURCE` that names a watched market, so that it is read as the monitor reads it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from volmon.market.calendars import exchange_code
+from volmon.sources.options import ReadOptions
+from volmon.sources.settings import MarketSettings
+
+
+def as_watched(
+    given: str, markets: Sequence[MarketSettings], options: ReadOptions, calendar: str | None
+) -> MarketSettings | None:
+    """The one market with this symbol, file or URL. Options that are given replace its own."""
+    named = [market for market in markets if _is_named(market, given, options.symbol)]
+    if len(named) != 1 or ((options.column or options.returns) and not named[0].is_table):
+        return None
+    changes = options.model_dump(exclude_none=True, exclude={"symbol"})
+    if calendar:
+        changes["calendar"] = exchange_code(calendar)
+    return named[0].model_copy(update=changes)
+
+
+def _is_named(market: MarketSettings, given: str, series: str | None) -> bool:
+    """`series` tells apart the markets that share a file."""
+    own_names = {name.upper() for name in (market.symbol, market.file_symbol) if name}
+    if series and series.upper() not in own_names:
+        return False
+    try:
+        if Path(given).is_file():  # which wins over a symbol, as it does everywhere
+            return market.file is not None and market.file.samefile(given)
+    except OSError:
+        pass
+    return given == market.url or given.upper() == market.symbol.upper()
