@@ -68,7 +68,7 @@ def given_series(
 def lead_series(
     lead: "SourceLike | None", series: list[GivenSeries], watched: Sequence[MarketSettings]
 ) -> GivenSeries | None:
-    """One of the tested series, read as that is; or else another, with any watched market's options."""
+    """One of the tested series, read as that is; or else another, with no options but its own."""
     if lead is None:
         return None
     label = source_label(str(lead)) if isinstance(lead, str | Path) else "lead"
