@@ -178,17 +178,41 @@ def test_a_known_split_gives_the_clean_moves_whether_or_not_it_was_adjusted(
     assert checked.doubts == ()
 
 
-@pytest.mark.parametrize("word", ["the user's", "the source's"])
-@pytest.mark.parametrize("until", [None, DAY], ids=["lasting", "undone"])
-def test_a_move_that_is_vouched_for_is_real(bars, word, until):
-    bars.loc[DAY:until] *= 0.5 if until is None else 0.85
-    if word == "the source's":
-        bars["stated_return"] = np.log(bars["close"]).diff().round(4)
+@pytest.mark.parametrize("word", ["the user's", "a second source's"])
+@pytest.mark.parametrize(
+    ("columns", "until", "left"),
+    [(PRICE_COLUMNS, None, 0.5), (PRICE_COLUMNS, DAY, 0.85), (["close"], None, 0.85)],
+    ids=["like a split", "like a false close", "outside its range"],
+)
+def test_a_move_that_is_vouched_for_is_real(bars, word, columns, until, left):
+    bars.loc[DAY:until, columns] *= left
+    if word == "a second source's":
+        bars.loc[DAY, "stated_return"] = math.log(left)
 
     checked = check_bars(bars, splits={THE_DAY: 1} if word == "the user's" else None)
 
-    assert checked.findings == []
+    assert checked.doubts == ()
     assert checked.frame.at[DAY, "log_return"] == log_move(bars, BEFORE, DAY)
+
+
+def test_a_files_own_column_rules_out_a_split_but_not_a_mistyped_close(bars):
+    bars.loc["2019-05-15":] *= 0.5
+    bars.loc[DAY, "close"] *= 0.4
+    bars["stated_return"] = np.log(bars["close"]).diff().round(4)
+
+    checked = check_bars(bars)
+
+    assert doubts(checked) == [(DAY, Fault.FAR_OUTSIDE_RANGE)]
+    assert checked.frame.at[AFTER, "log_return"] == log_move(bars, BEFORE, AFTER)
+
+
+def test_a_false_close_soon_after_a_split_is_undone_alone(bars):
+    bars.loc["2019-06-05":] /= 2
+    bars.loc[DAY, "close"] = 9999
+
+    checked = check_bars(bars)
+
+    assert [doubt.undone_on for doubt in checked.doubts] == [None, date.fromisoformat(AFTER)]
 
 
 @pytest.mark.parametrize("until", [None, DAY], ids=["bonus issue", "false close"])

@@ -46,6 +46,7 @@ class Fault(StrEnum):
     BELOW_ZERO = "price below zero"  # a real one; noted on the day that it rises again too
     NON_POSITIVE = "doubtful close of zero or below"
     FALSE_CLOSE = "doubtful close"
+    PLACEHOLDER = "placeholder for a close"
     FAR_OUTSIDE_RANGE = "close far outside range"
     LIKELY_SPLIT = "likely split"
     CONTRADICTED = "move stated otherwise"

@@ -6,6 +6,7 @@ judged one by one, oldest first, because each verdict bears on the next.
 
 import math
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from volmon import text
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.market import doubts
 from volmon.market.bars import Doubt, Fault, Flagged, Splits, split_in_words
-from volmon.market.doubts import FAR, OUTSIZED, OUTSIZED_WITHOUT_RANGE, Jump
+from volmon.market.doubts import FAR, OUTSIZED, OUTSIZED_WITHOUT_RANGE, Jump, doubt_about
 from volmon.market.kinds import SeriesKind
 from volmon.market.trailing import MONTH, previous, trailing_mean
 
 _TRADED_THROUGH = 1 / 3  # the share of a move that the day's range covers if it was real
 _LEFT_OVER = 0.25  # the most that remains of a move that was undone, or that two figures share
 _VISIBLE_SPLIT = 3  # times the month's mean absolute return
+# A file's own column may be worked out from a false close, so it settles only these by agreeing.
+_MERE_GAPS = (Fault.LIKELY_SPLIT, Fault.FALSE_CLOSE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +101,14 @@ class _Walk:
             return
         self._allow_for_split(row)
         jump = self._jump(row)
-        fault = doubts.doubt_about(jump, self.prices[-1, row], self.kind)
+        fault = doubt_about(jump, self.prices[-1, row], self.kind)
+        if self._is_vouched_for(row):
+            return
         if self._is_contradicted(row, jump):
             fault = Fault.CONTRADICTED
-        if self._is_confirmed(row, fault):
-            return
         if self._undoes_doubts(row, jump, fault) or self._undoes_spike(row):
             self.is_believed[row], self.size[row] = False, 0.0
-        elif fault:
+        elif fault and not (fault in _MERE_GAPS and self._is_as_stated(row)):
             self._doubt(row, fault, jump)
 
     def returns(self) -> Returns:
@@ -142,14 +145,17 @@ class _Walk:
             self.move[row], self.size[row] = move + step, abs(move + step)
             self._note(row, Fault.SPLIT, f"the return allows for a {split_in_words(ratio)} split")
 
-    def _is_confirmed(self, row: int, fault: Fault | None = None) -> bool:
-        """By the user, or by the source. A column worked out from the closes slips with them."""
-        agrees = abs(self.move[row] - self.stated[row]) < _LEFT_OVER * abs(self.move[row])
-        return self.splits.get(row) == 1 or (agrees and fault is not Fault.UNIT_CHANGE)
+    def _is_as_stated(self, row: int) -> bool:
+        return bool(abs(self.move[row] - self.stated[row]) < _LEFT_OVER * abs(self.move[row]))
+
+    def _is_vouched_for(self, row: int) -> bool:
+        """By the user, or by a second source, which is asked about single days."""
+        is_second_source = np.isnan(self.stated[row - 1])
+        return self.splits.get(row) == 1 or (is_second_source and self._is_as_stated(row))
 
     def _is_contradicted(self, row: int, jump: Jump) -> bool:
         is_far = abs(jump.move) - abs(self.stated[row]) > FAR * jump.usual_move
-        return is_far and not self.kind.is_additive and not self._is_confirmed(row)
+        return is_far and not self.kind.is_additive and not self._is_as_stated(row)
 
     def _doubt(self, row: int, fault: Fault, jump: Jump) -> None:
         stated = self.stated[row] if fault is Fault.CONTRADICTED else np.nan
@@ -161,17 +167,18 @@ class _Walk:
         self.is_believed[row] = fault is Fault.CONTRADICTED and not jump.outside > 0
 
     def _undoes_doubts(self, row: int, jump: Jump, fault: Fault | None) -> bool:
-        """Whether the close is back where it was before the past month's doubted jumps."""
-        self.unexplained = {r: size for r, size in self.unexplained.items() if r >= row - MONTH}
-        net = jump.move + sum(self.unexplained.values())
-        if not (abs(net) < abs(jump.move) and (fault or self.base[row] in self.unexplained)):
+        """Whether the close is back where it was before some of the past month's doubted jumps."""
+        rows = list(takewhile(lambda doubted: doubted >= row - MONTH, reversed(self.unexplained)))
+        if not rows or not (fault or self.base[row] in rows):
             return False
-        if doubts.doubt_about(replace(jump, move=net, gap=net), self.prices[-1, row], self.kind):
+        nets = jump.move + np.cumsum([self.unexplained[doubted] for doubted in rows])
+        best = int(np.abs(nets).argmin())
+        net, undone = replace(jump, move=nets[best], gap=nets[best]), rows[best::-1]
+        if abs(net.move) >= abs(jump.move) or doubt_about(net, self.prices[-1, row], self.kind):
             return False
-        self.move[row] = net
-        self.base[row] -= np.isnan(self.move[list(self.unexplained)]).sum()
-        self._undo(row, list(self.unexplained))
-        self.unexplained = {}
+        self.move[row] = net.move
+        self.base[row] -= np.isnan(self.move[undone]).sum()
+        self._undo(row, undone)
         return True
 
     def _undoes_spike(self, row: int) -> bool:
@@ -180,7 +187,7 @@ class _Walk:
         A real rebound shows in the day's range, or comes when the month is already turbulent.
         """
         spike, traded = row - 1, self.traded[row]
-        if spike < MONTH or not self.is_believed[spike] or self._is_confirmed(spike):
+        if spike < MONTH or not self.is_believed[spike] or self._is_vouched_for(spike):
             return False
         if np.isnan(traded) and self.kind is not SeriesKind.PRICE:
             return False  # overnight rates and volatility indices do spike for a day
@@ -199,6 +206,7 @@ class _Walk:
 
     def _undo(self, row: int, false_rows: list[int]) -> None:
         for false in false_rows:
+            self.unexplained.pop(false, None)
             self.doubts[false] = replace(self.doubts[false], undone_on=self.days[row].item())
         first = self.doubts[false_rows[0]]
         note = (

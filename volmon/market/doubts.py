@@ -62,7 +62,7 @@ def doubt_about(jump: Jump, close: float, kind: SeriesKind) -> Fault | None:
         return Fault.FALSE_CLOSE if is_wild and jump.is_otherwise_ordinary else None
     # A bar that traded on both sides of such a close did reach it.
     if close in PLACEHOLDERS and jump.is_beyond(OUTSIZED_WITHOUT_RANGE) and not jump.outside < 0:
-        return Fault.FALSE_CLOSE
+        return Fault.PLACEHOLDER
     if not (jump.is_otherwise_ordinary and jump.is_beyond(OUTSIZED)):
         return None
     if kind is SeriesKind.PRICE and split_ratio(jump):
