@@ -90,9 +90,12 @@ def refuse_unreadable(
         text = text_of(layout.dates.cells[row])
         # Under the data, a number beside a word is a total or an average.
         if has_close[at] and (first <= at <= last or len(re.findall(r"\d", text)) > len(text) / 3):
+            remedy = "correct or delete the row"
+            if dated.mean() < 0.5:
+                remedy = f"give the dates' codes with {option('date_format')}"
             raise InputError(
                 f"{table.place(row)} has a price, but {shown(text)} under {layout.dates.name} is "
-                f"not a date ({stamps.spelling or 'such as 2008-09-15'}); correct or delete the row"
+                f"not a date ({stamps.spelling or 'such as 2008-09-15'}); {remedy}"
             )
         if first < at < last and field_of(text) is Field.DATE:
             _refuse_second_header(table, layout, row)
