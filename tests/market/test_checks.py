@@ -197,6 +197,12 @@ def test_with_closes_only_a_single_repeat_is_a_real_zero_return(bars, either_cal
     assert checked.frame.at[DAY, "log_return"] == 0
 
 
+def test_a_coins_first_sunday_is_a_trading_day_even_unchanged():
+    raw = pd.DataFrame({"close": [5.0, 5.1, 5.1, 5.2]}, pd.date_range("2024-01-26", periods=4))
+
+    assert len(check_bars(raw).frame) == 4
+
+
 def test_with_closes_only_a_calendar_still_spots_a_holiday(bars, new_york):
     checked = check_bars(with_filler(closes_only(bars), HOLIDAY), new_york)
 

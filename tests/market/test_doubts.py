@@ -89,7 +89,7 @@ def test_a_false_close_and_the_return_from_it_teach_nothing(bars, close, typed):
 
     checked = check_bars(bars)
 
-    assert [day for day, _ in doubts(checked)] == [DAY]
+    assert [(doubt.day, str(doubt.undone_on)) for doubt in checked.doubts] == [(THE_DAY, AFTER)]
     assert checked.frame.loc[DAY, ["log_return", "simple_return"]].isna().all()
     assert checked.frame.at[AFTER, "log_return"] == log_move(bars, BEFORE, AFTER)
     assert checked.frame.at[AFTER, "days_spanned"] == 2
@@ -234,6 +234,13 @@ def test_the_sources_figure_for_one_day_does_not_hide_a_crash_among_missing_rows
     frame = check_bars(bars.drop(bars["2019-06-07":DAY].index)).frame
 
     assert frame.at[AFTER, "log_return"] == log_move(bars, "2019-06-06", AFTER)
+
+
+def test_a_blank_change_of_zero_does_not_hide_a_crash_that_was_traded(bars):
+    bars.loc[DAY, ["low", "close"]] *= 0.85
+    bars.loc[DAY, "stated_return"] = 0.0
+
+    assert check_bars(bars[:DAY]).frame.at[DAY, "log_return"] == log_move(bars, BEFORE, DAY)
 
 
 def test_a_stray_minus_sign_is_no_fall_through_zero(bars):

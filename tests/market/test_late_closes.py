@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.prices import random_bars
+from volmon.market.bars import Fault
 from volmon.market.checks import check_bars
 
 SETTLED = 40  # rows, by which the habit has shown
@@ -28,7 +29,7 @@ def test_each_close_comes_from_the_next_open_and_the_last_is_awaited(true, late)
 
     pd.testing.assert_frame_equal(checked.frame[SETTLED:], check_bars(true).frame[SETTLED:-1])
     assert checked.awaited == checked.next_day == late.index[-1].date()
-    assert checked.findings == []
+    assert [finding.fault for finding in checked.findings] == [Fault.LATE_CLOSES]
 
 
 def test_later_bars_never_change_an_earlier_row(late):

@@ -13,7 +13,7 @@ REPORTED = "price-files/reported"
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("adjusted_by_subtraction", ["subtraction", "--kind rate"]),
+        ("adjusted_by_subtraction", ["adjusted by subtraction", "--kind rate"]),
         ("yield_near_zero", ["--kind rate", "kind: rate"]),
         ("pegged_rate", ["the close never changes in 40 rows"]),
     ],

@@ -53,6 +53,7 @@ class Fault(StrEnum):
     UNIT_CHANGE = "change of unit"
     SPLIT = "split"
     UNDONE = "false close undone"  # noted on the day that undoes it
+    LATE_CLOSES = "closes a day late"  # noted on the first
     NO_RANGE = "no range"
     ABSURD_RANGE = "absurd high or low"
     CLOSE_OUTSIDE_RANGE = "close outside range"

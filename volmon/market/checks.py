@@ -14,7 +14,7 @@ from volmon.market.bars import PRICE_COLUMNS, CheckedBars, Fault, Flagged, Split
 from volmon.market.calendars import TradingCalendar
 from volmon.market.closes import Returns, measure_returns, on_scale
 from volmon.market.kinds import SeriesKind
-from volmon.market.late import redate_closes
+from volmon.market.late import note_where_it_begins, redate_closes
 from volmon.market.ranges import check_ranges
 from volmon.market.refusals import require_movement, require_price
 from volmon.market.repeats import find_repeats
@@ -77,6 +77,7 @@ def check_bars(
     flagged = [
         *unpriced,
         *repeats.flagged,
+        note_where_it_begins(days, is_late),
         *returns.flagged,
         *ranges.flagged,
         *calendar_faults(days, placed, empty_days),

@@ -53,6 +53,8 @@ def measure_returns(
 
 
 class _Walk:
+    """The moves as they stand, which `judge` amends row by row."""
+
     def __init__(
         self, days: Days, prices: Array, stated: Array, kind: SeriesKind, splits: Splits
     ) -> None:
@@ -65,7 +67,7 @@ class _Walk:
         self.move[:1] = np.nan
         self.size = np.fmax(np.abs(self.move), 0.0)  # zero once a move is not believed
         self.traded = np.where(high > low, high - low, np.nan)
-        self.outside = np.maximum(self.level - high, low - self.level) + 0 * self.traded
+        self.outside = np.where(high > low, np.maximum(self.level - high, low - self.level), np.nan)
 
         rows = days.searchsorted(np.array(list(splits), dtype="M8[D]")).tolist()
         self.splits = dict(zip(rows, splits.values(), strict=True))
@@ -104,7 +106,10 @@ class _Walk:
         fault = doubt_about(jump, self.prices[-1, row], self.kind)
         if self._is_vouched_for(row):
             return
-        if self._is_contradicted(row, jump):
+        stepped_over = [r for r in range(self.base[row] + 1, row) if r in self.doubts]
+        if stepped_over and not jump.is_beyond(FAR):
+            self._undo(row, stepped_over)
+        if self._is_contradicted(row, jump, fault):
             fault = Fault.CONTRADICTED
         if self._undoes_doubts(row, jump, fault) or self._undoes_spike(row):
             self.is_believed[row], self.size[row] = False, 0.0
@@ -153,9 +158,11 @@ class _Walk:
         is_second_source = np.isnan(self.stated[row - 1])
         return self.splits.get(row) == 1 or (is_second_source and self._is_as_stated(row))
 
-    def _is_contradicted(self, row: int, jump: Jump) -> bool:
+    def _is_contradicted(self, row: int, jump: Jump, fault: Fault | None) -> bool:
+        """A move that the day traded through outweighs a figure, which may be a blank's zero."""
+        is_traded = not fault and jump.traded >= _TRADED_THROUGH * abs(jump.move)
         is_far = abs(jump.move) - abs(self.stated[row]) > FAR * jump.usual_move
-        return is_far and not self.kind.is_additive and not self._is_as_stated(row)
+        return is_far and not (is_traded or self.kind.is_additive or self._is_as_stated(row))
 
     def _doubt(self, row: int, fault: Fault, jump: Jump) -> None:
         stated = self.stated[row] if fault is Fault.CONTRADICTED else np.nan
@@ -267,9 +274,8 @@ def _usual(sizes: Array, row: int) -> float:
 
 def _doubt_note(doubt: Doubt, bar: Array, stated: float) -> str:
     went = f"the close went from {text.price(doubt.previous_close)} to {text.price(doubt.close)}"
-    match doubt.fault:
-        case Fault.CONTRADICTED:
-            return f"{went}, but the day's move is stated as {text.move(stated, 2)}, which is used"
-        case Fault.FAR_OUTSIDE_RANGE:
-            went += f", far outside the day's range of {text.price(bar[2])} to {text.price(bar[1])}"
+    if doubt.fault is Fault.CONTRADICTED:
+        return f"{went}, but the day's move is stated as {text.move(stated, 2)}, which is used"
+    if doubt.fault is Fault.FAR_OUTSIDE_RANGE:
+        went += f", far outside the day's range of {text.price(bar[2])} to {text.price(bar[1])}"
     return f"{went}: {doubt.otherwise}, or else a real move; nothing is learned from it"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from volmon.arrays import Array, Days, Mask
+from volmon.market.bars import Fault, Flagged
 from volmon.market.trailing import MONTH, latched, previous, recent_share
 
 _AT_THE_OPEN = 0.15  # of the day's range
@@ -36,6 +37,12 @@ def redate_closes(days: Days, prices: Array) -> LateCloses:
     close = np.where(is_late, np.append(opening[1:], np.nan), close)
     is_followed = np.append(np.diff(days).astype(np.int64) <= _LONG_WEEKEND, False)
     return LateCloses(np.array([open_, high, low, close]), is_late, ~is_late | is_followed)
+
+
+def note_where_it_begins(days: Days, is_late: Mask) -> Flagged:
+    begins = is_late & (recent_share(is_late) == 0) if is_late.any() else is_late
+    note = "from here the source's closes are really opens, so the next bar's open is the close"
+    return Flagged.alike(Fault.LATE_CLOSES, days[begins], note)
 
 
 def _closes_are_opens(prices: Array) -> Mask:

@@ -44,7 +44,7 @@ def check_ranges(
     usual = trailing_mean(np.fmax(np.abs(returns.log_return), 0.0), YEAR)
     factor = np.exp(np.clip(_ABSURD_MULTIPLE * usual, _ABSURD_FLOOR, math.log(_SLIPPED)))
     witness = np.where(has_open, open_, close)
-    before = close / (1 + returns.simple_return)
+    before = close * np.exp(-returns.log_return)
     top, bottom = np.fmax(close, before), np.fmin(close, before)
     absurd_high = (high / factor > np.maximum(top, witness)) | (high / _SLIPPED > top)
     absurd_low = (low < np.minimum(bottom, witness) / factor) | (low < bottom / _SLIPPED)

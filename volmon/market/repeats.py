@@ -80,7 +80,12 @@ def _probable_run(unmoved: Mask, run: Rows) -> Array:
 
 
 def _in_trading_week(days: Days, repeat: Mask) -> Mask:
-    """Weekdays, and weekends too in a market whose price has been moving every day."""
+    """Weekdays, and weekends too in a market whose price has been moving every day.
+
+    In its first week, a move on the Saturday is all that can show it.
+    """
     moving_daily = days_per_year(days[~repeat], None) == DAYS_PER_YEAR
     last_move = np.cumsum(~repeat) - 1
-    return np.asarray(np.is_busday(days) | moving_daily[last_move])
+    is_weekday = np.is_busday(days)
+    moved_on_saturday = np.append(False, ~is_weekday & ~repeat)[:-1] & (np.arange(len(days)) < 7)
+    return np.asarray(is_weekday | moving_daily[last_move] | moved_on_saturday)

@@ -47,6 +47,8 @@ def _extent(loaded: LoadedSeries) -> Iterator[tuple[str, str]]:
         "Closes",
         f"first {text.price(bars['close'].iloc[0])}, last {text.price(bars['close'].iloc[-1])}",
     )
+    if awaited := loaded.checked.awaited:
+        yield "Awaited", f"{awaited}, whose close will be the next bar's open"
     yield "Year", f"{bars['days_per_year'].iloc[-1]:.0f} trading days"
 
 
