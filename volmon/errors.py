@@ -20,5 +20,9 @@ class FetchError(VolmonError):
         """How long the feed wants to be left alone, if it asked for a pause."""
 
 
+class UnknownSymbolError(FetchError):
+    """A feed has never had prices under a symbol."""
+
+
 class StorageError(VolmonError):
     """The state or an output file could not be written."""

@@ -23,6 +23,7 @@ from volmon.bayes.gamma import (
 from volmon.bayes.mixtures import Mixture, TwoPiece
 from volmon.bayes.predictive import CompoundGamma, Distribution, DoubleLomax, StudentT
 from volmon.bayes.regression import Normal, track_slope
+from volmon.bayes.wishart import Wishart, learn_wishart
 
 __all__ = [
     "NO_FACTOR",
@@ -36,9 +37,11 @@ __all__ = [
     "Normal",
     "StudentT",
     "TwoPiece",
+    "Wishart",
     "chance_of_event",
     "discounted_mean",
     "discounted_sum",
+    "learn_wishart",
     "predict_gamma",
     "predict_laplace",
     "predict_normal",

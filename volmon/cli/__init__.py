@@ -13,6 +13,7 @@ from volmon.cli.backtest import backtest
 from volmon.cli.check import check
 from volmon.cli.crises import crises
 from volmon.cli.monitor import init, run, schedule, status
+from volmon.cli.portfolio import portfolio
 from volmon.cli.replay import demo, replay
 from volmon.errors import InputError, VolmonError
 from volmon.version import VERSION
@@ -24,7 +25,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, init, run, schedule, status, analyze, check, backtest, replay, crises):
+for command in (
+    demo,
+    init,
+    run,
+    schedule,
+    status,
+    analyze,
+    portfolio,
+    check,
+    backtest,
+    replay,
+    crises,
+):
     app.command()(command)
 app.add_typer(alerts.app, name="alerts")
 

@@ -54,7 +54,7 @@ class Sources:
         if isinstance(given, MarketSettings):
             return given.market, self(given)
         describe = partial(describe_market, calendar=calendar, kind=options.kind)
-        if isinstance(given, str) and (is_sample(given) or _is_yahoo_symbol(given)):
+        if isinstance(given, str) and (is_sample(given) or is_yahoo_symbol(given)):
             _refuse_file_options(given, options)
             return describe(given), self._by_symbol(given)
         market = describe(options.symbol or _name_of(given), from_file=True)
@@ -87,7 +87,7 @@ def _name_of(given: SourceLike) -> str:
     )
 
 
-def _is_yahoo_symbol(source: str) -> bool:
+def is_yahoo_symbol(source: str) -> bool:
     """A mistyped path should be reported as one, and not sent to Yahoo."""
     path = Path(source)
     return (

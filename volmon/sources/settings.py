@@ -16,6 +16,7 @@ from pydantic import (
 
 from volmon.errors import InputError
 from volmon.market.calendars import exchange_code
+from volmon.market.currencies import CurrencyCode
 from volmon.market.identity import Market, describe_market
 from volmon.market.kinds import SeriesKind
 from volmon.risk.exposure import Exposure
@@ -119,7 +120,7 @@ class MarketSettings(SourceSettings):
     name: str | None = None
     calendar: str | None = None
     region: str | None = None
-    currency: str | None = None
+    currency: CurrencyCode | None = None
     exposure: float | None = None  # negative for a short
     dv01: float | None = None  # the loss from a rise of one basis point
     splits: dict[date, _SplitRatio] = Field(default_factory=dict)  # by first day at the new price

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
-from volmon.errors import FetchError
+from volmon.errors import FetchError, UnknownSymbolError
 from volmon.market.bars import adjust
 from volmon.sources.source import Habits, Reading, Source
 
@@ -182,7 +182,9 @@ def _explain(error: Exception, symbol: str, is_known: bool) -> FetchError:
     unknown = isinstance(error, exceptions.YFTzMissingError) or status in (401, 404)
     unknown = unknown or "no data found" in reason
     if unknown and not is_known:  # Yahoo now and then says the same of a symbol that it has
-        return FetchError(f"Yahoo has no prices for {symbol}; check the symbol on Yahoo Finance")
+        return UnknownSymbolError(
+            f"Yahoo has no prices for {symbol}; check the symbol on Yahoo Finance"
+        )
     if unknown or isinstance(error, exceptions.YFPricesMissingError | KeyError):
         problem = f"Yahoo sent no prices for {symbol}"
     elif isinstance(error, JSONDecodeError | exceptions.YFDataException) or (status or 0) >= 400:

@@ -1,0 +1,175 @@
+"""A portfolio's figures in words, and for a terminal."""
+
+import math
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from volmon import text
+from volmon.analysis.daily import PROVISIONAL_DAYS
+from volmon.report.summary import plain_table
+from volmon.risk.attribution import PairRisk, PositionRisk, PriceState, RiskChange
+from volmon.risk.book import Book
+from volmon.risk.outlook import Outlook
+
+_MOST_POSITIONS = 30
+_MOST_CORRELATED = 8
+_MOST_NAMED = 5
+
+
+def gain(amount: float) -> str:
+    """Money with its sign.
+
+    >>> gain(1200.4), gain(-1200.6), gain(0)
+    ('+1,200', '−1,201', '0')
+    """
+    return ("+" if amount > 0 else "") + text.money(amount)
+
+
+def change_in_words(change: RiskChange) -> str:
+    if math.isnan(change.before):
+        return "There was no forecast the day before."
+    return (
+        f"VaR {gain(change.total)} from {text.money(change.before)}: "
+        f"positions {gain(change.positions)}, volatilities {gain(change.volatilities)}, "
+        f"correlations {gain(change.correlations)}"
+    )
+
+
+def pair_in_words(pair: PairRisk) -> str:
+    return (
+        f"{pair.first} and {pair.second}: correlation {text.number(pair.now)}, usually "
+        f"{text.number(pair.usual)}, adds {text.money(pair.added_value_at_risk)} to the VaR"
+    )
+
+
+def position_note(position: PositionRisk) -> str:
+    """What is closed, implied or provisional about one position; often nothing."""
+    states = {
+        PriceState.CLOSED: "closed",
+        PriceState.NO_PRICE: f"no price since {position.last_priced}",
+        PriceState.IMPLIED: f"implied since {position.last_priced}",
+    }
+    has_implied_rate = set(position.implied_markets) - {position.symbol}
+    notes = (
+        states.get(position.state),
+        has_implied_rate and "currency implied",
+        not position.trades_next_day and "closed next day",
+        position.provisional and "provisional",
+    )
+    return ", ".join(note for note in notes if isinstance(note, str))
+
+
+def caveats(book: Book) -> list[str]:
+    """A sentence for each kind of gap in the portfolio's figures."""
+    positions = [position for position in book.positions if position.value]
+    implied = {symbol: None for position in positions for symbol in position.implied_markets}
+    mixes_currencies = any(each.currency for each in positions)
+    sentences = {
+        "Stale: {}. Missing moves are implied by the other markets; the risk still counts.": [
+            f"{factor.market.symbol} (last priced {factor.last_priced})"
+            for factor in book.panel.factors
+            if factor.market.symbol in implied
+        ],
+        "No price for {}, and no calendar to say why: taken as closed.": [
+            each.symbol for each in positions if each.state is PriceState.NO_PRICE
+        ],
+        f"Closed on {book.next_day}, so not in that day's VaR: {{}}.": [
+            each.symbol for each in positions if not each.trades_next_day
+        ],
+        f"Provisional, with under {PROVISIONAL_DAYS} days of prices: {{}}.": [
+            each.symbol for each in positions if each.provisional
+        ],
+        f"Taken to be in {book.currency}, as no currency is given: {{}}.": [
+            each.symbol
+            for each in positions
+            if mixes_currencies and not (each.currency or each.is_rate)
+        ],
+    }
+    return [sentence.format(_some(names)) for sentence, names in sentences.items() if names]
+
+
+def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group:
+    """One portfolio in full. In a monitor, `outlook` and `change` rest on the track record."""
+    currency = f" in {book.currency}" if book.currency else ""
+    title = (
+        f"{book.market.name}: {text.count(len(book.positions), 'position')}{currency}, {book.day}"
+    )
+    events = [outlook.shock, "a breach of its 99% VaR" if outlook.breach else ""]
+    rows = [
+        ("P&L", ", ".join(filter(None, [gain(outlook.log_return), *events]))),
+        (f"Next day, {book.next_day}", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
+        ("Next 10 days", _risk(book.ten_day_value_at_risk_99, book.ten_day_expected_shortfall_975)),
+        ("Since the day before", change_in_words(change)),
+        (
+            "Diversification",
+            f"saves {text.money(book.diversification)} of the "
+            f"{text.money(book.undiversified_value_at_risk_99)} that stand-alone VaRs add up to",
+        ),
+        ("Riskier pairs", "\n".join(map(pair_in_words, book.riskier_pairs))),
+        ("Regime", outlook.regime),
+        ("Health", outlook.health_line),
+    ]
+    parts: list[RenderableType] = [
+        title,
+        plain_table(("", ""), (row for row in rows if row[1])),
+        _positions(book),
+    ]
+    if 1 < len(book.panel.factors) <= _MOST_CORRELATED:
+        parts.append(_correlations(book))
+    parts += ["\n".join(notes)] if (notes := caveats(book)) else []
+    return Group(*(piece for part in parts for piece in (part, "")))
+
+
+def _risk(value_at_risk: float, shortfall: float) -> str:
+    return f"99% VaR {text.money(value_at_risk)}, 97.5% ES {text.money(shortfall)}"
+
+
+def _positions(book: Book) -> Table:
+    largest = sorted(book.positions, key=lambda position: -abs(position.contribution))
+    shown, rest = largest[:_MOST_POSITIONS], largest[_MOST_POSITIONS:]
+    rows = [
+        (
+            each.symbol,
+            text.money(each.value) + (" dv01" if each.is_rate else ""),
+            gain(each.pnl),
+            text.money(each.contribution),
+            text.money(each.standalone_value_at_risk_99),
+            gain(each.best_trade),
+            text.money(each.value_at_risk_after_trade),
+            position_note(each),
+        )
+        for each in shown
+    ]
+    if rest:
+        pnl, share = sum(each.pnl for each in rest), sum(each.contribution for each in rest)
+        rows.append((f"{len(rest):,} more", "", gain(pnl), text.money(share), "", "", "", ""))
+    headings = (
+        "Position",
+        "Value",
+        "P&L",
+        "Contribution",
+        "VaR alone",
+        "Best trade",
+        "VaR then",
+        "",
+    )
+    return _right_aligned(plain_table(headings, rows), slice(1, -1))
+
+
+def _correlations(book: Book) -> Table:
+    matrix = book.correlations
+    rows = ([str(symbol), *map(text.number, row)] for symbol, row in matrix.iterrows())
+    return _right_aligned(plain_table(["Correlation", *matrix.columns], rows), slice(1, None))
+
+
+def _right_aligned(table: Table, columns: slice) -> Table:
+    for column in table.columns[columns]:
+        column.justify = "right"
+    return table
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,286 @@
+"""A portfolio in the config, and the markets that its positions name."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from volmon.errors import InputError
+from volmon.market.currencies import (
+    DOLLAR,
+    CurrencyCode,
+    Pair,
+    currency_of,
+    pair_of,
+    read_quote,
+)
+from volmon.market.identity import describe_market
+from volmon.market.kinds import SeriesKind
+from volmon.risk.positions import (
+    LARGEST_AMOUNT,
+    MAX_POSITIONS,
+    Leg,
+    Portfolio,
+    Position,
+    find_conversion,
+)
+from volmon.settings import Settings
+from volmon.sources.addresses import Address, is_url
+from volmon.sources.choosing import is_yahoo_symbol, source_label
+from volmon.sources.positions import read_positions
+from volmon.sources.samples import is_sample
+from volmon.sources.settings import ConfigPath, MarketSettings
+from volmon.text import one_line, suggest
+
+_Amount = Annotated[float, Field(gt=-LARGEST_AMOUNT, lt=LARGEST_AMOUNT)]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A portfolio as its owner states it."""
+
+    name: str
+    currency: str | None
+    positions: tuple[Position, ...]
+    label: str  # its file or its name, for messages
+    folder: Path  # where its positions' paths start
+
+
+class PositionSettings(Settings):
+    symbol: str = Field(min_length=1)
+    value: _Amount | None = None
+    quantity: _Amount | None = None
+    dv01: _Amount | None = None
+    currency: CurrencyCode | None = None
+    hedged: bool = False
+
+    def at(self, place: str) -> Position:
+        value, quantity = self.value or self.dv01 or 0.0, self.quantity or 0.0
+        is_dv01 = self.dv01 is not None
+        return Position(self.symbol, value, quantity, self.currency, self.hedged, is_dv01, place)
+
+    @model_validator(mode="after")
+    def _require_one_amount(self) -> Self:
+        if len(self.model_fields_set & {"value", "quantity", "dv01"}) != 1:
+            raise ValueError(f"must give {self.symbol} just one of value, quantity and dv01")
+        return self
+
+
+def _as_lines(positions: object) -> object:
+    """`SYMBOL: 100` and `SYMBOL: {quantity: 5}` are short for a list of positions."""
+    if not isinstance(positions, Mapping):
+        return positions
+    return [
+        {"symbol": str(symbol), **(stated if isinstance(stated, Mapping) else {"value": stated})}
+        for symbol, stated in positions.items()
+    ]
+
+
+class PortfolioSettings(Settings):
+    name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(one_line)]
+    currency: CurrencyCode | None = None
+    positions: Annotated[tuple[PositionSettings, ...], BeforeValidator(_as_lines)] = ()
+    file: ConfigPath | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def read(self) -> Statement:
+        """The positions as they stand now. Raises InputError."""
+        if self.file:
+            lines = read_positions(self.file, self.sheet, self.encoding)
+            label, folder = one_line(str(self.file)), self.file.parent
+            return Statement(self.name, self.currency, lines, label, folder)
+        lines = tuple(
+            line.at(f"{self.name}: position {number}")
+            for number, line in enumerate(self.positions, start=1)
+        )
+        return Statement(self.name, self.currency, lines, self.name, Path())
+
+    @model_validator(mode="after")
+    def _require_positions_from_one_place(self) -> Self:
+        if self.file and self.positions:
+            raise ValueError("has both positions and a file; keep one")
+        if not self.file and not self.positions:
+            raise ValueError("has no positions; add `positions: {^GSPC: 1000000}`, or a file")
+        if len(self.positions) > MAX_POSITIONS:
+            raise ValueError(f"is past the limit of {MAX_POSITIONS:,} positions; split it")
+        return self
+
+
+class Markets:
+    """The watched markets, and those that positions and their currencies add."""
+
+    def __init__(self, watched: Iterable[MarketSettings]) -> None:
+        self._by_symbol = {settings.symbol.upper(): settings for settings in watched}
+        self._watched = list(self._by_symbol.values())
+        self._added_files: dict[Path, MarketSettings] = {}
+
+    def __getitem__(self, symbol: str) -> MarketSettings:
+        return self._by_symbol[symbol.upper()]
+
+    @property
+    def added(self) -> list[MarketSettings]:
+        return list(self._by_symbol.values())[len(self._watched) :]
+
+    def suggestion(self, symbol: str) -> str:
+        """The watched symbols that it may be a slip for, in words; or nothing."""
+        symbols = [settings.symbol for settings in self._watched]
+        return suggest(symbol, symbols, otherwise=" ").strip()
+
+    def name(self, statement: Statement) -> Statement:
+        """With each position under its market's symbol. Raises InputError."""
+        named = (self._named(position, statement.folder) for position in statement.positions)
+        return replace(statement, positions=tuple(named))
+
+    def convert(self, foreign: str, home: str, *, may_add: bool) -> tuple[Leg, ...]:
+        """Nothing, if no market gives the rate and Yahoo's may not be added."""
+        pairs = {pair: each.symbol for each in self._by_symbol.values() if (pair := _pair(each))}
+        if (legs := find_conversion(foreign, home, pairs)) or not may_add:
+            return legs
+        # Yahoo rounds to few decimals, so the quotation that is usually above 1 is the safer.
+        is_direct = foreign in ("EUR", "GBP", "AUD", "NZD") or home not in ("EUR", "GBP", DOLLAR)
+        pair = Pair(foreign, home) if is_direct else Pair(home, foreign)
+        added = self._add(MarketSettings.of(symbol=pair.yahoo_symbol))
+        return (Leg(added.symbol, 1 if is_direct else -1),)
+
+    def _named(self, position: Position, folder: Path) -> Position:
+        try:
+            settings = self._find(position, folder)
+        except InputError as error:
+            raise InputError(f"{position.place}: {error}") from None
+        is_rate = settings.market.kind is SeriesKind.RATE
+        if is_rate and position.quantity:
+            raise InputError(
+                f"{position.place}: {settings.symbol} is a rate, whose position is its dv01; "
+                "replace the quantity with the loss from a rise of one basis point"
+            )
+        if position.is_dv01 and not is_rate:
+            raise InputError(
+                f"{position.place}: {settings.symbol} has a dv01 but is not a rate; "
+                "give it a value, or list it under markets with kind: rate"
+            )
+        return replace(position, symbol=settings.symbol)
+
+    def _find(self, position: Position, folder: Path) -> MarketSettings:
+        typed, known = position.symbol, self._by_symbol.get(position.symbol.upper())
+        kind = SeriesKind.RATE if position.is_dv01 else None
+        if known and known.file not in self._added_files:
+            return known
+        if is_url(typed):
+            same = (each for each in self._by_symbol.values() if each.url == typed)
+            return next(same, None) or self._add(
+                MarketSettings.of(symbol=Address(typed).name, url=typed, kind=kind)
+            )
+        if is_sample(typed):
+            return self._add(MarketSettings.of(symbol=typed.lower()))
+        path = (folder / typed).absolute()
+        try:
+            is_file = path.is_file()
+        except OSError:  # too long to be a file's name
+            is_file = False
+        if is_file:
+            return self._file(typed, path.resolve(), kind)
+        if is_yahoo_symbol(typed):
+            return self._add(MarketSettings.of(symbol=typed.upper()))
+        remedy = self.suggestion(typed) or "paths start at the positions file"
+        raise InputError(
+            f"{source_label(typed)[:200]} is no watched market, file or Yahoo symbol; {remedy}"
+        )
+
+    def _file(self, typed: str, path: Path, kind: SeriesKind | None) -> MarketSettings:
+        if path not in self._added_files:
+            watching = [each for each in self._watched if each.file and each.file.resolve() == path]
+            if len(watching) == 1:
+                return watching[0]
+            market = describe_market(path.stem, kind=kind, from_file=True)
+            self._added_files[path] = self._add(
+                MarketSettings.of(
+                    symbol=typed[-190:],
+                    file=path,
+                    name=market.name,
+                    calendar=market.calendar,
+                    region=market.region,
+                    kind=market.kind,
+                    currency=currency_of(path.stem, is_label=True),
+                )
+            )
+        return self._added_files[path]
+
+    def _add(self, settings: MarketSettings) -> MarketSettings:
+        """Another source under a symbol that is taken gets a number."""
+        symbol, number = settings.symbol, 1
+        while symbol.upper() in self._by_symbol:
+            number += 1
+            symbol = f"{settings.symbol} ({number})"
+        self._by_symbol[symbol.upper()] = settings.model_copy(update={"symbol": symbol})
+        return self._by_symbol[symbol.upper()]
+
+
+def _pair(settings: MarketSettings) -> Pair | None:
+    return pair_of(settings.symbol) or pair_of(settings.name or "")
+
+
+def with_currencies(
+    statement: Statement,
+    markets: Markets,
+    quoted: Mapping[str, str | None],
+) -> Portfolio:
+    """The portfolio, with a rate for each currency that needs one. Raises InputError.
+
+    `quoted` is what each market's feed calls its currency. Without a currency of its own, a
+    portfolio has the one that all its positions share, and otherwise the dollar.
+    """
+    positions, currency = statement.positions, statement.currency
+    lines: dict[str, list[Position]] = {}
+    for position in positions:
+        lines.setdefault(position.symbol, []).append(position)
+    codes = {s: _code(markets[s], each, quoted.get(s)) for s, each in lines.items()}
+    majors = {symbol: code and read_quote(code).currency for symbol, code in codes.items()}
+    shared = {major for symbol, major in majors.items() if not _pair(markets[symbol])}
+    home = (
+        read_quote(currency).currency if currency else shared.pop() if len(shared) == 1 else DOLLAR
+    )
+
+    settled, conversions = [], {}
+    for position in positions:
+        settings, foreign = markets[position.symbol], majors[position.symbol]
+        # A rate's or a currency pair's position puts up no principal for a currency to move.
+        is_hedged = position.hedged or settings.market.kind.is_additive or bool(_pair(settings))
+        settled.append(replace(position, currency=codes[position.symbol], hedged=is_hedged))
+        needs_rate = position.quantity or (position.value and not is_hedged)
+        if foreign and home and foreign != home and needs_rate and foreign not in conversions:
+            may_add = any(
+                major == foreign and not markets[symbol].is_table and not is_sample(symbol)
+                for symbol, major in majors.items()
+            )
+            conversions[foreign] = markets.convert(foreign, home, may_add=may_add)
+            if not conversions[foreign]:
+                raise InputError(_no_rate(position, foreign, home))
+    return Portfolio(statement.name, home, tuple(settled), conversions)
+
+
+def _code(settings: MarketSettings, lines: Sequence[Position], quoted: str | None) -> str | None:
+    """The code that a market's prices are in."""
+    usual = currency_of(settings.symbol, is_label=settings.is_table)
+    # London lists in pence, pounds and dollars, and only the feed knows which.
+    known = settings.currency or (usual if usual and usual != "GBp" else quoted or usual)
+    stated = [line for line in lines if line.currency]
+    if other := next((line for line in stated if line.currency != stated[0].currency), None):
+        raise InputError(
+            f"{other.place}: {other.symbol} is in {other.currency} here, and in "
+            f"{stated[0].currency} above; make them agree"
+        )
+    code = stated[0].currency if stated else known
+    # A book may well say GBP of a share whose price is in pence.
+    return known if known and code == read_quote(known).currency else code
+
+
+def _no_rate(position: Position, foreign: str, home: str) -> str:
+    or_hedged = "give its value" if position.quantity else "mark the position hedged"
+    return (
+        f"{position.place}: {position.symbol} is in {foreign} and the portfolio in {home}, but no "
+        f"market gives that rate; add {Pair(foreign, home).yahoo_symbol} to the config's markets, "
+        f"from Yahoo or a file, or {or_hedged}"
+    )
