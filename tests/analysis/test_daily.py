@@ -87,7 +87,7 @@ def test_log_score_is_the_slope_of_pit(model, log_return):
 @each_model
 def test_the_tables_risk_figures_match_quadrature_of_its_density(model):
     analysis = analysis_of(closes_from(heavy_tailed_returns(400)), model)
-    row, x = analysis.table.iloc[-1], np.sinh(np.linspace(-7, 7, 100_001)) / 200
+    row, x = analysis.table.iloc[-1], np.sinh(np.linspace(-9, 9, 100_001)) / 200
     density = analysis.forecasts[-2].density(x)
     mass, first, second = (
         integrate.cumulative_simpson(x**power * density, x=x, initial=0) for power in range(3)

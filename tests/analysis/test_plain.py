@@ -9,8 +9,10 @@ from tests.support.forecasting import (
     closes_from,
     heavy_tailed_returns,
 )
+from volmon.analysis.daily import analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
+from volmon.market.checks import check_bars
 
 RETURNS = np.insert(heavy_tailed_returns(150), 100, -0.5)
 each_plain_model = pytest.mark.parametrize("model", ["normal", "laplace"])
@@ -64,12 +66,11 @@ def test_without_forgetting_forecasts_of_its_own_kind_of_returns_are_calibrated(
 
 @each_plain_model
 def test_days_without_a_return_never_leave_an_infinite_forecast(model):
-    bars = closes_from(heavy_tailed_returns(100))
-    bars.iloc[50:80] *= -1
+    bars = check_bars(closes_from(heavy_tailed_returns(100)))
+    bars.frame.loc[bars.frame.index[50:80], ["log_return", "up", "down"]] = np.nan
 
-    table = analysis_of(bars, model, discount=0.7).table
+    table = analyze_market(bars, ModelSettings.of(name=model, discount=0.7)).table
 
-    assert table["log_return"].iloc[50:80].isna().all()
     assert np.isfinite(table[FORECAST_COLUMNS + BELIEF_COLUMNS].iloc[21:]).all(axis=None)
 
 

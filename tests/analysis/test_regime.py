@@ -1,54 +1,59 @@
 from itertools import groupby
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
 from tests.support.linked_markets import analysis_of, noise
 from tests.support.prices import shared_bars
 from volmon.analysis.daily import analyze_market
-from volmon.analysis.regime import classify_volatility
+from volmon.analysis.regime import REGIMES, classify_regimes
 from volmon.market.checks import check_bars
 
 
 def regimes_after_ordinary_years(*later):
-    ordinary = np.random.default_rng(0).uniform(0.1, 0.2, 2000)
-    return classify_volatility(pd.Series([*ordinary, *later]))["regime"].iloc[2000:].tolist()
+    """`later` are multiples of the usual scale."""
+    scale = 0.01 * np.array([*[1.0] * 2000, *later])
+    return [REGIMES[place] for place in classify_regimes(scale, np.isnan(scale))[2000:]]
 
 
 def test_the_percentile_is_the_rank_among_the_days_so_far():
-    volatility = pd.Series([np.nan, *np.random.default_rng(0).random(50).round(1) + 0.1])
+    analysis = analysis_of(noise(300, seed=0))
+    volatility = analysis.table["annualized_volatility"].dropna()
 
-    percentile = classify_volatility(volatility)["percentile"]
-
-    for day in range(1, 51):
-        expected = stats.percentileofscore(volatility[1 : day + 1], volatility[day], kind="mean")
-        assert percentile[day] == pytest.approx(expected / 100)
+    for day in volatility.index[-50:]:
+        expected = stats.percentileofscore(volatility[:day], volatility[day], kind="mean")
+        assert analysis.regime["percentile"][day] == pytest.approx(expected / 100)
 
 
 def test_the_same_volatility_keeps_whichever_regime_it_finds():
-    regimes = regimes_after_ordinary_years(0.15, 0.172, 0.19, 0.172, 0.15, 0.128, 0.11, 0.128)
+    regimes = regimes_after_ordinary_years(1, 1.3, 1.5, 1.3, 1, 0.75, 0.6, 0.75)
 
     assert regimes == ["normal"] * 2 + ["elevated"] * 2 + ["normal"] * 2 + ["calm"] * 2
 
 
-def test_a_crisis_outlasts_a_short_lull_and_ends_after_ten_quiet_days():
-    regimes = regimes_after_ordinary_years(0.5, *[0.15] * 9, 0.25, *[0.15] * 10)
+def test_a_crisis_outlasts_a_short_lull_and_ends_with_a_longer_one():
+    regimes = regimes_after_ordinary_years(*[4] * 10, 1, 1, 2.4, *[1] * 4)
 
-    assert regimes == ["crisis"] * 20 + ["normal"]
+    assert regimes[:14] == ["crisis"] * 14
+    assert regimes[-1] == "normal"
 
 
 def test_a_record_that_is_not_far_above_usual_is_only_elevated():
-    assert regimes_after_ordinary_years(0.25) == ["elevated"]
+    assert regimes_after_ordinary_years(2.4) == ["elevated"]
+
+
+def test_a_lasting_rise_in_volatility_becomes_the_usual():
+    assert regimes_after_ordinary_years(*[3] * 500)[-1] == "elevated"
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_young_history_of_ordinary_days_has_no_crisis(seed):
-    regimes = analysis_of(noise(400, seed)).regime["regime"]
+def test_a_young_history_has_no_regime_while_provisional_and_then_no_crisis(seed):
+    regime = analysis_of(noise(400, seed)).regime
 
-    assert "crisis" not in set(regimes)
-    assert regimes.iloc[0] == ""
+    assert set(regime["regime"].iloc[:249]) == {""}
+    assert regime["percentile"].iloc[:249].isna().all()
+    assert set(regime["regime"].iloc[249:]) <= {"calm", "normal", "elevated"}
 
 
 def test_a_shock_raises_the_chance_of_another_and_time_lowers_it():
@@ -62,12 +67,27 @@ def test_a_shock_raises_the_chance_of_another_and_time_lowers_it():
     assert chance.iloc[-1] == pytest.approx(chance.iloc[799], rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["sp500", "djia", "nasdaq", "ftse100", "dax", "nikkei225"])
-def test_real_crises_are_called_and_are_rare(name):
-    crisis = analyze_market(check_bars(shared_bars(name))).regime["regime"] == "crisis"
+def table_of(name, start="1900"):
+    return analyze_market(check_bars(shared_bars(name)[start:])).table
 
-    assert crisis["2008-10-06":"2008-11-28"].all()
-    assert crisis["2020-03-09":"2020-03-31"].all()
-    assert not crisis["2017"].any()
-    emails_a_year = 2 * sum(inside for inside, _ in groupby(crisis)) / (len(crisis) / 252)
-    assert emails_a_year < 1.5  # half the budget of shocks
+
+def test_real_crises_are_called_and_are_rare_and_never_quiet():
+    shares = []
+    for name in ("sp500", "djia", "nasdaq", "ftse100", "dax", "nikkei225"):
+        table = table_of(name)
+        crisis = table["regime"] == "crisis"
+        shares.append(crisis.mean())
+
+        assert crisis["2008-10-10":"2008-11-28"].all()
+        assert crisis["2020-03-12":"2020-03-31"].all()
+        assert table["annualized_volatility"][crisis].min() > 0.14
+        emails_a_year = 2 * sum(inside for inside, _ in groupby(crisis)) / (len(crisis) / 252)
+        assert emails_a_year < 1.5  # half the budget of shocks
+
+    assert np.mean(shares) < 0.07
+
+
+def test_the_regime_hardly_depends_on_where_the_file_starts():
+    whole, recent = (table_of("sp500", start)["regime"]["2005":] for start in ("1900", "1990"))
+
+    assert (whole == recent).mean() > 0.98

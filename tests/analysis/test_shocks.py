@@ -96,6 +96,14 @@ def test_shocks_say_how_they_moved_and_when_it_last_happened():
     assert black_monday.rarity_words.startswith("the most extreme since")
 
 
+@pytest.mark.parametrize("start", ["1900", "1990", "1999"])
+def test_the_worst_closes_inside_a_crisis_are_shocks_too(start):
+    shock = analysis_of(shared_bars("sp500")[start:]).table["shock"]
+
+    assert "" not in {shock["2008-10-09"], shock["2008-11-20"]}
+    assert shock["2020-03-12"] == shock["2025-04-09"] == "extreme"
+
+
 def test_the_swiss_francs_jump_is_extreme():
     assert shocks_by_day(shared_bars("eurchf"))[date(2015, 1, 15)].severity == "extreme"
 

@@ -9,7 +9,13 @@ from tests.support.forecasting import (
     with_next_close,
 )
 from tests.support.prices import random_bars
-from volmon.analysis.simulation import simulate, ten_day_value_at_risk, volatility_after
+from volmon.analysis.settings import Tail
+from volmon.analysis.simulation import (
+    simulate,
+    ten_day_value_at_risk,
+    term_structures,
+    volatility_after,
+)
 from volmon.errors import InputError
 
 BARS = closes_from(heavy_tailed_returns(600))
@@ -57,20 +63,36 @@ def test_the_normal_filters_paths_agree_with_ordinary_monte_carlo():
 
 
 def test_the_adaptive_paths_agree_with_ordinary_monte_carlo():
-    analysis, count = analysis_of(with_next_close(BARS, -0.04)), 100_000
+    bars, count = with_next_close(BARS, -0.04), 100_000
     generator, total = np.random.default_rng(0), 0.0
-    paths = analysis.forecaster.paths_before(len(analysis.table))
+    paths = analysis_of(bars).forecaster.paths_before(len(bars))
     probabilities = (np.arange(20_000) + 0.5) / 20_000
     draws = np.array([form.quantile(probabilities) for form in paths.forecast.forms])
     for _ in range(10):
-        form, rule = np.divmod(generator.choice(12, count, p=paths.forecast.weights.ravel()), 4)
-        scale = np.broadcast_to(paths.forecast.scale, (4, count))[rule, np.arange(count)]
-        log_return = scale * draws[form, generator.integers(20_000, size=count)]
+        form = generator.choice(len(draws), count, p=paths.forecast.weights)
+        log_return = paths.forecast.scale * draws[form, generator.integers(20_000, size=count)]
         total, paths = total + log_return, paths.after(log_return)
 
-    assert simulate(analysis).ten_day_value_at_risk_99 == pytest.approx(
-        -np.quantile(total, 0.01), rel=0.03
-    )
+    simulated = [simulate(analysis_of(bars, tail=tail)).ten_day_value_at_risk_99 for tail in Tail]
+
+    assert simulated == pytest.approx(np.quantile(total, [0.01, 0.99]) * [-1, 1], rel=0.03)
+
+
+@pytest.mark.parametrize("model", ["normal", "laplace"])
+@pytest.mark.parametrize("discount", [0.7, 0.94])
+def test_a_plain_filters_term_structure_does_not_drift(model, discount):
+    first, *later = simulate(analysis_of(BARS, model, discount)).term_structure.values()
+
+    assert later == pytest.approx([first] * 6)
+
+
+@pytest.mark.parametrize("columns", [["close"], ["high", "low", "close"]], ids=["closes", "ranges"])
+def test_a_steady_market_is_expected_to_stay_near_its_true_volatility(columns):
+    analysis = analysis_of(random_bars(1_500, volatility=0.01)[columns])
+
+    over_a_year = term_structures(analysis, [1_000, 1_500], [252])
+
+    assert over_a_year == pytest.approx(0.01, rel=0.15)
 
 
 @each_model

@@ -16,7 +16,8 @@ DISTRIBUTIONS = {
     "compound gamma": CompoundGamma(2.5, shape=8.0, scale=3.0),
     "two piece": SKEWED,
     "two piece, scaled": SKEWED.scaled(2.0),
-    "mixture": Mixture(FORMS, np.array([0.5, 2.0]), np.array([[0.1, 0.2], [0.6, 0.1]])),
+    "mixture": Mixture(FORMS, 2.0, np.array([0.3, 0.7])),
+    "mixture, mirrored": Mixture(FORMS, 2.0, np.array([0.3, 0.7])).mirrored(),
 }
 each_distribution = pytest.mark.parametrize(
     "distribution", DISTRIBUTIONS.values(), ids=DISTRIBUTIONS
@@ -25,7 +26,7 @@ each_distribution = pytest.mark.parametrize(
 
 def integral(distribution, power, up_to=np.inf):
     """Of `x^power` times the density, in pieces that end at each kink."""
-    ends = [-np.inf, *(kink for kink in (0, 0.125, 0.25, 0.5) if kink < up_to), up_to]
+    ends = [-np.inf, *(kink for kink in (-0.5, 0, 0.25, 0.5) if kink < up_to), up_to]
     starts, stops = np.transpose(list(pairwise(ends)))
     with np.errstate(all="ignore"):  # the rule probes points close to infinity
         pieces = integrate.tanhsinh(
@@ -98,8 +99,8 @@ def test_the_halves_of_a_two_piece_meet_at_one_height():
     assert SKEWED.density(0.25 - 1e-9) == pytest.approx(SKEWED.density(0.25 + 1e-9))
 
 
-def test_a_mixture_of_very_unlike_scales_still_inverts_its_own_cdf():
-    mixture = Mixture(FORMS, np.array([0.001, 50.0]), np.array([[0.5, 0.01], [0.48, 0.01]]))
+def test_a_mixture_of_very_unlike_forms_still_inverts_its_own_cdf():
+    mixture = Mixture((SKEWED.scaled(0.1), StudentT(4, 5.0)), 0.001, np.array([0.98, 0.02]))
     probabilities = np.array([1e-6, 0.005, 0.01, 0.02, 0.5, 0.99])
 
     assert mixture.cdf(mixture.quantile(probabilities)) == pytest.approx(probabilities, rel=1e-4)
@@ -110,9 +111,11 @@ def test_a_mixture_of_very_unlike_scales_still_inverts_its_own_cdf():
     "by_day",
     [
         StudentT(np.array([4.0, 5, 6, 7]), np.array([np.nan, 1, 2, 3])),
-        Mixture(FORMS, np.array([[np.nan, 1, 2, 3], [np.nan, 2, 1, 9]]), np.full((2, 2, 4), 0.25)),
+        Mixture(FORMS, np.array([np.nan, 1, 2, 3]), np.array([[0.5, 0, 0.2, 1], [0.5, 1, 0.8, 0]])),
+        Mixture(FORMS, np.array([np.nan, 1, 2, 3]), np.array([0.4, 0.6])),
+        StudentT(5, np.array([np.nan, 1, 2, 3])).mirrored(),
     ],
-    ids=["student", "mixture"],
+    ids=["student", "mixture", "one set of weights", "mirrored"],
 )
 def test_indexing_picks_days(by_day, days):
     every_day = by_day.expected_shortfall(0.975)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,11 @@ import pandas as pd
 from volmon.analysis.adaptive import AdaptiveFilter
 from volmon.analysis.evidence import WARM_UP_DAYS, Evidence, gather_evidence
 from volmon.analysis.forecaster import Forecaster, Volatility
+from volmon.analysis.forgetting import forgetting
 from volmon.analysis.health import track_health
-from volmon.analysis.lead import LeadCloses, match_lead
+from volmon.analysis.lead import LeadScales, match_lead
 from volmon.analysis.plain import LIKELIHOODS, PlainFilter
-from volmon.analysis.regime import classify_volatility, track_regime
+from volmon.analysis.regime import REGIMES, classify_regimes, track_regime
 from volmon.analysis.settings import (
     DEFAULT_DISCOUNT,
     DEFAULT_SHOCKS_PER_YEAR,
@@ -21,8 +22,8 @@ from volmon.analysis.settings import (
     ShockSettings,
     Tail,
 )
-from volmon.analysis.shocks import Shock, ShockScores, describe_shocks, score_shocks
-from volmon.arrays import Array
+from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores, describe_shocks, score_shocks
+from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.predictive import Distribution
 from volmon.errors import InputError
 from volmon.market.bars import CheckedBars, days_of
@@ -54,7 +55,12 @@ class MarketAnalysis:
 
     @property
     def provisional(self) -> bool:
-        return _usable_days(self.evidence) < PROVISIONAL_DAYS
+        return bool(self.provisional_days[-1])
+
+    @property
+    def provisional_days(self) -> Mask:
+        """Whether the history was still short after each bar."""
+        return self.evidence.days_learned[1:] + 1 < PROVISIONAL_DAYS
 
     @cached_property
     def forecasts(self) -> Distribution:
@@ -64,16 +70,26 @@ class MarketAnalysis:
 
     @property
     def next_volatility(self) -> Volatility[float]:
-        """Annualized: the volatility behind the next trading day's forecast."""
+        """Annualized: the volatility behind the next trading day's forecast, holidays aside.
+
+        It differs from the table's last row only when the lead has closed on a later date.
+        """
+        latest = self.forecaster.paths_before(len(self.bars.frame)).volatility.item()
         daily = self.forecaster.volatility
         ends = daily.estimate, daily.low, daily.high
-        return Volatility(*(float(self._annualized(each)[-1]) for each in ends))
+        since = latest / daily.estimate[-1]
+        return Volatility(*(float(self._annualized(each)[-1] * since) for each in ends))
 
     @cached_property
     def table(self) -> pd.DataFrame:
         frame, forecasts = self.bars.frame, self.forecasts[:-1]
         log_return, volatility = frame["log_return"].to_numpy(), self.forecaster.volatility
-        estimate = self._annualized(volatility.estimate)
+        regimes = classify_regimes(self.forecaster.scale[1:], self.provisional_days)
+        outcome = self.bars.outcome
+        # A fall through zero has no log return to score.
+        severity = np.where(
+            np.isneginf(outcome), SEVERITIES.index("extreme"), self._shock_scores.severity
+        )
         columns = {
             "close": frame["close"],
             "log_return": frame["log_return"],
@@ -82,21 +98,21 @@ class MarketAnalysis:
             "expected_shortfall_975": forecasts.expected_shortfall(0.975),
             "log_score": forecasts.log_density(log_return),
             "pit": forecasts.cdf(log_return),
-            "annualized_volatility": estimate,
+            "annualized_volatility": self._annualized(volatility.estimate),
             "annualized_volatility_low": self._annualized(volatility.low),
             "annualized_volatility_high": self._annualized(volatility.high),
-            "shock": self._shock_scores.severity,
+            "shock": _words(SEVERITIES, severity),
             "shock_rarity_days": self._shock_scores.rarity_days.copy(),
             "data_note": frame["data_note"],
-            "regime": classify_volatility(pd.Series(estimate, frame.index))["regime"],
-            "breach": self.tail * log_return > self._value_at_risk[self.tail],
+            "regime": _words(REGIMES, regimes),
+            "breach": self.tail * outcome > self._value_at_risk[self.tail],
             "value_at_risk_99_short": self._value_at_risk[Tail.UPPER],
         }
         return pd.DataFrame(columns, index=frame.index, copy=False)
 
     @cached_property
     def health(self) -> pd.DataFrame:
-        return track_health(self.table["log_return"], self._value_at_risk[self.tail], self.tail)
+        return track_health(self.bars, self._value_at_risk[self.tail], self.tail)
 
     @cached_property
     def regime(self) -> pd.DataFrame:
@@ -130,7 +146,7 @@ class MarketAnalysis:
 
     @cached_property
     def _shock_scores(self) -> ShockScores:
-        return score_shocks(self.bars, self.evidence, self.forecaster.scale, self.shocks_per_year)
+        return score_shocks(self.bars, self.evidence, self.shocks_per_year)
 
     def _annualized(self, daily: Array) -> Array:
         """From a forecaster's entries to the belief after each bar."""
@@ -149,30 +165,35 @@ def analyze_market(
     Only the adaptive model follows a lead, and no market follows itself.
     """
     shocks_per_year = ShockSettings.of(shocks_per_year=shocks_per_year).shocks_per_year
-    evidence = gather_evidence(bars)
-    if (days := _usable_days(evidence) if len(bars.frame) else 0) < FEWEST_DAYS:
+    evidence_of = cache(gather_evidence)
+    days = int(evidence_of(bars.lessons).days_learned[-1]) + 1 if len(bars.frame) else 0
+    if days < FEWEST_DAYS:
         raise InputError(
             f"too little history: it has {count(days, 'usable day')} and needs {FEWEST_DAYS}; "
             "give a longer series"
         )
 
-    forecaster: Forecaster
-    lead_day = None
-    if model.name != "adaptive":
+    if model.name != "adaptive" or (lead and lead.bars.frame.equals(bars.frame)):
+        lead = None
+    lead_for = cache(lambda some: _lead_scales(some, lead) if lead else None)
+
+    def run(some: CheckedBars) -> Forecaster:
+        if model.name == "adaptive":
+            return AdaptiveFilter(evidence_of(some), lead_for(some))
         discount = model.discount or DEFAULT_DISCOUNT
-        forecaster = PlainFilter(evidence, LIKELIHOODS[model.name], discount)
-    elif lead is None or lead.bars.frame.equals(bars.frame):
-        forecaster = AdaptiveFilter(evidence, lead_scale=None)
-    else:
-        closes = _lead_closes(bars, lead)
-        forecaster, lead_day = AdaptiveFilter(evidence, closes.scale), closes.day[-1].item()
+        return PlainFilter(evidence_of(some), LIKELIHOODS[model.name], discount)
+
+    evidence = evidence_of(bars.lessons)
+    forecaster, scales = forgetting(bars, run), lead_for(bars.lessons)
+    lead_day = scales.last_day if scales else None
     return MarketAnalysis(bars, model, shocks_per_year, tail, evidence, forecaster, lead_day)
 
 
-def _usable_days(evidence: Evidence) -> int:
-    return int(evidence.days_learned[-1]) + 1
+def _words(words: tuple[str, ...], places: Rows) -> pd.api.extensions.ExtensionArray:
+    """Much quicker than having pandas convert each day's word."""
+    return pd.array(words, dtype="str").take(places)
 
 
-def _lead_closes(bars: CheckedBars, lead: MarketAnalysis) -> LeadCloses:
+def _lead_scales(bars: CheckedBars, lead: MarketAnalysis) -> LeadScales:
     forecast_days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
     return match_lead(forecast_days, days_of(lead.bars.frame), lead.forecaster.scale[1:])

@@ -6,22 +6,23 @@ from volmon.analysis.daily import MarketAnalysis
 from volmon.bayes.regression import Normal, track_slope
 
 _DISCOUNT = 0.996
-_PRIOR = Normal(mean=0.0, precision=0.01**-2)  # vague: 1% a day either way
 
 
 def track_drift(analysis: MarketAnalysis) -> pd.DataFrame:
-    """The belief on the mean log return after each day, with about a year's memory.
+    """The belief on the mean move after each day, with about a year's memory.
 
     Returns
     -------
     DataFrame
         By date: `annualized_drift` and its 90% interval, `annualized_drift_low` to
         `annualized_drift_high`. Each day counts by its forecast precision, so a crash does not
-        outweigh a year.
+        outweigh a year. NaN while provisional: a few weeks, annualized, say nothing.
     """
     table, bars = analysis.table, analysis.bars.frame
     precision = table["forecast_volatility"] ** -2
-    belief = track_slope(bars["days_spanned"], table["log_return"], precision, _PRIOR, _DISCOUNT)
+    # Worth one day, whatever the series' unit.
+    prior = Normal(mean=0.0, precision=precision.dropna().iloc[0])
+    belief = track_slope(bars["days_spanned"], table["log_return"], precision, prior, _DISCOUNT)
     low, high = belief.interval()
     daily = pd.DataFrame(
         {
@@ -31,4 +32,4 @@ def track_drift(analysis: MarketAnalysis) -> pd.DataFrame:
         },
         index=table.index,
     )
-    return daily.mul(bars["days_per_year"].where(table["annualized_volatility"].notna()), axis=0)
+    return daily.mul(bars["days_per_year"].where(~analysis.provisional_days), axis=0)

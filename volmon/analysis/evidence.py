@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from volmon.arrays import Array, Mask
 from volmon.bayes.discounting import discounted_mean, discounted_sum
-from volmon.market.bars import CheckedBars
+from volmon.market.bars import CheckedBars, days_of
+from volmon.market.calendars import weekday_calendar
 from volmon.market.trailing import count_in_run, previous
 
 WARM_UP_DAYS = 20
@@ -21,7 +22,9 @@ CAP_IN_TYPICAL_RETURNS = 30
 # The mean of fewer returns than this may be close to zero by chance.
 _DAYS_BEFORE_CAP = 5
 # Of two days with one range, the one that ran straight to its close was the less volatile.
-_NET_MOVE_SHARE = 0.2
+_NET_MOVE_SHARE = 1 / 3
+# However narrow its range, a day that jumped has this share of the jump as its size.
+_LEAST_SIZE = 0.4
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,12 @@ class Evidence:
     capped_return: Array
     size: Array
     """The day's range, in the units of an absolute return."""
+    capped_size: Array
+    has_range: Mask
     typical_return: Array
     days_learned: NDArray[np.int64]
+    closed_days: Array
+    """The holidays just before bar i, for each trading day that its return spans."""
 
     @property
     def warming_up(self) -> Mask:
@@ -56,8 +63,30 @@ def gather_evidence(bars: CheckedBars) -> Evidence:
     days_learned = np.cumsum(learned)
     cap, typical_return = _cap(np.abs(log_return), days_learned)
     capped_return = np.clip(log_return, -cap, cap)
-    size = _size(np.abs(capped_return), np.minimum(day_range, cap), has_range & learned)
-    return Evidence(log_return, capped_return, size, typical_return, days_learned)
+    has_range &= learned
+    sizes = _sizes(np.abs(log_return), day_range, has_range, cap)
+    return Evidence(
+        log_return,
+        capped_return,
+        sizes,
+        np.minimum(sizes, cap),
+        has_range,
+        typical_return,
+        days_learned,
+        _closed_days(bars),
+    )
+
+
+def _closed_days(bars: CheckedBars) -> Array:
+    """Days of the trading week without a session. Only a calendar knows those before the next."""
+    days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
+    week = bars.calendar.weekmask if bars.calendar else weekday_calendar().weekmask
+    spanned = np.append(bars.frame["days_spanned"].to_numpy(), 1)
+    rows = np.flatnonzero(np.diff(days.view(np.int64)) > 1) + 1
+    skipped = np.busday_count(days[rows - 1] + np.timedelta64(1, "D"), days[rows], week)
+    closed = np.zeros(len(days))
+    closed[rows] = np.maximum(skipped + 1 - spanned[rows], 0) / spanned[rows]
+    return closed
 
 
 def _a_day_later(values: Array) -> Array:
@@ -75,24 +104,26 @@ def _stale(log_return: Array) -> Mask:
 
 
 def _cap(absolute_return: Array, days_learned: NDArray[np.int64]) -> tuple[Array, Array]:
-    """The most that each day may teach, and the mean absolute return once that is applied.
+    """The most that a day may teach a long memory, and the mean absolute return so capped.
 
-    A capped day lowers the caps after it, so passes repeat until nothing changes. Real prices
-    need one or two.
+    Two large days running lift the cap, so that it lets go when a peg breaks. A capped day lowers
+    the caps after it, so passes repeat until nothing changes. Real prices need one or two.
     """
     capped = absolute_return
+    sustained = previous(np.minimum(absolute_return, previous(absolute_return)))
     while True:
         typical = discounted_mean(capped, TYPICAL_DISCOUNT)
-        limit = CAP_IN_TYPICAL_RETURNS * previous(typical)
+        limit = CAP_IN_TYPICAL_RETURNS * np.fmax(previous(typical), sustained)
         cap = np.where(days_learned > _DAYS_BEFORE_CAP, limit, np.inf)
         if not (capped > cap).any():
             return cap, typical
         capped = np.minimum(capped, cap)
 
 
-def _size(absolute_return: Array, day_range: Array, has_range: Mask) -> Array:
+def _sizes(absolute_return: Array, day_range: Array, has_range: Mask, cap: Array) -> Array:
     """The range, scaled to have the mean of the absolute return, which stands in without one."""
     swing = np.where(has_range, day_range - _NET_MOVE_SHARE * absolute_return, 0.0)
-    returns = discounted_sum(np.where(has_range, absolute_return, 0.0), TYPICAL_DISCOUNT)
-    swings = discounted_sum(swing, TYPICAL_DISCOUNT)
-    return np.divide(swing * returns, swings, out=absolute_return.copy(), where=has_range)
+    ranged_return = np.where(has_range, absolute_return, 0.0)
+    returns, swings = discounted_sum(np.minimum([ranged_return, swing], cap), TYPICAL_DISCOUNT)
+    size = np.divide(swing * returns, swings, out=absolute_return.copy(), where=has_range)
+    return np.asarray(np.maximum(size, _LEAST_SIZE * absolute_return))

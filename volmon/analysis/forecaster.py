@@ -32,8 +32,16 @@ class Paths(Protocol):
     def volatility(self) -> Array:
         """The estimate that the daily table would show, for each path."""
 
+    @property
+    def ten_day_factor(self) -> float:
+        """What a sum of ten independent days' moves is multiplied by."""
+
+    @property
+    def reverts(self) -> bool:
+        """Whether volatility has a usual value to return to. Otherwise no change is expected."""
+
     def after(self, log_returns: Array) -> Self:
-        """The state after one more day, with one return for each path and no range."""
+        """The state after one more day, with one return for each path."""
 
 
 class Forecaster(Protocol):
@@ -44,11 +52,12 @@ class Forecaster(Protocol):
         """Of a single day's log return; NaN during the warm-up."""
 
     @property
-    def volatility(self) -> Volatility[Array]: ...
+    def volatility(self) -> Volatility[Array]:
+        """Of an ordinary day, from what is dated no later than the bar before."""
 
     @property
     def scale(self) -> Array:
-        """The expected absolute return that shocks are measured against."""
+        """An ordinary day's expected absolute return, by the market's own history alone."""
 
     @property
     def traits(self) -> dict[str, float]:

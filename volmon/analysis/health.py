@@ -11,6 +11,7 @@ from volmon import text
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.counts import Beta, track_proportion
+from volmon.market.bars import CheckedBars
 
 TAIL = 0.01
 BASEL_DAYS = 250
@@ -41,7 +42,7 @@ def basel_zones(
     return np.asarray(_ZONES[(as_few >= _ZONE_PROBABILITIES).sum(axis=0) * (counts > 0)])
 
 
-def track_health(log_return: "pd.Series[float]", value_at_risk: Array, tail: Tail) -> pd.DataFrame:
+def track_health(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
     """The record of one tail's 99% VaR after each day.
 
     Returns
@@ -51,7 +52,7 @@ def track_health(log_return: "pd.Series[float]", value_at_risk: Array, tail: Tai
         last `days` scored (250 at most) and their Basel `zone` ("" before the first); the believed
         `breach_rate` and its 90% interval, `breach_rate_low` to `breach_rate_high`.
     """
-    loss = tail * log_return.to_numpy()
+    loss = tail * bars.outcome
     outcomes = np.where(np.isnan(loss + value_at_risk), np.nan, loss > value_at_risk)
     breach, scored = outcomes == 1, ~np.isnan(outcomes)
     days_so_far = np.cumsum(scored)
@@ -64,7 +65,7 @@ def track_health(log_return: "pd.Series[float]", value_at_risk: Array, tail: Tai
     low, high = _interval(belief)
     columns = {
         "breach": breach,
-        "log_return": log_return,
+        "log_return": bars.frame["log_return"],
         "value_at_risk_99": value_at_risk,
         "breaches": breaches,
         "days": days,
@@ -73,7 +74,7 @@ def track_health(log_return: "pd.Series[float]", value_at_risk: Array, tail: Tai
         "breach_rate_low": low,
         "breach_rate_high": high,
     }
-    return pd.DataFrame(columns, index=log_return.index)
+    return pd.DataFrame(columns, index=bars.frame.index)
 
 
 def _interval(belief: Beta) -> tuple[Array, Array]:

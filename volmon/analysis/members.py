@@ -1,53 +1,107 @@
-"""The adaptive model's members: every pairing of a scale rule with a form.
+"""What the adaptive model chooses among: rules for the scale, and forms of distribution.
 
-A scale is tomorrow's expected absolute return. A form is the distribution of the
-return divided by that scale.
+A scale is tomorrow's expected absolute return. A form is the distribution of the return divided
+by that scale.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 
+from volmon.analysis.evidence import Evidence
 from volmon.arrays import Array
+from volmon.bayes.discounting import discounted_mean
 from volmon.bayes.mixtures import TwoPiece
 from volmon.bayes.predictive import DoubleLomax, StudentT
+from volmon.market.trailing import previous
 
-_SHORT_MEMORY, _LONG_MEMORY = (0.79, 0.92), (0.85, 0.977)
-_SLOW = 0.9995
-_FAST_SHARE, _MEDIUM_SHARE, _SLOW_SHARE = 0.5, 0.38, 0.1
+_DISCOUNTS = {"week": 0.75, "fortnight": 0.88, "quarter": 0.975, "usual": 0.9995, "trend": 0.99}
+_FAST_SHARE, _MEDIUM_SHARE, _USUAL_SHARE = 0.45, 0.4, 0.1
 # A long run in either direction tends to end in larger moves.
-_TREND, _TREND_SHARE = 0.98, 0.3
-_FLOOR_SHARE = 0.15
-# Without this least share of recent sizes, a huge rise out of a calm would cut the VaR.
+_TREND_SHARE = 0.5
+# In recent sizes. A rally calms a market most at this size, and at twice that not at all.
+_MOST_CALMING = 3
+# Without this least share of recent sizes, a steady rally would leave no volatility.
 _RALLY_LEAVES = 0.25
 
 
 @dataclass(frozen=True)
 class Memories:
-    """Discounted means of the days' sizes and returns, by discount."""
+    """Discounted means of what the days taught, with days or paths along the last axis.
 
-    size: dict[float, Array]
-    log_return: dict[float, Array]
+    `week` and `fortnight` have three rows: the size, and the move as it calms a market that fears
+    falls and one that fears rises. They soon forget, so they alone learn any move in full.
+    """
+
+    week: Array
+    fortnight: Array
+    quarter: Array
+    usual: Array
+    trend: Array
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        """As they stood before each bar, and after the last."""
+        quarter = discounted_mean(evidence.capped_size, _DISCOUNTS["quarter"])
+        lessons = _fast_lessons(evidence.log_return, evidence.size, previous(quarter))
+        return cls(
+            discounted_mean(lessons, _DISCOUNTS["week"]),
+            discounted_mean(lessons, _DISCOUNTS["fortnight"]),
+            quarter,
+            discounted_mean(evidence.capped_size, _DISCOUNTS["usual"]),
+            discounted_mean(evidence.capped_return, _DISCOUNTS["trend"]),
+        )
+
+    def before(self, row: int) -> Self:
+        return type(self)(*(getattr(self, field.name)[..., [row]] for field in fields(self)))
+
+    def after(self, moves: Array, sizes: Array, cap: float, days: int) -> Self:
+        """One more step of each mean, which then covers so many days."""
+        fast, capped_sizes = _fast_lessons(moves, sizes, self.quarter), np.minimum(sizes, cap)
+        lessons = fast, fast, capped_sizes, capped_sizes, np.minimum(np.maximum(moves, -cap), cap)
+        means = []
+        for (name, discount), lesson in zip(_DISCOUNTS.items(), lessons, strict=True):
+            mean = getattr(self, name)
+            means.append(mean + (1 - discount) / (1 - discount**days) * (lesson - mean))
+        return type(self)(*means)
+
+
+def _fast_lessons(move: Array, size: Array, recent_size: Array) -> Array:
+    turn = 2 * _MOST_CALMING * recent_size
+    calming = [np.minimum(rally, np.fmax(turn - rally, 0.0)) for rally in (move, -move)]
+    return np.array([size, *calming])
 
 
 @dataclass(frozen=True)
 class ScaleRule:
     leverage: float
-    """How much a fall adds to a day's size, and a rise takes away."""
-    memory: tuple[float, float]
-    """The fast and the medium discount."""
+    """How much a fall adds to a day's size, and a rise takes away. Negative swaps the two."""
+    long_memory: bool
 
     def of(self, memories: Memories) -> Array:
-        size, log_return = memories.size, memories.log_return
-        fast, medium = self.memory
-        leveraged = size[fast] - self.leverage * log_return[fast]
-        pooled = (
-            _FAST_SHARE * np.maximum(leveraged, _RALLY_LEAVES * size[fast])
-            + _MEDIUM_SHARE * size[medium]
-            + _SLOW_SHARE * size[_SLOW]
-            + _TREND_SHARE * np.abs(log_return[_TREND])
+        return self.recent_part(memories) + lasting_part(memories)
+
+    def recent_part(self, memories: Memories) -> Array:
+        (size, rise, fall), medium = (
+            (memories.fortnight, memories.quarter)
+            if self.long_memory
+            else (memories.week, memories.fortnight[0])
         )
-        return np.maximum(pooled, _FLOOR_SHARE * size[_SLOW])
+        if self.leverage:
+            calming = abs(self.leverage) * (rise if self.leverage > 0 else fall)
+            size = np.maximum(size - calming, _RALLY_LEAVES * size)
+        return np.asarray(_FAST_SHARE * size + _MEDIUM_SHARE * medium)
+
+
+def lasting_part(memories: Memories) -> Array:
+    """The part of the scale that every rule shares."""
+    return np.asarray(_USUAL_SHARE * memories.usual + _TREND_SHARE * np.abs(memories.trend))
+
+
+def scales_of(memories: Memories) -> Array:
+    """A row for each of SCALE_RULES."""
+    return np.array([rule.recent_part(memories) for rule in SCALE_RULES]) + lasting_part(memories)
 
 
 def _two_piece(
@@ -65,33 +119,33 @@ def _two_piece(
 
 
 SCALE_RULES = (
-    ScaleRule(1.0, _SHORT_MEMORY),
-    ScaleRule(1.0, _LONG_MEMORY),
-    ScaleRule(0.5, _SHORT_MEMORY),
-    ScaleRule(0.0, _LONG_MEMORY),
+    ScaleRule(1.25, long_memory=False),
+    ScaleRule(1.25, long_memory=True),
+    ScaleRule(0.25, long_memory=False),
+    ScaleRule(0.0, long_memory=True),
+    ScaleRule(-1.0, long_memory=False),
 )
-SHOCK_SCALE = ScaleRule(0.75, _SHORT_MEMORY)
-SIZE_DISCOUNTS = (*_SHORT_MEMORY, *_LONG_MEMORY, _SLOW)
-RETURN_DISCOUNTS = (_SHORT_MEMORY[0], _LONG_MEMORY[0], _TREND)
 
 # A Student-t's degrees of freedom are twice the shape of the Gamma belief behind it.
 _FORMS = {
-    "normal tails": _two_piece(StudentT(10, 1.0), StudentT(24, 1.0), skew=0.1, mode=0.25),
-    "heavy tails": _two_piece(StudentT(6, 1.0), StudentT(8, 1.0), skew=0.0, mode=0.05),
-    "Laplace tails": _two_piece(DoubleLomax(12, 1.0), DoubleLomax(12, 1.0), skew=0.0, mode=0.05),
+    "normal tails": _two_piece(StudentT(30, 1.0), StudentT(30, 1.0), skew=0.05, mode=0.1),
+    "heavy tails": _two_piece(StudentT(4, 1.0), StudentT(4, 1.0), skew=0.0, mode=0.05),
+    "Laplace tails": _two_piece(DoubleLomax(8, 1.0), DoubleLomax(8, 1.0), skew=0.0, mode=0.05),
+    "tails heavier below": _two_piece(StudentT(6, 1.0), StudentT(30, 1.0), skew=0.1, mode=0.3),
+    "tails heavier above": _two_piece(StudentT(10, 1.0), StudentT(4, 1.0), skew=-0.2, mode=-0.4),
 }
 FORMS = tuple(_FORMS.values())
 
 
-def weigh_traits(weights: Array) -> dict[str, float]:
-    """The total weight on each trait, from weights with axes (form, scale)."""
-    by_scale = weights.sum(axis=0)
-    leveraged = np.array([rule.leverage > 0 for rule in SCALE_RULES])
-    short = np.array([rule.memory == _SHORT_MEMORY for rule in SCALE_RULES])
-    totals = dict(zip(_FORMS, weights.sum(axis=1), strict=True)) | {
-        "reacts to falls": by_scale[leveraged].sum(),
-        "treats falls and rises alike": by_scale[~leveraged].sum(),
-        "short memory": by_scale[short].sum(),
-        "long memory": by_scale[~short].sum(),
+def weigh_traits(rule_weights: Array, form_weights: Array) -> dict[str, float]:
+    """The total weight on each trait, from one day's weights."""
+    leverage = np.array([rule.leverage for rule in SCALE_RULES])
+    long_memory = np.array([rule.long_memory for rule in SCALE_RULES])
+    totals = dict(zip(_FORMS, form_weights, strict=True)) | {
+        "reacts to falls": rule_weights[leverage > 0].sum(),
+        "treats falls and rises alike": rule_weights[leverage == 0].sum(),
+        "reacts to rises": rule_weights[leverage < 0].sum(),
+        "short memory": rule_weights[~long_memory].sum(),
+        "long memory": rule_weights[long_memory].sum(),
     }
     return {trait: float(total) for trait, total in totals.items()}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -54,11 +54,13 @@ class PlainPaths:
     belief: Gamma
     form: Distribution
     """The forecast at a mean precision of 1, frozen as it stood at the start."""
+    ten_day_factor: ClassVar[float] = 1.0
+    reverts: ClassVar[bool] = False
 
     @property
     def forecast(self) -> Mixture:
         scale = self.belief.mean ** (-1 / self.likelihood.power)
-        return Mixture((self.form,), scale[None], weights=np.ones((1, 1, 1)))
+        return Mixture((self.form,), scale, weights=np.ones(1))
 
     @property
     def volatility(self) -> Array:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from volmon.arrays import Array, Mask
+from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.counts import chance_of_event, track_event_rate
+from volmon.bayes.discounting import discounted_mean
 from volmon.bayes.gamma import Gamma
 from volmon.market.trailing import count_in_run
 
@@ -13,15 +14,15 @@ SHOCK_HORIZON_DAYS = 5
 SHOCK_PRIOR_DAYS = 50
 SHOCK_DISCOUNT = 0.9
 
-# Percentiles at which each regime is entered and left. The space between stops flapping.
-_CALM = (0.20, 0.35)
-_ELEVATED = (0.80, 0.65)
-_CRISIS = (0.95, 0.85)
-# Each end of a crisis sends an alert, so a lull does not count until it has lasted this many days.
-_CRISIS_OVER_AFTER = 10
-# A rank alone would find a crisis in the quietest history, and records are common in a young one.
-_CRISIS_TIMES_USUAL = 2.5
-_REGIMES = np.array(["", "crisis", "elevated", "calm", "normal"], dtype=object)
+# About four years, so that where a file starts soon stops mattering.
+_USUAL_DISCOUNT = 0.999
+# Multiples of the usual scale at which each regime is entered and left. The gap stops flapping.
+_CALM = (0.7, 0.8)
+_ELEVATED = (1.4, 1.15)
+_CRISIS = (2.5, 2.0)
+# Each end of a crisis sends an alert, so a lull must also bring down this mean of recent days.
+_LULL_DISCOUNT = 0.8
+REGIMES = ("", "crisis", "elevated", "calm", "normal")
 
 
 def track_regime(table: pd.DataFrame, budget: Array) -> pd.DataFrame:
@@ -30,32 +31,36 @@ def track_regime(table: pd.DataFrame, budget: Array) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        By date: `regime` (calm, normal, elevated or crisis; "" in the warm-up), the `percentile`
-        (0 to 1) of volatility among all days so far, and `shock_chance`, the probability of a
-        shock within the next five trading days.
+        By date: `regime` (calm, normal, elevated or crisis; "" while provisional), with it the
+        `percentile` (0 to 1) of volatility among all days so far, and `shock_chance`, the
+        probability of a shock within the next five trading days.
     """
-    regimes = classify_volatility(table["annualized_volatility"])
-    belief = track_event_rate(daily_shocks(table), shock_prior(budget), SHOCK_DISCOUNT)
-    chance = chance_of_event(belief, SHOCK_HORIZON_DAYS)
-    return regimes.assign(shock_chance=np.where(regimes["percentile"].isna(), np.nan, chance))
-
-
-def classify_volatility(volatility: "pd.Series[float]") -> pd.DataFrame:
-    """Each day's `regime` and `percentile`, from that day's volatility and earlier ones."""
+    volatility = table["annualized_volatility"]
     so_far = volatility.expanding()
-    # The middle of a day's rank, so that a short history never claims to be at 0% or 100%.
-    percentile = ((so_far.rank() - 0.5) / so_far.count()).to_numpy()
-    usual = np.exp(volatility.transform("log").expanding().mean().to_numpy())
-    far_above_usual = volatility.to_numpy() >= _CRISIS_TIMES_USUAL * usual
-    days_in_lull = _days_since(percentile >= _CRISIS[1])
+    belief = track_event_rate(daily_shocks(table), shock_prior(budget), SHOCK_DISCOUNT)
+    columns = {
+        "regime": table["regime"],
+        # The middle of a day's rank, so that no history claims to be at 0% or 100%.
+        "percentile": ((so_far.rank() - 0.5) / so_far.count()).where(table["regime"] != ""),
+        "shock_chance": np.where(
+            volatility.isna(), np.nan, chance_of_event(belief, SHOCK_HORIZON_DAYS)
+        ),
+    }
+    return pd.DataFrame(columns)
+
+
+def classify_regimes(scale: Array, provisional: Mask) -> Rows:
+    """Each day's place in REGIMES, from its scale against the geometric mean of those so far."""
+    usual = np.exp(discounted_mean(np.log(scale), _USUAL_DISCOUNT))
+    today = np.where(provisional, np.nan, scale / usual)
+    lately = np.maximum(today, discounted_mean(scale, _LULL_DISCOUNT) / usual)
     states = [
-        np.isnan(percentile),
-        _latch((percentile >= _CRISIS[0]) & far_above_usual, days_in_lull >= _CRISIS_OVER_AFTER),
-        _latch(percentile >= _ELEVATED[0], percentile < _ELEVATED[1]),
-        _latch(percentile <= _CALM[0], percentile > _CALM[1]),
+        provisional,
+        _latch(today >= _CRISIS[0], lately < _CRISIS[1]),
+        _latch(today >= _ELEVATED[0], today < _ELEVATED[1]),
+        _latch(today <= _CALM[0], today > _CALM[1]),
     ]
-    regime = _REGIMES[np.select(states, range(len(states)), default=len(states))]
-    return pd.DataFrame({"regime": regime, "percentile": percentile}, index=volatility.index)
+    return np.select(states, range(len(states)), default=len(states))
 
 
 def _latch(enters: Mask, leaves: Mask) -> Mask:

@@ -5,20 +5,25 @@ from datetime import date
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from volmon.analysis.evidence import Evidence
-from volmon.arrays import Array
+from volmon.arrays import Array, Rows
 from volmon.bayes.discounting import discounted_mean, discounted_sum
 from volmon.market.bars import CheckedBars, days_of
 from volmon.market.spacing import WEEKDAYS_PER_YEAR
 
-_USUAL_DISCOUNT = 0.998
-# Against current volatility alone, the worst days inside a crisis would look ordinary.
-_CURRENT_SHARE = 0.6
+SEVERITIES = ("", "shock", "extreme")
+
+_RECENT_DISCOUNT, _USUAL_DISCOUNT = 0.95, 0.9995
+# Against recent sizes alone, the worst days inside a crisis would look ordinary.
+_RECENT_SHARE = 0.75
 # The scores that an index passes about three times a year. A close alone hides part of the move.
-_BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE = 4.02, 3.62
+_BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE = 4.2, 3.8
+# A close of so many usual sizes ranks with those scores, however wild the days before it.
+_BENCHMARK_CLOSE = 7
+# A holiday's share of a day's variance: less than the forecast allows, as crises break over them.
+_CLOSED_DAY = 0.15
 _EXTREME_YEARS = 2
 _CLOSE_KEEPS = 0.5
 _RARITY_DISCOUNT = 0.999
@@ -55,25 +60,30 @@ class ShockScores:
 
     score: Array
     rarity_days: Array
-    severity: NDArray[np.object_]
+    severity: Rows
+    """Places in SEVERITIES."""
 
 
-def score_shocks(
-    bars: CheckedBars, evidence: Evidence, scale: Array, shocks_per_year: float
-) -> ShockScores:
-    """`scale` is the expected absolute return before each bar, and before the next."""
+def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) -> ShockScores:
     frame = bars.frame
-    usual = discounted_mean(evidence.size, _USUAL_DISCOUNT)
-    yardstick = (scale**_CURRENT_SHARE * usual ** (1 - _CURRENT_SHARE))[:-1]
-    largest_move = np.maximum(frame["up"].to_numpy(), -frame["down"].to_numpy())
-    score = largest_move / (yardstick * np.sqrt(frame["days_spanned"].to_numpy()))
+    recent = discounted_mean(evidence.size, _RECENT_DISCOUNT)[:-1]
+    usual = discounted_mean(evidence.capped_size, _USUAL_DISCOUNT)[:-1]
+    usual[evidence.warming_up[:-1]] = np.nan
+    days = frame["days_spanned"].to_numpy() * (1 + _CLOSED_DAY * evidence.closed_days[:-1])
+    unit = usual * np.sqrt(days)
 
-    rarity_days = rarity_in_days(score / _benchmark(frame))
+    largest_move = np.maximum(frame["up"].to_numpy(), -frame["down"].to_numpy())
+    has_range = frame["has_range"].to_numpy()
+    # The two benchmarks let days with and without a range share one history of scores.
+    benchmark = np.where(has_range, _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE)
+    surprise = largest_move / (benchmark * unit * (recent / usual) ** _RECENT_SHARE)
+    size = frame["log_return"].to_numpy() / (_BENCHMARK_CLOSE * unit)
+    score = np.maximum(surprise, size**2)
+
+    rarity_days = rarity_in_days(score)
     rarity_years = rarity_days / frame["days_per_year"].to_numpy()
     is_shock = rarity_years > 1 / shocks_per_year
-    severity = np.full(len(frame), "", dtype=object)
-    severity[is_shock] = "shock"
-    severity[is_shock & (rarity_years > _EXTREME_YEARS)] = "extreme"
+    severity = is_shock * (1 + (rarity_years > _EXTREME_YEARS))
     return ShockScores(score, rarity_days, severity)
 
 
@@ -83,7 +93,6 @@ def describe_shocks(
     frame = bars.frame
     days = days_of(frame).tolist()
     log_return, up, down = (frame[name].to_numpy() for name in ("log_return", "up", "down"))
-    comparable_score = shock_scores.score / _benchmark(frame)
     close_fall, fall = -log_return, -down
 
     def describe(row: int) -> Shock:
@@ -94,13 +103,13 @@ def describe_shocks(
         rarity_days = float(shock_scores.rarity_days[row])
         if rarity_days <= row:
             rarity_words = f"one day in {float(f'{rarity_days:.2g}'):,.0f}"
-        elif (as_extreme := _last_as_large(comparable_score, row)) is None:
+        elif (as_extreme := _last_as_large(shock_scores.score, row)) is None:
             rarity_words = f"the most extreme since the history began on {days[0]}"
         else:
             rarity_words = f"the most extreme since {days[as_extreme]}"
         return Shock(
             day=days[row],
-            severity=shock_scores.severity[row],
+            severity="extreme" if shock_scores.severity[row] > 1 else "shock",
             log_return=float(log_return[row]),
             move=float(down[row] if fell else up[row]),
             within_day=within_day,
@@ -111,12 +120,7 @@ def describe_shocks(
             volatility_after=float(annualized_volatility[row]),
         )
 
-    return tuple(describe(int(row)) for row in np.flatnonzero(shock_scores.severity != ""))
-
-
-def _benchmark(frame: pd.DataFrame) -> Array:
-    """Dividing by this lets days with and without a range share one history of scores."""
-    return np.where(frame["has_range"].to_numpy(), _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE)
+    return tuple(describe(int(row)) for row in np.flatnonzero(shock_scores.severity))
 
 
 def _last_as_large(values: Array, row: int) -> int | None:

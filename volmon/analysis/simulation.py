@@ -1,37 +1,34 @@
 """Further ahead than a day: the model's own dynamics, run forward on simulated returns.
 
 On each path the model draws a return from its forecast, learns from it, and forecasts again,
-with its weights frozen. A lead market's future is not simulated, so paths use own history.
+with its weights frozen. Every path starts from the next day's own forecast.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from volmon.analysis.daily import MarketAnalysis
-from volmon.analysis.forecaster import Paths
-from volmon.analysis.settings import Tail
-from volmon.arrays import Array
+from volmon.arrays import Array, Rows
 from volmon.bayes.predictive import Distribution, tail_probability
 from volmon.errors import InputError
 
 RISK_DAYS = 10
-_RISK_PATHS = 40_000
-_YEAR_PATHS = 1_000
+_RISK_PATHS = 10_000
+_TERM_PATHS = 1_000
 # Draws are pushed this many standard deviations toward losses, and paths weighted to undo it.
 _TILT = 0.5
 # In starting volatilities. A plain filter with a short memory would otherwise run away.
 _LARGEST_DRAW = 30
-# Multiples of these irrational numbers fill the unit square evenly.
-_LATTICE_STEPS = np.array([[(math.sqrt(5) - 1) / 2], [math.sqrt(2) - 1]])
+# Multiples of the golden ratio fill the unit interval evenly.
+_LATTICE_STEP = (math.sqrt(5) - 1) / 2
 # Returns are looked up at these normal scores, which is far quicker than inverting a CDF.
-_SCORE_LIMIT, _SCORE_STEPS = 6.0, 1200
+_NORMAL_SCORES = np.linspace(-6, 6, 1201)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +76,30 @@ class WhatIf:
 
 def simulate(analysis: MarketAnalysis, *, seed: int = 0) -> Horizon:
     """Ten-day risk and the term structure, from the evening of the latest day."""
-    generator = np.random.default_rng(seed)
-    start = analysis.forecaster.paths_before(len(analysis.bars.frame))
-    losses = _ten_day_losses(start, analysis.tail, _RISK_PATHS, generator)
-    return Horizon(losses, _term_structure(start, _days_per_year(analysis), generator))
+    row, days_per_year = len(analysis.bars.frame), _days_per_year(analysis)
+    months = (round(days_per_year * months / 12) for months in (1, 3, 6, 12))
+    horizons = (1, 5, RISK_DAYS, *months)
+    volatilities = term_structures(analysis, [row], horizons, seed)[0] * math.sqrt(days_per_year)
+    losses = _ten_day_losses(analysis, row, _RISK_PATHS, seed)
+    return Horizon(losses, dict(zip(horizons, volatilities.tolist(), strict=True)))
+
+
+def term_structures(
+    analysis: MarketAnalysis, rows: ArrayLike, horizons: Sequence[int], seed: int = 0
+) -> Array:
+    """The daily volatility expected on average over so many days, with axes (row, horizon).
+
+    The days start with each row, and are seen from the evening before; NaN in the warm-up.
+    """
+
+    def starting_with(row: int) -> Array:
+        if analysis.evidence.warming_up[row] or not analysis.forecaster.paths_before(row).reverts:
+            return np.full(len(horizons), analysis.forecaster.forecasts[row].volatility)
+        days = islice(_walk(analysis, row, _TERM_PATHS, seed), max(horizons))
+        totals = np.cumsum([day.variance for day in days], axis=0)
+        return np.array([np.sqrt(totals[days - 1] / days).mean() for days in horizons])
+
+    return np.reshape([starting_with(int(row)) for row in np.ravel(rows)], (-1, len(horizons)))
 
 
 def what_if(analysis: MarketAnalysis, moves: ArrayLike) -> WhatIf:
@@ -104,10 +121,7 @@ def ten_day_value_at_risk(
     def starting_with(row: int) -> float:
         if analysis.evidence.warming_up[row]:
             return math.nan
-        start = analysis.forecaster.paths_before(row)
-        # A generator for each row, so that a row's figure does not depend on the others asked for.
-        generator = np.random.default_rng([seed, row])
-        return _ten_day_losses(start, analysis.tail, paths, generator).value_at_risk(level)
+        return _ten_day_losses(analysis, row, paths, seed).value_at_risk(level)
 
     return np.array([starting_with(int(row)) for row in np.ravel(rows)], dtype=np.float64)
 
@@ -130,73 +144,57 @@ class _Day:
     variance: Array
     log_return: Array
     normal_score: Array
-    """The return's place in its member's distribution, as a standard normal value."""
+    """The return's place in its forecast, as a standard normal value."""
 
 
-def _ten_day_losses(start: Paths, tail: Tail, paths: int, generator: np.random.Generator) -> Losses:
-    days = list(islice(_walk(start, paths, generator, tilt=-tail * _TILT), RISK_DAYS))
-    loss = tail * np.sum([day.log_return for day in days], axis=0)
-    log_likelihood_ratio = np.sum(
-        [_TILT * (_TILT / 2 - tail * day.normal_score) for day in days], axis=0
-    )
+def _ten_day_losses(analysis: MarketAnalysis, row: int, paths: int, seed: int) -> Losses:
+    tail = analysis.tail
+    days = list(islice(_walk(analysis, row, paths, seed, lean=tail * _TILT), RISK_DAYS))
+    factor = analysis.forecaster.paths_before(row).ten_day_factor
+    loss = tail * factor * np.sum([day.log_return for day in days], axis=0)
+    lean = tail * np.sum([day.normal_score for day in days], axis=0)
+    probability = np.exp(_TILT * (RISK_DAYS * _TILT / 2 - lean)) / paths
     worst_first = np.argsort(-loss)
-    return Losses(loss[worst_first], np.exp(log_likelihood_ratio[worst_first]) / paths)
-
-
-def _term_structure(
-    start: Paths, days_per_year: float, generator: np.random.Generator
-) -> dict[int, float]:
-    year = round(days_per_year)
-    horizons = (1, 5, RISK_DAYS, *(round(year * months / 12) for months in (1, 3, 6, 12)))
-    variance = np.array(
-        [day.variance for day in islice(_walk(start, _YEAR_PATHS, generator), year)]
-    )
-    return {
-        days: float(np.sqrt(variance[:days].mean(axis=0) * days_per_year).mean())
-        for days in horizons
-    }
+    return Losses(loss[worst_first], probability[worst_first])
 
 
 def _walk(
-    start: Paths, count: int, generator: np.random.Generator, tilt: float = 0.0
+    analysis: MarketAnalysis, row: int, count: int, seed: int, lean: float = 0.0
 ) -> Iterator[_Day]:
-    quantiles, weights = _quantile_table(start.forecast.forms), start.forecast.weights[..., 0]
-    member_ends = np.cumsum(weights)[:-1]
-    largest = _LARGEST_DRAW * float(start.volatility[0])
-    paths, each_path = start, np.arange(count)
+    """The days from `row` on, on so many paths."""
+    # A generator for each row, so that a row's figure does not depend on the others asked for.
+    generator = np.random.default_rng([seed, row])
+    paths = analysis.forecaster.paths_before(row)
+    form = replace(paths.forecast, scale=1.0)
+    quantiles, unit_variance = form.quantile(ndtr(_NORMAL_SCORES)), float(form.variance)
+    # The first day's own forecast may be wider than the paths', after a holiday.
+    first_volatility = float(analysis.forecaster.forecasts[row].volatility)
+    scale = np.full(count, first_volatility / math.sqrt(unit_variance))
+    largest, lattice = _LARGEST_DRAW * first_volatility, _LATTICE_STEP * np.arange(count)
     while True:
-        variance = np.broadcast_to(paths.forecast.variance, count)
-        scales = np.broadcast_to(paths.forecast.scale, (weights.shape[1], count))
-        for_return, for_member = _even_draws(variance, generator)
-        form, scale = np.divmod(member_ends.searchsorted(for_member), len(scales))
-        normal_score = ndtri(for_return) - tilt
-        log_return = quantiles[form, _nearest_step(normal_score)] * scales[scale, each_path]
-        day = _Day(variance, log_return.clip(-largest, largest), normal_score)
-        yield day
-        paths = paths.after(day.log_return)
+        normal_score = ndtri(_even_draws(scale, lattice + generator.random())) + lean
+        log_return = (quantiles.take(_nearest_step(normal_score), mode="clip") * scale).clip(
+            -largest, largest
+        )
+        yield _Day(unit_variance * scale**2, log_return, normal_score)
+        paths = paths.after(log_return)
+        scale = np.asarray(paths.forecast.scale)
 
 
-def _even_draws(variance: Array, generator: np.random.Generator) -> Array:
-    """Two uniform numbers for each path, spread evenly among paths of similar variance.
+def _even_draws(scale: Array, lattice: Array) -> Array:
+    """A uniform number for each path, spread evenly among paths of similar scale.
 
-    The paths, in order of variance, step along a randomly shifted lattice. Each is still a fair
-    draw, but their luck cancels, so a thousand do the work of tens of thousands.
+    The paths, in order of scale, step along a randomly shifted lattice. Each is still a fair
+    draw, but their luck cancels, so hundreds do the work of tens of thousands.
     """
-    rank = np.empty(len(variance))
-    rank[np.argsort(variance)] = np.arange(len(variance))
-    points = generator.random((2, 1)) + _LATTICE_STEPS * rank
-    return np.asarray(points - np.floor(points))
+    draws = np.empty_like(lattice)
+    draws[scale.argsort()] = lattice - np.floor(lattice)
+    return draws
 
 
-def _nearest_step(scores: Array) -> NDArray[np.intp]:
-    share = (scores.clip(-_SCORE_LIMIT, _SCORE_LIMIT) + _SCORE_LIMIT) / (2 * _SCORE_LIMIT)
-    return np.asarray(np.rint(share * _SCORE_STEPS), dtype=np.intp)
-
-
-@lru_cache(maxsize=4)
-def _quantile_table(forms: Sequence[Distribution]) -> Array:
-    probabilities = ndtr(np.linspace(-_SCORE_LIMIT, _SCORE_LIMIT, _SCORE_STEPS + 1))
-    return np.array([form.quantile(probabilities) for form in forms])
+def _nearest_step(scores: Array) -> Rows:
+    first, second = _NORMAL_SCORES[:2]
+    return np.asarray(np.rint((scores - first) / (second - first)), dtype=np.intp)
 
 
 def _days_per_year(analysis: MarketAnalysis) -> float:

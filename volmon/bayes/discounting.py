@@ -26,15 +26,17 @@ def discounted_sum(values: ArrayLike, discount: float, start: float = 0.0) -> Ar
 
 
 def discounted_mean(values: ArrayLike, discount: float) -> Array:
-    """The mean after each value, old values counting less; NaN marks a missing one.
+    """The mean after each value, old values counting less; NaN marks a missing day.
 
-    There is no prior, so the mean is NaN until the first value.
+    There is no prior, so the mean is NaN until the first value. With several rows, a day that one
+    of them misses is missing from all.
 
     >>> discounted_mean([np.nan, 3.0, np.nan, 8.0], discount=0.5)
     array([nan,  3.,  3.,  7.])
     """
     terms = np.asarray(values, dtype=np.float64)
-    observed = ~np.isnan(terms)
+    observed = ~np.isnan(np.atleast_2d(terms)).any(axis=0)
     total = discounted_sum(np.where(observed, terms, 0.0), discount)
     with np.errstate(invalid="ignore"):
-        return total / discounted_sum(observed, discount)
+        total /= discounted_sum(observed, discount)
+    return total

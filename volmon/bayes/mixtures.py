@@ -1,19 +1,18 @@
 """Distributions built from others: two halves joined at a mode, and weighted averages."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from typing import Self
 
 import numpy as np
-from scipy.special import logit
 
-from volmon.arrays import Array
+from volmon.arrays import Array, Rows
 from volmon.bayes.predictive import Distribution, Numbers
 
-# A step this short, in units of the scale, leaves a tail quantile right to about six digits.
-_LAST_STEP = 0.01
+# Where forms are tabulated: close enough for a straight line to give a quantile to six digits.
+_NODES = np.sinh(np.linspace(-7, 7, 10_001))
 
 _Function = Callable[[Numbers], Array]
 
@@ -92,49 +91,57 @@ class TwoPiece(Distribution):
 
 @dataclass(frozen=True)
 class Mixture(Distribution):
-    """A weighted average of every form at every scale.
+    """A weighted average of forms of about unit size, all at one scale.
 
-    `scale` has axes (scale, day). `weights` has axes (form, scale, day) and sums to 1 each day.
+    `weights` has a row for each form, and sums to 1 each day. If flat, it serves every day.
     """
 
     forms: tuple[Distribution, ...]
-    scale: Array
+    scale: Numbers
     weights: Array
 
     def density(self, x: Numbers) -> Array:
-        return self._average(x, lambda form, z: form.density(z), scale_power=-1)
+        z = x / self.scale
+        return self._average(form.density(z) for form in self.forms) / self.scale
 
     def log_density(self, x: Numbers) -> Array:
         return np.log(self.density(x))
 
     def cdf(self, x: Numbers) -> Array:
-        return np.minimum(self._average(x, lambda form, z: form.cdf(z), scale_power=0), 1.0)
+        z = x / self.scale
+        return np.minimum(self._average(form.cdf(z) for form in self.forms), 1.0)
 
     def partial_mean(self, x: Numbers) -> Array:
-        return self._average(x, lambda form, z: form.partial_mean(z), scale_power=1)
+        z = x / self.scale
+        return self._average(form.partial_mean(z) for form in self.forms) * self.scale
 
     @property
     def mean(self) -> Array:
-        return self._moment([form.mean for form in self.forms], order=1)
+        return self._average(form.mean for form in self.forms) * self.scale
 
     @property
     def variance(self) -> Array:
-        square = self._moment([form.variance + form.mean**2 for form in self.forms], order=2)
-        return square - self.mean**2
+        mean = self._average(form.mean for form in self.forms)
+        square = self._average(form.variance + form.mean**2 for form in self.forms)
+        return np.asarray((square - mean**2) * np.square(self.scale))
 
     def quantile(self, probability: Numbers) -> Array:
-        """Inverts the mixture's own CDF; an average of the members' quantiles is only a start."""
-        if self.scale.ndim == 1:
-            one_day = replace(self, scale=self.scale[:, None], weights=self.weights[..., None])
-            return one_day.quantile(probability).reshape(np.shape(probability))
-        units = np.array([np.atleast_1d(form.quantile(probability)) for form in self.forms])
-        # Wide members pull a tail quantile outward about as much as they do a cubic mean.
-        by_form = (self.weights * self.scale**3).sum(axis=1)
-        guess = np.cbrt((units**3 * by_form).sum(axis=0))
-        ends = np.array([units * self.scale.min(axis=0), units * self.scale.max(axis=0)])
-        days = self if len(self) == len(guess) else self[np.zeros(len(guess), dtype=int)]
-        bracket = ends.min(axis=(0, 1)), ends.max(axis=(0, 1))
-        return days._solve(np.broadcast_to(probability, guess.shape), guess, *bracket)
+        """Inverts the mixture's own CDF, by bisection in a table of the forms' CDFs."""
+        table = _cdf_table(self.forms)
+
+        def cdf_at(nodes: Rows) -> Array:
+            return self._average(row.take(nodes, mode="clip") for row in table)
+
+        # The answer lies among the forms' own quantiles.
+        ends = np.array([row.searchsorted(probability) for row in table])
+        node = np.maximum(ends.min(axis=0) - 1, 0)
+        for power in reversed(range(int((ends.max(axis=0) - node).max()).bit_length())):
+            node = node + (cdf_at(node + 2**power) < probability) * 2**power
+        node = np.minimum(node, len(_NODES) - 2)
+        below, above = cdf_at(node), cdf_at(node + 1)
+        with np.errstate(divide="ignore"):  # beyond the table, where its end must do
+            share = np.clip((probability - below) / (above - below), 0, 1)
+        return np.asarray((_NODES[node] + share * (_NODES[node + 1] - _NODES[node])) * self.scale)
 
     def scaled(self, factor: Numbers) -> Self:
         return replace(self, scale=self.scale * factor)
@@ -142,38 +149,18 @@ class Mixture(Distribution):
     def mirrored(self) -> Self:
         return replace(self, forms=tuple(form.mirrored() for form in self.forms))
 
-    def _solve(self, probability: Array, guess: Array, low: Array, high: Array) -> Array:
-        """Newton's method on the log odds, which are nearly straight in the tails.
+    def _by_day(self) -> dict[str, Array]:
+        return {
+            name: each
+            for name, each in super()._by_day().items()
+            if name == "scale" or each.ndim > 1
+        }
 
-        It bisects where a step would leave the bracket. Each day stops by its own last step, so
-        no day's answer depends on another day.
-        """
-        below = self.cdf(guess)
-        excess = logit(below) - logit(probability)
-        step = excess * below * (1 - below) / self.density(guess)
-        x = guess - step
-        again = np.minimum(np.abs(step), high - low) > _LAST_STEP * self.scale.min(axis=0)
-        if again.any():
-            low, high = np.where(excess < 0, guess, low), np.where(excess > 0, guess, high)
-            retry = np.where((low < x) & (x < high), x, (low + high) / 2)
-            x[again] = self[again]._solve(*(a[again] for a in (probability, retry, low, high)))
-        return x
+    def _average(self, of_forms: Iterable[Array]) -> Array:
+        terms = (weight * each for weight, each in zip(self.weights, of_forms, strict=True))
+        return np.asarray(reduce(np.add, terms))
 
-    def _moment(self, of_forms: list[Array], order: int) -> Array:
-        by_scale = sum(of_form * w for of_form, w in zip(of_forms, self.weights, strict=True))
-        return np.asarray((by_scale * self.scale**order).sum(axis=0))
 
-    def _average(
-        self, x: Numbers, of_form: Callable[[Distribution, Array], Array], scale_power: int
-    ) -> Array:
-        """The weighted sum of `of_form(form, x / scale) · scale^scale_power`."""
-        # Axes are added where x has more than the days', such as many points for a single day.
-        widen = (slice(None), *[np.newaxis] * (np.ndim(x) - self.scale.ndim + 1))
-        scale = self.scale[widen]
-        z = x / scale
-        total = np.zeros_like(z)
-        for form, weights in zip(self.forms, self.weights, strict=True):
-            total += weights[widen] * of_form(form, z)
-        if scale_power:
-            total *= scale**scale_power
-        return np.asarray(total.sum(axis=0))
+@lru_cache(maxsize=8)
+def _cdf_table(forms: tuple[Distribution, ...]) -> Array:
+    return np.array([form.cdf(_NODES) for form in forms])

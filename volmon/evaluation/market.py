@@ -143,7 +143,7 @@ def backtest_market(
         return backtest, None
     return backtest, DailyDetail(
         analysis,
-        scored.join(health[["breach", "breaches", "days"]]),
+        scored.join(health[["breaches", "days"]]),
         _log_scores(forecasts),
         _score_by_discount(analysis, scored_rows),
     )

@@ -16,6 +16,7 @@ from volmon.analysis.across.implied import Implied, imply_gaps, imply_latest
 from volmon.analysis.daily import MarketAnalysis
 from volmon.errors import InputError
 from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
 from volmon.text import suggest
 
 
@@ -64,12 +65,12 @@ class AcrossMarkets:
 
     @cached_property
     def contagion(self) -> Contagion:
-        return Contagion(list(self.aligned.values()))
+        return Contagion(self._traded)
 
     @cached_property
     def breadth(self) -> pd.DataFrame:
         """By date: `stressed` of so many `markets`, and an `index` of stress from 0 to 1."""
-        return track_breadth(list(self.aligned.values()))
+        return track_breadth(self._traded)
 
     def as_dict(self) -> dict[str, Any]:
         """The latest figures, ready for JSON."""
@@ -93,6 +94,12 @@ class AcrossMarkets:
                 for symbol, last_day in last_days.items()
             },
         }
+
+    @property
+    def _traded(self) -> list[AlignedMarket]:
+        """A volatility index or a portfolio would count the markets behind it a second time."""
+        own_news = SeriesKind.PRICE, SeriesKind.RATE
+        return [one for one in self.aligned.values() if one.analysis.bars.kind in own_news]
 
     def _market(self, symbol: str) -> AlignedMarket:
         if symbol not in self.aligned:
