@@ -16,9 +16,9 @@ from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.timetable import DELAY_MINUTES
-from volmon.settings import ANY_CASE, Settings, explain
+from volmon.settings import ANY_CASE, ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
-from volmon.sources.settings import ConfigPath, MarketSettings
+from volmon.sources.settings import MarketSettings
 from volmon.text import suggest
 
 MAX_CONFIG_BYTES = 1_000_000

@@ -1,9 +1,18 @@
 """The base of every settings class, and validation errors in plain words."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from volmon.errors import InputError
@@ -32,6 +41,19 @@ def _fold_case(choice: object) -> object:
 
 
 ANY_CASE = BeforeValidator(_fold_case)  # for Annotated choices, so that STARTTLS is starttls
+
+
+def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    if not str(path).isprintable():
+        raise ValueError("must be a plain path; in double quotes, write / for \\")
+    folder: Path = (info.context or {}).get("folder", Path())
+    try:
+        return folder / path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"names the home folder of an unknown user, {path.parts[0]}") from None
+
+
+ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
 
 
 class Settings(BaseModel):

@@ -1,8 +1,10 @@
+import asyncio
 import socket
 from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.drip import serve_drip
 from tests.support.mail import PASSWORD, serve_mail, trust
 from volmon.delivery import smtp
 from volmon.delivery.settings import EmailSettings
@@ -24,6 +26,7 @@ def test_the_password_only_goes_to_a_trusted_server(security, tmp_path, monkeypa
     with serve_mail(security) as server:
         (refusal,) = send(server.settings()).values()
         assert "not trusted" in refusal.reason
+        assert "ca_file" in refusal.reason
         assert not refusal.permanent
         assert server.logins == server.received == []
 
@@ -66,6 +69,56 @@ def test_a_silent_server_times_out(mail, monkeypatch):
         (refusal,) = send(mail.settings(port=silent.getsockname()[1])).values()
 
     assert "timed out" in refusal.reason
+
+
+GREETING = b"220 hello\r\n"
+UP_TO_DATA = GREETING + b"250 hello\r\n250 ok\r\n250 ok\r\n354 go on\r\n"
+
+
+@pytest.mark.parametrize(
+    ("at_once", "slowly", "is_sent"),
+    [
+        (b"", b"220 " + b"x" * 500, False),
+        (b"", b"220-and\r\n" * 500, False),
+        (GREETING, b"250-and\r\n" * 500, False),
+        (UP_TO_DATA, b"250 " + b"x" * 500, False),
+        (UP_TO_DATA + b"250 queued\r\n", b"221 " + b"x" * 500, True),
+    ],
+    ids=["greeting", "greeting of many lines", "hello", "acceptance", "goodbye"],
+)
+def test_a_server_that_drips_is_left_at_the_deadline(monkeypatch, at_once, slowly, is_sent):
+    monkeypatch.setattr(smtp, "DEADLINE_SECONDS", 0.3)
+    settings = {"host": "127.0.0.1", "security": "none", "from": "a@x.org", "to": "b@x.org"}
+
+    with serve_drip(at_once, slowly + b"\r\n") as port:
+        refusals = send(settings | {"port": port})
+
+    waiting = [("timed out" in each.reason, each.permanent) for each in refusals.values()]
+    assert waiting == ([] if is_sent else [(True, False)])
+
+
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+def test_the_deadline_holds_under_tls(security, tmp_path, monkeypatch):
+    monkeypatch.setattr(smtp, "DEADLINE_SECONDS", 0.3)
+
+    async def accept_slowly(*_):
+        await asyncio.sleep(5)
+        return "250 OK"
+
+    monkeypatch.setattr("tests.support.mail.MailServer.handle_DATA", accept_slowly)
+    with serve_mail(security) as server:
+        trust(server, tmp_path, monkeypatch)
+        (refusal,) = send(server.settings()).values()
+
+    assert "timed out" in refusal.reason
+
+
+@pytest.mark.parametrize(("name", "cause"), [("absent", "cannot be read"), ("text", "holds no")])
+def test_an_unusable_ca_file_is_named(mail, tmp_path, name, cause):
+    (tmp_path / "text").write_text("not a certificate")
+
+    with pytest.raises(InputError, match=f"alerts.email.ca_file.*{name}.*{cause}"):
+        send(mail.settings(ca_file=tmp_path / name))
 
 
 def test_a_password_that_smtp_cannot_carry_is_refused_unseen(mail, monkeypatch):

@@ -28,6 +28,7 @@ class MailServer:
     port: int
     security: str
     authority: trustme.CA
+    ca_file: str | None = None  # once the user trusts it
     received: list = field(default_factory=list)
     recipients: list = field(default_factory=list)  # of each message received
     logins: list = field(default_factory=list)
@@ -42,6 +43,7 @@ class MailServer:
             "host": "127.0.0.1",
             "port": self.port,
             "security": self.security,
+            "ca_file": self.ca_file,
             "username": "me",
             "from": "volmon@example.com",
             "to": ["desk@example.com"],
@@ -90,7 +92,7 @@ def serve_mail(security="starttls"):
 
 
 def trust(server, folder, monkeypatch):
-    """Set the environment as a user of this server would."""
+    """Set things up as a user of this server would."""
     server.authority.cert_pem.write_to_path(folder / "authority.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(folder / "authority.pem"))
+    server.ca_file = str(folder / "authority.pem")
     monkeypatch.setenv("VOLMON_SMTP_PASSWORD", PASSWORD)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from email.header import Header
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
@@ -17,6 +18,9 @@ from volmon.output import write_atomically
 from volmon.text import one_line
 
 _NOBODY = "volmon <volmon@localhost>"
+# The longest lines of RFC 5322 and RFC 2047.
+_LONGEST_BARE_SUBJECT = 998 - len("Subject: ")
+_ENCODED_LINE = 76
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,8 @@ class FileChannel:
 
 def as_email(message: Message, settings: EmailSettings | None) -> EmailMessage:
     # Seven-bit, because not every relay takes eight-bit bodies.
-    email = EmailMessage(policy=SMTP.clone(cte_type="7bit"))
-    # The email package would decode "=?...?=" in a market's name, line breaks included.
-    email["Subject"] = one_line(message.subject).replace("=?", "= ?")
+    email = EmailMessage(policy=SMTP.clone(cte_type="7bit", refold_source="none"))
+    email.set_raw("Subject", _folded(one_line(message.subject)))
     email["From"] = settings.sender if settings else _NOBODY
     email["To"] = ", ".join(settings.to) if settings else _NOBODY
     email["Date"] = format_datetime(message.written_at)
@@ -57,6 +60,14 @@ def as_email(message: Message, settings: EmailSettings | None) -> EmailMessage:
         html = cast(EmailMessage, email.get_body(("html",)))
         html.add_related(message.chart, "image", "png", cid=f"<{CHART_ID}>")
     return email
+
+
+def _folded(subject: str) -> str:
+    """The email package's own folding loses spaces between encoded words."""
+    # Left bare, "=?...?=" in a market's name would be decoded, line breaks included.
+    if subject.isascii() and "=?" not in subject and len(subject) <= _LONGEST_BARE_SUBJECT:
+        return subject
+    return Header(subject, "utf-8", header_name="Subject").encode(maxlinelen=_ENCODED_LINE)
 
 
 def _header_id(message_id: str) -> str:

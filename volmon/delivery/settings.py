@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from volmon.alerts.alert import Severity
 from volmon.errors import InputError
-from volmon.settings import ANY_CASE, Settings
+from volmon.settings import ANY_CASE, ConfigPath, Settings
 
 _USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
@@ -48,6 +48,7 @@ class EmailSettings(Settings):
     host: str
     port: int | None = Field(default=None, ge=1, le=65535)
     security: Annotated[Literal["starttls", "tls", "none"], ANY_CASE] | None = None
+    ca_file: ConfigPath | None = None  # trusted in place of the system's authorities
     username: str | None = None
     password_env: VariableName = "VOLMON_SMTP_PASSWORD"
     sender: Address = Field(alias="from")

@@ -1,10 +1,16 @@
-"""Email over SMTP, with verified TLS and a timeout, neither of which smtplib has by default."""
+"""Email over SMTP, with verified TLS and a deadline, neither of which smtplib has by default."""
 
+import io
 import smtplib
+import socket
 import ssl
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from email.utils import parseaddr
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from volmon.alerts.message import Message
 from volmon.delivery.channel import Refusal
@@ -13,7 +19,53 @@ from volmon.delivery.settings import EmailSettings, read_secret
 from volmon.errors import InputError
 from volmon.text import one_line
 
-TIMEOUT_SECONDS = 30
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+TIMEOUT_SECONDS = 30.0  # of silence
+DEADLINE_SECONDS = 60.0  # for one message, from the greeting to the last reply
+
+
+class _Replies(io.RawIOBase):
+    """What a server sends before the deadline. A socket's timeout starts anew with each byte."""
+
+    def __init__(self, connection: socket.socket, deadline: float) -> None:
+        self._connection = connection
+        self._deadline = deadline
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if (seconds_left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError("timed out")
+        self._connection.settimeout(min(seconds_left, TIMEOUT_SECONDS))
+        return self._connection.recv_into(buffer)
+
+
+class _Session(smtplib.SMTP):
+    @cached_property
+    def _deadline(self) -> float:
+        return time.monotonic() + DEADLINE_SECONDS
+
+    def getreply(self) -> tuple[int, bytes]:
+        if self.file is None and self.sock:  # at the start, and again after STARTTLS
+            self.file = io.BufferedReader(_Replies(self.sock, self._deadline))
+        return super().getreply()
+
+
+class _TlsSession(_Session, smtplib.SMTP_SSL):
+    pass
+
+
+def _trusting(ca_file: Path | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        cause = "holds no certificate" if isinstance(error, ssl.SSLError) else "cannot be read"
+        raise InputError(
+            f"alerts.email.ca_file, {ca_file}, {cause}; name the authority's file, in PEM format"
+        ) from error
 
 
 class EmailChannel:
@@ -23,6 +75,7 @@ class EmailChannel:
         self.recipients = settings.recipients
         self.min_severity = settings.min_severity
         self._settings = settings
+        self._tls = _trusting(settings.ca_file)
         self._password = ""
         if settings.username:
             self._password = read_secret(settings.password_env, "alerts.email.password_env")
@@ -46,15 +99,12 @@ class EmailChannel:
 
     def _connect(self) -> smtplib.SMTP:
         if self._settings.transport == "tls":
-            context = ssl.create_default_context()
-            return smtplib.SMTP_SSL(
-                *self._settings.server, timeout=TIMEOUT_SECONDS, context=context
-            )
-        return smtplib.SMTP(*self._settings.server, timeout=TIMEOUT_SECONDS)
+            return _TlsSession(*self._settings.server, timeout=TIMEOUT_SECONDS, context=self._tls)
+        return _Session(*self._settings.server, timeout=TIMEOUT_SECONDS)
 
     def _log_in(self, server: smtplib.SMTP) -> None:
         if self._settings.transport == "starttls":
-            server.starttls(context=ssl.create_default_context())
+            server.starttls(context=self._tls)
         if self._settings.username:
             server.login(self._settings.username, self._password)
 
@@ -88,7 +138,7 @@ class EmailChannel:
             case ssl.SSLCertVerificationError():
                 return (
                     f"the certificate of {host} is not trusted ({error.verify_message}); "
-                    "for a private authority, set SSL_CERT_FILE"
+                    "for a private authority, set alerts.email.ca_file"
                 )
         cause = error.strerror or str(error).rstrip(".")
         return f"cannot send through {host}:{port} ({cause}); check host, port and security"
