@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from volmon.errors import StorageError
@@ -37,3 +38,11 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise StorageError(
             f"cannot write {path}: {error.strerror}; check the folder's space and permissions"
         ) from error
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clear what killed writers left in `folder` and its subfolders, one level down."""
+    with suppress(OSError):  # the next write says what is wrong with the folder
+        for path in [*folder.glob(".*.tmp"), *folder.glob("*/.*.tmp")]:
+            if re.fullmatch(r"\..+\.\d+\.tmp", path.name):
+                path.unlink()

@@ -52,6 +52,7 @@ def test_a_run_killed_at_any_step_loses_no_alert(desk, mail):
             assert len(desk.alerts("shock")) == 1
             (copy,) = desk.emails()
             assert {email["Message-ID"] for email in mail.received} == {copy["Message-ID"]}
+            assert list(desk.folder.rglob("*.tmp")) == []
             copies_sent.append(len(mail.received))
 
             desk.database.write_bytes(before)

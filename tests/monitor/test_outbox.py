@@ -2,11 +2,16 @@
 
 import json
 import logging
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.desk import sp500
 from tests.support.mail import PASSWORD, free_port, words_of
+from volmon.market.timetable import Moment
+from volmon.workflows.monitoring import run
+from volmon.workflows.monitoring.fetching import live_prices
+from volmon.workflows.monitoring.live import run_live
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -66,7 +71,27 @@ def test_a_permanent_refusal_stays_visible_until_retried(desk, mail):
     assert status(desk).status == 0
 
 
-def test_a_removed_recipient_is_not_written_to_and_can_be_dismissed(desk, mail):
+@pytest.mark.parametrize(
+    ("refusal", "command"),
+    [("550 no such user", ["alerts", "retry"]), ("450 later", ["run", "--as-of", LEHMAN])],
+)
+def test_a_corrected_recipient_gets_the_alert_and_nobody_gets_it_twice(
+    desk, mail, refusal, command
+):
+    desk.configure(alerts={"email": mail.settings(to=["desk@example.com", "bos@example.com"])})
+    mail.refusals["bos@example.com"] = refusal
+    desk.run(LEHMAN)
+    desk.configure(alerts={"email": mail.settings(to=["Desk@Example.com", "boss@example.com"])})
+
+    assert desk.volmon(*command).status == 0
+
+    assert mail.recipients == [["desk@example.com"], ["boss@example.com"]]
+    assert len({email["Message-ID"] for email in mail.received}) == 1
+    assert {record.status for record in desk.records()} == {"sent"}
+    assert status(desk).status == 0
+
+
+def test_a_removed_recipient_is_not_written_to(desk, mail):
     desk.configure(alerts={"email": mail.settings(to=BOTH)})
     mail.refusals["boss@example.com"] = "450 later"
     desk.run(LEHMAN)
@@ -76,9 +101,62 @@ def test_a_removed_recipient_is_not_written_to_and_can_be_dismissed(desk, mail):
     desk.run(LEHMAN)
 
     assert mail.recipients == [["desk@example.com"]]
+    assert status(desk).status == 0
+
+
+def test_a_removed_channel_fails_and_can_be_dismissed(desk, mail):
+    desk.configure(alerts={"email": mail.settings(port=free_port())})
+    desk.run(LEHMAN)
+    desk.configure()
+
+    desk.run(LEHMAN)
+
     assert "no longer in the config" in status(desk).out
     desk.volmon("alerts", "dismiss")
     assert status(desk).status == 0
+
+
+def test_refused_chat_can_be_dismissed_but_waiting_mail_only_on_request(
+    desk, mail, web, monkeypatch
+):
+    monkeypatch.setenv("CHAT", f"json://{web.address}/")
+    desk.configure(alerts={"email": mail.settings(), "channels": {"name": "c", "url_env": "CHAT"}})
+    web.status, mail.refusals["*"] = 400, "451 later"
+    desk.run(LEHMAN)
+
+    desk.volmon("alerts", "dismiss")
+    desk.run(LEHMAN)
+    desk.volmon("alerts", "retry")
+
+    assert len(web.paths) == 1
+    assert [each.fate for each in desk.records()[0].deliveries] == ["sent", "pending", "dismissed"]
+    desk.volmon("alerts", "dismiss", "--pending")
+    assert status(desk).status == 0
+
+
+def test_each_recipients_fate_is_listed_and_the_pages_follow_it(desk, mail, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(run, "write_dashboard", lambda view, log, *_: drawn.append((view, log)))
+    desk.configure(alerts={"email": mail.settings(to=[*BOTH, "gone@example.com"])})
+    mail.refusals = dict.fromkeys(["boss@example.com", "gone@example.com"], "550 no")
+    run_live(desk.config, Moment(datetime(2008, 9, 15, 22, tzinfo=UTC)), live_prices(None))
+
+    listed = desk.volmon("alerts", "list").out
+    assert "email to desk@example.com: sent 2008-09-15 22:00 UTC" in listed
+    assert "email to boss@example.com: failed 2008-09-15 22:00 UTC (550 no)" in listed
+
+    del mail.refusals["boss@example.com"]
+    desk.volmon("alerts", "retry")
+    desk.volmon("alerts", "dismiss")
+
+    assert [[each.fate for each in log[0].deliveries[1:]] for _, log in drawn] == [
+        ["sent", "failed", "failed"],
+        ["sent", "sent", "failed"],
+        ["sent", "sent", "dismissed"],
+    ]
+    assert len({view.made_at for view, _ in drawn}) == 1
+    _, first, second, _ = desk.volmon("alerts", "list", "--json").json[0]["deliveries"]
+    assert first["tried_at"] == "2008-09-15T22:00:00+00:00" < second["tried_at"]
 
 
 def test_each_channel_gets_only_what_is_severe_enough(desk, web, monkeypatch):
@@ -114,7 +192,7 @@ def test_no_secret_is_shown_or_stored(desk, mail, web, monkeypatch, caplog):
         desk.volmon("alerts", "test"),
     ]
 
-    assert {"/chat-token-77", "/beat-token-77/fail"} == set(web.paths)
+    assert {"/chat-token-77", "/beat-token-77/fail", "/beat-token-77"} == set(web.paths)
     logged = [r.getMessage() for r in caplog.records if not r.name.startswith("mail.")]
     files = [path.read_bytes() for path in desk.folder.rglob("*") if path.is_file()]
     everything = repr([results, logged, files])
@@ -142,19 +220,6 @@ def test_a_password_typed_as_its_variable_is_not_echoed(desk, mail):
     assert "hunter2" not in result.err
 
 
-def test_the_heartbeat_tells_success_from_failure(desk, web, monkeypatch):
-    monkeypatch.setenv("BEAT", f"http://{web.address}/id?create=1")
-    desk.configure(alerts={"heartbeat_url_env": "BEAT"})
-
-    desk.run("2008-08-15")
-    (desk.folder / "prices.csv").unlink()
-    desk.run("2008-08-15")
-    desk.database.write_text("not a database, by a long way")
-    desk.run("2008-08-15")
-
-    assert web.paths == ["/id?create=1", "/id/fail?create=1", "/id/fail?create=1"]
-
-
 def test_a_test_message_reaches_every_channel_and_is_no_alert(desk, mail):
     desk.configure(alerts={"email": mail.settings(min_severity="extreme")})
 
@@ -177,6 +242,17 @@ def test_a_silenced_alert_is_listed_with_its_reason_and_never_sent(desk):
     listed = desk.volmon("alerts", "list").out
     assert listed.startswith("silenced")
     assert "on leave" in listed
+
+
+def test_a_silence_follows_its_market_into_another_letter_case(desk):
+    desk.configure([{"symbol": "mine", "file": "prices.csv"}])
+    desk.volmon("alerts", "silence", "Mine")
+    desk.configure([{"symbol": "MINE", "file": "prices.csv"}])
+
+    desk.run(LEHMAN)
+
+    assert {record.status for record in desk.records()} == {"silenced"}
+    assert "nothing is silenced" in desk.volmon("alerts", "silence", "MINE", "--lift").out
 
 
 def test_a_feed_that_died_in_a_silence_is_reported_after_it(desk):

@@ -71,12 +71,40 @@ def alert_key(kind: Kind, day: date, topic: str, symbol: str) -> str:
 
 
 @dataclass(frozen=True)
+class Delivery:
+    """One message's way to one recipient."""
+
+    message_id: str
+    channel: str
+    recipient: str = ""  # empty where the channel has only one
+    status: Status = Status.PENDING
+    reason: str = ""  # why it is not sent
+    tried_at: datetime | None = None  # the latest attempt; 0.1.0 recorded none
+    is_dismissed: bool = False
+
+    @property
+    def destination(self) -> str:
+        return f"{self.channel} to {self.recipient}" if self.recipient else self.channel
+
+    @property
+    def fate(self) -> str:
+        return "dismissed" if self.is_dismissed else self.status
+
+    def as_dict(self) -> dict[str, object]:
+        return vars(self) | {"tried_at": self.tried_at and self.tried_at.isoformat()}
+
+    def __str__(self) -> str:
+        return f"{self.destination}: {self.reason or 'not tried yet'}"
+
+
+@dataclass(frozen=True)
 class AlertRecord:
     alert: Alert
     raised_at: datetime
     status: Status
     reason: str  # why it is pending, failed or silenced, or where it went
     message_id: str | None  # None when silenced
+    deliveries: tuple[Delivery, ...] = ()
 
     @property
     def message_file(self) -> str | None:
@@ -90,6 +118,7 @@ class AlertRecord:
             "status": self.status,
             "reason": self.reason,
             "message_file": self.message_file,
+            "deliveries": [delivery.as_dict() for delivery in self.deliveries],
         }
 
 

@@ -1,9 +1,9 @@
-"""A finished message, and the queue entry that takes it to one recipient."""
+"""A finished message, and the silences that hold alerts back."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
-from volmon.alerts.alert import Severity, Status
+from volmon.alerts.alert import Severity
 
 
 @dataclass(frozen=True)
@@ -26,29 +26,13 @@ FILE_CHANNEL = ".eml copy"
 
 
 @dataclass(frozen=True)
-class Delivery:
-    message_id: str
-    channel: str
-    recipient: str = ""  # empty where the channel has only one
-    status: Status = Status.PENDING
-    reason: str = ""
-
-    @property
-    def destination(self) -> str:
-        return f"{self.channel} to {self.recipient}" if self.recipient else self.channel
-
-    def __str__(self) -> str:
-        return f"{self.destination}: {self.reason or 'not tried yet'}"
-
-
-@dataclass(frozen=True)
 class Silence:
     symbol: str  # empty for every market
     until_at: datetime
     reason: str
 
     def covers(self, symbol: str) -> bool:
-        return self.symbol in ("", symbol)
+        return self.symbol.upper() in ("", symbol.upper())
 
     def __str__(self) -> str:
         why = f": {self.reason}" if self.reason else ""

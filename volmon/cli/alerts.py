@@ -11,7 +11,7 @@ from volmon.cli.terminal import finish, print_json
 from volmon.text import count
 
 if TYPE_CHECKING:
-    from volmon.alerts.message import Delivery
+    from volmon.alerts.alert import Delivery
 
 app = typer.Typer(
     help="List, test and silence alerts.", no_args_is_help=True, rich_markup_mode=None
@@ -34,29 +34,36 @@ def list_(
         print_json([record.as_dict() for record in records])
         return
     for position, record in enumerate(records):
-        if not limit or position < limit or record.status in (Status.PENDING, Status.FAILED):
-            alert = record.alert
-            typer.echo(f"{record.status:<9}{alert.headline}")
-            typer.echo(
-                f"{'':<9}{alert.phase}, {record.raised_at:%Y-%m-%d %H:%M} UTC; {record.reason}"
-            )
+        is_open = any(each.fate in (Status.PENDING, Status.FAILED) for each in record.deliveries)
+        if not limit or position < limit or is_open:
+            typer.echo(f"{record.status:<9}{record.alert.headline}")
+            raised = f"{record.alert.phase}, {record.raised_at:%Y-%m-%d %H:%M} UTC"
+            for line in [raised, *([_fate(each) for each in record.deliveries] or [record.reason])]:
+                typer.echo(f"{'':<9}{line}")
     typer.echo(f"{count(len(records), 'alert')} on record.")
 
 
 @app.command("test")
 def send_test_message(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Send a test message through every channel."""
+    """Send a test message through every channel, and ping the heartbeat."""
     from volmon.config import load_config
+    from volmon.workflows.monitoring.delivering import heartbeat_of
     from volmon.workflows.outbox import send_test
 
     settings = load_config(config)
+    heartbeat = heartbeat_of(settings)
     deliveries = send_test(settings, datetime.now(UTC))
     if len(deliveries) == 1:
         folder = settings.output_dir / "alerts"
         typer.echo(
             f"{config} has no alerts.email or alerts.channels, so alerts only go to {folder}."
         )
-    _print_deliveries(deliveries)
+    problems = _print_sent(deliveries)
+    if heartbeat and (refusal := heartbeat.ping(succeeded=True)):
+        problems.append(refusal.reason)
+    elif heartbeat:
+        typer.echo("Pinged: the heartbeat")
+    finish(problems)
 
 
 @app.command()
@@ -86,31 +93,46 @@ def silence(
 
 @app.command()
 def retry(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Try every pending and failed delivery now."""
+    """Try every pending and failed message now, for the config's present recipients."""
     from volmon.config import load_config
-    from volmon.workflows.outbox import retry_failed
+    from volmon.workflows.outbox import redraw, retry_unsent
 
-    deliveries = retry_failed(load_config(config))
+    settings, now = load_config(config), datetime.now(UTC)
+    deliveries = retry_unsent(settings, now)
     if not deliveries:
         typer.echo("Nothing is waiting.")
-    _print_deliveries(deliveries)
+    finish(filter(None, [*_print_sent(deliveries), redraw(settings, now)]))
 
 
 @app.command()
-def dismiss(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Give up on failed deliveries, so that `status` stops showing them."""
+def dismiss(
+    pending: Annotated[bool, typer.Option("--pending", help="Also all that is pending.")] = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Give up on failed mail and refused chat messages, so that `status` stops showing them."""
     from volmon.config import load_config
-    from volmon.workflows.outbox import dismiss_failed
+    from volmon.workflows.outbox import dismiss_refused, redraw
 
-    dismissed = dismiss_failed(load_config(config))
-    typer.echo(f"Dismissed {count(dismissed, 'failed delivery', 'failed deliveries')}.")
+    settings = load_config(config)
+    dismissed = dismiss_refused(settings, pending_too=pending)
+    typer.echo(f"Dismissed {count(len(dismissed), 'failed delivery', 'failed deliveries')}.")
+    for delivery in dismissed:
+        typer.echo(f"  {delivery}")
+    finish(filter(None, [redraw(settings, datetime.now(UTC))]))
 
 
-def _print_deliveries(deliveries: Sequence["Delivery"]) -> None:
+def _fate(delivery: "Delivery") -> str:
+    when = f" {delivery.tried_at:%Y-%m-%d %H:%M} UTC" if delivery.tried_at else ""
+    why = f" ({delivery.reason})" if delivery.reason else ""
+    return f"{delivery.destination}: {delivery.fate}{when}{why}"
+
+
+def _print_sent(deliveries: Sequence["Delivery"]) -> list[str]:
+    """Returns what went wrong with the others."""
     from volmon.alerts.message import FILE_CHANNEL
 
     for delivery in deliveries:
         if not delivery.reason:
             verb = "Saved" if delivery.channel == FILE_CHANNEL else "Sent"
             typer.echo(f"{verb}: {delivery.destination}")
-    finish(str(delivery) for delivery in deliveries if delivery.reason)
+    return [str(delivery) for delivery in deliveries if delivery.reason]

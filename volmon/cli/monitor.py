@@ -43,7 +43,7 @@ def run(
     from volmon.config import load_config
     from volmon.market.timetable import Moment
     from volmon.workflows.monitoring.fetching import live_prices
-    from volmon.workflows.monitoring.run import run_dry, run_live
+    from volmon.workflows.monitoring.live import run_dry, run_live
 
     settings, moment = load_config(config), Moment(datetime.now(UTC), as_of)
     if dry_run:

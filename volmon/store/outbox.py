@@ -4,10 +4,13 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
-from volmon.alerts.message import Delivery, Message, Silence
+from volmon.alerts.alert import Alert, AlertRecord, Delivery, Kind, Phase, Severity, Status
+from volmon.alerts.message import Message, Silence
+
+# A run takes its time before it waits for the lock, during which a silence may be set.
+_CLOCK_SLACK = timedelta(hours=1)
 
 
 class Outbox:
@@ -28,11 +31,8 @@ class Outbox:
         )
         for alert in alerts:
             self._add_alert(alert, message.written_at, message.id, None)
-        self._database.executemany(
-            "INSERT INTO deliveries"
-            " VALUES (:message_id, :channel, :recipient, :status, :reason, 0)",
-            map(vars, deliveries),
-        )
+        for delivery in deliveries:
+            self.save(delivery)
 
     def add_silenced(self, alert: Alert, raised_at: datetime, reason: str) -> None:
         self._add_alert(alert, raised_at, None, reason)
@@ -51,7 +51,8 @@ class Outbox:
                 else (Status.SILENCED, row["silenced_because"])
             )
             raised_at = datetime.fromisoformat(row["raised_at"])
-            records.append(AlertRecord(_alert(row), raised_at, status, reason, message_id))
+            fates = tuple(deliveries[message_id])
+            records.append(AlertRecord(_alert(row), raised_at, status, reason, message_id, fates))
         return records
 
     def message(self, message_id: str) -> Message:
@@ -76,25 +77,35 @@ class Outbox:
         """Pending, and failed until somebody dismisses them."""
         return self._deliveries("status != 'sent' AND NOT dismissed")
 
-    def update(self, delivery: Delivery) -> None:
+    def deliveries_of(self, message_id: str, channel: str) -> list[Delivery]:
+        return self._deliveries("message_id = ? AND channel = ?", message_id, channel)
+
+    def alert_keys(self, message_id: str) -> list[str]:
+        rows = self._database.execute("SELECT key FROM alerts WHERE message_id = ?", [message_id])
+        return [row["key"] for row in rows]
+
+    def save(self, delivery: Delivery) -> None:
         self._database.execute(
-            "UPDATE deliveries SET status = :status, reason = :reason"
+            "INSERT INTO deliveries VALUES"
+            " (:message_id, :channel, :recipient, :status, :reason, :is_dismissed, :tried_at)"
+            " ON CONFLICT (message_id, channel, recipient) DO UPDATE SET"
+            " status = :status, reason = :reason, dismissed = :is_dismissed, tried_at = :tried_at",
+            delivery.as_dict(),
+        )
+
+    def remove(self, delivery: Delivery) -> None:
+        self._database.execute(
+            "DELETE FROM deliveries"
             " WHERE message_id = :message_id AND channel = :channel AND recipient = :recipient",
             vars(delivery),
         )
 
-    def requeue_failed(self) -> int:
-        return self._database.execute(
-            "UPDATE deliveries SET status = 'pending' WHERE status = 'failed' AND NOT dismissed"
-        ).rowcount
-
-    def dismiss_failed(self) -> int:
-        return self._database.execute(
-            "UPDATE deliveries SET dismissed = TRUE WHERE status = 'failed' AND NOT dismissed"
-        ).rowcount
-
-    def _deliveries(self, condition: str) -> list[Delivery]:
-        rows = self._database.execute(f"SELECT * FROM deliveries WHERE {condition} ORDER BY rowid")
+    def _deliveries(self, condition: str, *values: str) -> list[Delivery]:
+        rows = self._database.execute(
+            "SELECT deliveries.* FROM deliveries JOIN messages ON id = message_id"
+            f" WHERE {condition} ORDER BY number, deliveries.rowid",
+            values,
+        )
         return [
             Delivery(
                 row["message_id"],
@@ -102,6 +113,8 @@ class Outbox:
                 row["recipient"],
                 Status(row["status"]),
                 row["reason"],
+                row["tried_at"] and datetime.fromisoformat(row["tried_at"]),
+                bool(row["dismissed"]),
             )
             for row in rows
         ]
@@ -132,21 +145,38 @@ class Silences:
         self._database = database
 
     def active(self, now: datetime) -> list[Silence]:
-        silences = (
-            Silence(row["symbol"], datetime.fromisoformat(row["until_at"]), row["reason"])
-            for row in self._database.execute("SELECT * FROM silences ORDER BY symbol")
-        )
-        return [silence for silence in silences if silence.until_at > now]
+        """One set in the future came from a fast clock, and would last too long."""
+        return [s for s, set_at in self._all() if set_at - _CLOCK_SLACK <= now < s.until_at]
 
-    def add(self, silence: Silence) -> None:
+    def add(self, silence: Silence, now: datetime) -> None:
+        self._delete(s for s, _ in self._all() if s.symbol.upper() == silence.symbol.upper())
         self._database.execute(
-            "REPLACE INTO silences VALUES (?, ?, ?)",
-            [silence.symbol, silence.until_at.isoformat(), silence.reason],
+            "INSERT INTO silences VALUES (?, ?, ?, ?)",
+            [silence.symbol, silence.until_at.isoformat(), silence.reason, now.isoformat()],
         )
 
     def lift(self, symbol: str) -> None:
         """An empty symbol lifts them all."""
-        self._database.execute("DELETE FROM silences WHERE ? IN ('', symbol)", [symbol])
+        self._delete(s for s, _ in self._all() if symbol.upper() in ("", s.symbol.upper()))
+
+    def lift_misdated(self, now: datetime) -> list[Silence]:
+        """Those set in the future, which would otherwise start unasked when that day comes."""
+        misdated = [silence for silence, set_at in self._all() if now < set_at - _CLOCK_SLACK]
+        self._delete(misdated)
+        return misdated
+
+    def _all(self) -> list[tuple[Silence, datetime]]:
+        return [
+            (
+                Silence(row["symbol"], datetime.fromisoformat(row["until_at"]), row["reason"]),
+                datetime.fromisoformat(row["set_at"]),
+            )
+            for row in self._database.execute("SELECT * FROM silences ORDER BY symbol")
+        ]
+
+    def _delete(self, silences: Iterable[Silence]) -> None:
+        for silence in silences:
+            self._database.execute("DELETE FROM silences WHERE symbol = ?", [silence.symbol])
 
 
 def _alert(row: sqlite3.Row) -> Alert:

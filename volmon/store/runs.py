@@ -37,6 +37,19 @@ class Runs:
             ],
         )
 
+    def add_problem(self, problem: str) -> None:
+        """To the latest run: a failure of something that follows it, such as the heartbeat."""
+        run = self.last()
+        assert run
+        self._database.execute(
+            "UPDATE runs SET succeeded = FALSE, problems = ?, output_failure = ?"
+            " WHERE number = (SELECT MAX(number) FROM runs)",
+            [
+                json.dumps([*run.problems, problem]),
+                ". ".join(filter(None, [run.output_failure, problem])),
+            ],
+        )
+
     def last(self, *, succeeded: bool = False) -> Run | None:
         """The latest run, or the latest that had no problem."""
         row = self._database.execute(

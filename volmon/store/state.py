@@ -18,6 +18,10 @@ DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
 
 
+class StateBusyError(StorageError):
+    """Another volmon holds the state, and may be sending its alerts."""
+
+
 class Store:
     """Every write belongs inside `with store.transaction():`."""
 
@@ -40,7 +44,7 @@ def open_store(state_dir: Path) -> Iterator[Store]:
             state_dir.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(state_dir / "volmon.lock", timeout=LOCK_WAIT_SECONDS))
         except Timeout:
-            raise StorageError(
+            raise StateBusyError(
                 f"another volmon has held {state_dir} for {LOCK_WAIT_SECONDS // 60} minutes; "
                 "stop it, or try again later"
             ) from None

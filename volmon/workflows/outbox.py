@@ -1,16 +1,20 @@
 """What `volmon alerts` does: list, test, silence, and clear failures."""
 
 import re
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from volmon.alerts.alert import AlertRecord
-from volmon.alerts.message import Delivery, Silence
+from volmon.alerts.alert import AlertRecord, Delivery, Status
+from volmon.alerts.message import Silence
 from volmon.config import Config
 from volmon.errors import InputError
+from volmon.market.timetable import Moment
 from volmon.report.compose import compose_test
 from volmon.store.state import open_snapshot, open_store
 from volmon.text import one_line, suggest
-from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, settled
+from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, send_unqueued
+from volmon.workflows.monitoring.run import draw
+from volmon.workflows.status import read_status
 
 LONGEST_SILENCE = timedelta(days=90)
 
@@ -24,16 +28,9 @@ def list_alerts(config: Config) -> list[AlertRecord]:
 
 
 def send_test(config: Config, now: datetime) -> list[Delivery]:
-    """One message to every channel, whatever its minimum severity. Nothing is queued."""
+    """One message to every channel. Nothing is queued."""
     message = compose_test([market.market.name for market in config.markets], now)
-    deliveries = []
-    for channel in all_channels(config):
-        refusals = channel.send(message, channel.recipients)
-        deliveries += [
-            settled(Delivery(message.id, channel.name, recipient), refusals.get(recipient))
-            for recipient in channel.recipients
-        ]
-    return deliveries
+    return send_unqueued(message, all_channels(config), now)
 
 
 def add_silence(
@@ -41,7 +38,7 @@ def add_silence(
 ) -> Silence:
     silence = Silence(_symbol(config, market), now + _duration(duration), one_line(reason))
     with open_store(config.state_dir) as store, store.transaction():
-        store.silences.add(silence)
+        store.silences.add(silence, now)
     return silence
 
 
@@ -52,17 +49,39 @@ def lift_silence(config: Config, market: str | None, now: datetime) -> list[Sile
         return store.silences.active(now)
 
 
-def retry_failed(config: Config) -> list[Delivery]:
+def retry_unsent(config: Config, now: datetime) -> list[Delivery]:
     channels = all_channels(config)
     with open_store(config.state_dir) as store:
         with store.transaction():
-            store.outbox.requeue_failed()
-        return deliver_pending(store, channels)
+            for delivery in store.outbox.unsent():
+                store.outbox.save(replace(delivery, status=Status.PENDING))
+        return deliver_pending(store, channels, now)
 
 
-def dismiss_failed(config: Config) -> int:
+def dismiss_refused(config: Config, *, pending_too: bool) -> list[Delivery]:
+    """Give up on what failed, and on what chat refused, where a lasting refusal looks the same."""
+    chats = {chat.name for chat in config.alerts.channels}
     with open_store(config.state_dir) as store, store.transaction():
-        return store.outbox.dismiss_failed()
+        dismissed = [
+            replace(each, status=Status.FAILED, is_dismissed=True)
+            for each in store.outbox.unsent()
+            if pending_too
+            or each.status is Status.FAILED
+            or (each.channel in chats and each.reason)
+        ]
+        for delivery in dismissed:
+            store.outbox.save(delivery)
+    return dismissed
+
+
+def redraw(config: Config, now: datetime) -> str:
+    """The last run's pages, with today's alert log. Returns why not, if they cannot be written."""
+    with open_store(config.state_dir) as store:
+        run = store.runs.last()
+        if run is None:
+            return ""
+        moment = Moment(min(run.started_at, now), run.as_of)
+        return draw(config, store, read_status(config, moment).view)
 
 
 def _symbol(config: Config, typed: str | None) -> str:

@@ -7,23 +7,27 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
+from apscheduler.job import Job as Scheduled
+from apscheduler.jobstores.memory import MemoryJobStore
 from apscheduler.schedulers.blocking import BlockingScheduler
 
 from volmon.alerts.alert import Told
 from volmon.alerts.digest import digest_due
 from volmon.config import Config
-from volmon.errors import VolmonError
+from volmon.errors import StorageError, VolmonError
 from volmon.market.timetable import Moment
 from volmon.sources.settings import MarketSettings
 from volmon.sources.source import Source
 from volmon.store.markets import MarketRecord
-from volmon.store.state import Store, open_store
+from volmon.store.receipts import Receipts
+from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of
 from volmon.workflows.monitoring.fetching import Fetch, live_prices
-from volmon.workflows.monitoring.run import RunResult, run_live
+from volmon.workflows.monitoring.live import receipts_of, run_live
+from volmon.workflows.monitoring.run import RunResult
 from volmon.workflows.monitoring.watch import timetable_of
 
-TICK_SECONDS = 30
+TICK = timedelta(seconds=30)
 RETRY = timedelta(minutes=15)
 
 _log = logging.getLogger(__name__)
@@ -31,24 +35,13 @@ _log = logging.getLogger(__name__)
 
 def run_schedule(config: Config) -> None:
     """Tick until SIGTERM or SIGINT, then let a run in progress finish."""
-    # A missing secret or an unusable store should stop the start, not every tick.
+    # A missing secret or a corrupt store should stop the start, not every tick.
     all_channels(config)
     heartbeat_of(config)
     _log_next_runs(config, datetime.now(UTC))
 
     stopping = Event()
-    job = Job(config, lambda: live_prices(config.cache_dir, sleep=stopping.wait))
-    scheduler = BlockingScheduler(timezone=UTC)
-    scheduler.add_job(
-        lambda: job(datetime.now(UTC)),
-        "interval",
-        seconds=TICK_SECONDS,
-        next_run_time=datetime.now(UTC),
-        misfire_grace_time=None,  # the default drops a tick that is one second late
-        coalesce=True,
-    )
-    # It would warn of every tick skipped during a long run, which is as intended.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    scheduler = ticker(Job(config, lambda: live_prices(config.cache_dir, sleep=stopping.wait)))
 
     def stop(*_: object) -> None:
         if not stopping.is_set():
@@ -64,51 +57,93 @@ def run_schedule(config: Config) -> None:
     _log.info("Stopped")
 
 
+def ticker(job: Callable[[datetime], object]) -> BlockingScheduler:
+    scheduler = BlockingScheduler(timezone=UTC, jobstores={"default": _NeverFarOff()})
+    scheduler.add_job(
+        lambda: job(datetime.now(UTC)),
+        "interval",
+        seconds=TICK.total_seconds(),
+        next_run_time=datetime.now(UTC),
+        misfire_grace_time=None,  # the default drops a tick that is one second late
+        coalesce=True,
+    )
+    # It would warn of every tick skipped during a long run, which is as intended.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    return scheduler
+
+
+class _NeverFarOff(MemoryJobStore):  # type: ignore[misc]
+    """APScheduler plans by the clock, so after a tick dated next year it would wait until then."""
+
+    def get_due_jobs(self, now: datetime) -> list[Scheduled]:
+        for job in self.get_all_jobs():
+            if abs(job.next_run_time - now) > TICK:
+                job.next_run_time = now
+                self.update_job(job)
+        return list(super().get_due_jobs(now))
+
+    def get_next_run_time(self) -> datetime:
+        latest = datetime.now(UTC) + TICK
+        return min(super().get_next_run_time() or latest, latest)
+
+
 class Job:
     """A tick that survives any error, and then pauses rather than hammer the feed."""
 
     def __init__(self, config: Config, prices: Callable[[], Fetch]) -> None:
         self._config = config
         self._prices = prices
-        self._paused_until = datetime.min.replace(tzinfo=UTC)
+        self._receipts = receipts_of(config)
+        self._failed_at: datetime | None = None
 
     def __call__(self, now: datetime) -> None:
-        if now < self._paused_until:
+        if _is_recent(self._failed_at, RETRY, now):
             return
         try:
-            if result := tick(self._config, now, self._prices()):
+            if result := tick(self._config, now, self._prices(), self._receipts):
                 _log_result(result)
                 _log_next_runs(self._config, now)
         except Exception as error:
-            self._paused_until = now + RETRY
+            self._failed_at = now
             _log.error(
                 "The run failed, and is tried again at %s: %s",
-                f"{self._paused_until:%H:%M} UTC",
+                f"{now + RETRY:%H:%M} UTC",
                 error,
                 exc_info=not isinstance(error, VolmonError),
             )
 
 
-def tick(config: Config, now: datetime, fetch: Fetch) -> RunResult | None:
+def tick(
+    config: Config, now: datetime, fetch: Fetch, receipts: Receipts | None = None
+) -> RunResult | None:
     """Run if anything is due. Otherwise no request is made."""
     alerts = config.alerts.model_copy(update={"digest": config.alerts.digest or "weekly"})
     config = config.model_copy(update={"alerts": alerts})
-    with open_store(config.state_dir) as store:
-        due = [
-            market.symbol
-            for market in config.markets
-            if _is_due(config, market, fetch(market), store.markets.record(market.symbol), now)
-        ]
-        if not due and not _has_mail_due(config, store, now):
-            return None
-    return run_live(config, Moment(now), fetch, only=due)
+    try:
+        with open_store(config.state_dir) as store:
+            due = [
+                market.symbol
+                for market in config.markets
+                if _is_due(config, market, fetch(market), store.markets.record(market.symbol), now)
+            ]
+            if not due and not _has_mail_due(config, store, now):
+                return None
+    except StateBusyError:
+        raise
+    except StorageError:
+        due = None  # the run meets the same trouble, and tells of it
+    return run_live(config, Moment(now), fetch, due, receipts)
 
 
 def _is_due(
     config: Config, market: MarketSettings, source: Source, record: MarketRecord, now: datetime
 ) -> bool:
     saved_at = source.saved_at()
-    if record.fetched_at is None or (saved_at and record.fetched_at < saved_at <= now):
+    if (
+        record.fetched_at is None
+        or record.fetched_at > now
+        or (saved_at and record.fetched_at < saved_at <= now)
+    ):
         return True
     timetable = timetable_of(market.market, record, config.delay_of(market))
     due_day = timetable.due_day(Moment(now))
@@ -125,9 +160,14 @@ def _is_due(
 
 def _has_mail_due(config: Config, store: Store, now: datetime) -> bool:
     last_run = store.runs.last()
-    if store.outbox.pending() and (last_run is None or now - last_run.started_at >= RETRY):
+    if store.outbox.pending() and not _is_recent(last_run.started_at if last_run else None, RETRY, now):
         return True
     return digest_due(config.alerts.digest or "off", now, Told(store.outbox.records())) is not None
+
+
+def _is_recent(at: datetime | None, span: timedelta, now: datetime) -> bool:
+    """A time in the future came from a wrong clock, and is no reason to wait."""
+    return at is not None and at <= now < at + span
 
 
 def _log_result(result: RunResult) -> None:
@@ -138,7 +178,7 @@ def _log_result(result: RunResult) -> None:
 
 def _log_next_runs(config: Config, now: datetime) -> None:
     names_by_time: dict[datetime, list[str]] = {}
-    with open_store(config.state_dir) as store:
+    with open_snapshot(config.state_dir) as store:
         for settings in config.markets:
             market, record = settings.market, store.markets.record(settings.symbol)
             timetable = timetable_of(market, record, config.delay_of(settings))

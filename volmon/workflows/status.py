@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from volmon.alerts.alert import AlertRecord
-from volmon.alerts.message import Delivery, Silence
+from volmon.alerts.alert import AlertRecord, Delivery
+from volmon.alerts.message import Silence
 from volmon.config import Config
 from volmon.market.timetable import Moment
 from volmon.store.runs import Run
@@ -45,7 +45,7 @@ class MonitorStatus:
             "last_good_run": _run(self.last_good_run),
             "markets": [_market(view) for view in self.view.markets],
             "across_markets": self.view.across.as_dict(),
-            "unsent_alerts": [record.as_dict() | vars(each) for record, each in self.unsent],
+            "unsent_alerts": [record.as_dict() | each.as_dict() for record, each in self.unsent],
             "silences": [
                 vars(silence) | {"until_at": silence.until_at.isoformat()}
                 for silence in self.silences

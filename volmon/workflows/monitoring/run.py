@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from volmon.alerts.alert import Status, Told
-from volmon.alerts.message import Delivery, Message
+from volmon.alerts.alert import Delivery, Status, Told
+from volmon.alerts.message import Message
 from volmon.config import Config
 from volmon.delivery.channel import Channel
 from volmon.errors import StorageError
@@ -14,14 +14,12 @@ from volmon.report.compose import compose
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.wording.facts import as_alert
 from volmon.store.runs import Run
-from volmon.store.state import Store, open_snapshot, open_store
+from volmon.store.state import Store
 from volmon.view import MonitorView
 from volmon.workflows.monitoring.analyzing import analyze_all
 from volmon.workflows.monitoring.delivering import (
     address,
-    all_channels,
     deliver_pending,
-    heartbeat_of,
 )
 from volmon.workflows.monitoring.fetching import Fetch, refresh
 from volmon.workflows.monitoring.judging import Judgement, judge
@@ -73,8 +71,8 @@ def monitor(
             store.outbox.add_message(message, alerts, address(message, channels))
 
     # Before the dashboard, which then cannot delay an alert, and can show where each one went.
-    deliveries = deliver_pending(store, channels) if channels else []
-    output_failure = _draw(config, store, view) if dashboard else ""
+    deliveries = deliver_pending(store, channels, moment.now) if channels else []
+    output_failure = draw(config, store, view) if dashboard else ""
 
     problems = _problems(watches, deliveries, output_failure)
     with store.transaction():
@@ -82,30 +80,7 @@ def monitor(
     return RunResult(view, judgement, message, deliveries, problems, _notes(watches, view))
 
 
-def run_live(
-    config: Config, moment: Moment, fetch: Fetch, only: Collection[str] | None = None
-) -> RunResult:
-    """A run on the real state, with the real channels and heartbeat."""
-    heartbeat = heartbeat_of(config)
-    succeeded = False
-    try:
-        channels = all_channels(config)
-        with open_store(config.state_dir) as store:
-            result = monitor(config, store, moment, fetch, channels, only=only)
-        succeeded = not result.problems
-        return result
-    finally:
-        if heartbeat:
-            heartbeat.ping(succeeded)
-
-
-def run_dry(config: Config, moment: Moment, fetch: Fetch) -> RunResult:
-    """A run on a copy of the state, which sends and writes nothing."""
-    with open_snapshot(config.state_dir) as store:
-        return monitor(config, store, moment, fetch, [], dashboard=False)
-
-
-def _draw(config: Config, store: Store, view: MonitorView) -> str:
+def draw(config: Config, store: Store, view: MonitorView) -> str:
     """Returns why the dashboard could not be written, if it could not."""
     try:
         write_dashboard(view, store.outbox.records(), config.output_dir)
