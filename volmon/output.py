@@ -14,8 +14,11 @@ def file_stem(symbol: str) -> str:
 
     >>> file_stem("MINE"), file_stem("^GSPC"), file_stem("../x")
     ('MINE', '_GSPC', 'x-d6b96a97')
+    >>> file_stem("CON.DE").startswith("CON-DE-"), file_stem("CONN")
+    (True, 'CONN')
     """
-    if re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.-]{0,39}", symbol):
+    is_reserved = re.match(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\.|$)", symbol)  # by Windows
+    if re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.-]{0,39}", symbol) and not is_reserved:
         return symbol.replace("^", "_")
     readable = re.sub(r"[^A-Za-z0-9]+", "-", symbol).strip("-")[:40] or "market"
     return f"{readable}-{hashlib.sha256(symbol.encode()).hexdigest()[:8]}"
