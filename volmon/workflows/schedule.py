@@ -151,7 +151,7 @@ def _is_due(
         return True
     waited = now - record.fetched_at
     is_behind = record.trouble_since_at or (record.judged_through or due_day) < due_day
-    if is_behind and waited >= RETRY:
+    if is_behind and waited >= source.habits.retry_interval:
         return True
     if config.intraday_minutes and timetable.unfinished_day(now):
         return waited >= timedelta(minutes=config.intraday_minutes)
@@ -160,7 +160,9 @@ def _is_due(
 
 def _has_mail_due(config: Config, store: Store, now: datetime) -> bool:
     last_run = store.runs.last()
-    if store.outbox.pending() and not _is_recent(last_run.started_at if last_run else None, RETRY, now):
+    if store.outbox.pending() and not _is_recent(
+        last_run.started_at if last_run else None, RETRY, now
+    ):
         return True
     return digest_due(config.alerts.digest or "off", now, Told(store.outbox.records())) is not None
 
