@@ -15,7 +15,7 @@ from volmon.bayes.counts import track_event_rate
 from volmon.bayes.discounting import discounted_sum
 from volmon.bayes.gamma import Gamma
 from volmon.bayes.mixtures import Mixture
-from volmon.bayes.predictive import Numbers
+from volmon.bayes.predictive import Distribution, Numbers
 from volmon.market.trailing import previous
 
 _SCORE_DISCOUNT = 0.997
@@ -40,7 +40,9 @@ class Blend:
     """For a holiday before the day; otherwise 1."""
 
 
-def weigh(scales: Array, moves: Array, closed_days: Numbers = 0.0) -> Blend:
+def weigh(
+    scales: Array, moves: Array, closed_days: Numbers = 0.0, forms: tuple[Distribution, ...] = FORMS
+) -> Blend:
     """`scales` has a row for each rule, and NaN where there is to be no forecast."""
     usual_widening = np.sqrt(1 + _CLOSED_DAY * np.asarray(closed_days))
     outcomes = np.append(moves[1:], np.nan)
@@ -55,8 +57,8 @@ def weigh(scales: Array, moves: Array, closed_days: Numbers = 0.0) -> Blend:
 
     scale = pooled * calibration
     z = outcomes / (scale * widening)
-    form_weights = _weights([form.log_density(z) for form in FORMS])
-    return Blend(rule_weights, calibration, Mixture(FORMS, scale, form_weights), widening)
+    form_weights = _weights([form.log_density(z) for form in forms])
+    return Blend(rule_weights, calibration, Mixture(forms, scale, form_weights), widening)
 
 
 def weigh_scales(scales: Array, outcomes: Array) -> Array:

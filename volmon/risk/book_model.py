@@ -10,10 +10,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from volmon.analysis.adaptive import AdaptiveFilter, _log_scores, _merit, _weigh, _with_interval
+from volmon.analysis.adaptive import AdaptiveFilter, with_interval
 from volmon.analysis.evidence import Evidence
 from volmon.analysis.forecaster import Paths
 from volmon.analysis.simulation import RISK_DAYS
+from volmon.analysis.weighing import weigh
 from volmon.arrays import Array
 from volmon.bayes.discounting import discounted_mean, discounted_sum
 from volmon.bayes.gamma import Gamma, track_laplace_rate
@@ -116,19 +117,18 @@ class BookFilter:
         recent = np.nan_to_num(np.append(0, discounted_mean(self._scores, _LEVERAGE_DISCOUNT)))
         scales = np.array([base * np.exp(-k * recent) for base in bases for k in _LEVERAGES])
 
-        scores = _log_scores(scales, np.append(np.nan, pnl))
-        self.forecasts = _weigh(scales, _merit(scores, scores.max(axis=(0, 1))))
+        self.forecasts = weigh(scales, np.append(np.nan, pnl)).ordinary
         # An average day's, so that a holiday is no calm and a week holds its share of weekends.
         usual_share = np.sqrt(discounted_mean(np.minimum(built.share, 1) ** 2, _SLOW))
         self._average_day = self.forecasts.scaled(usual_share / built.share)
-        self.scale = (self.forecasts.weights * self._average_day.scale).sum(axis=(0, 1))
-        self.volatility = _with_interval(self._average_day.volatility)
+        self.scale = np.asarray(self._average_day.scale)
+        self.volatility = with_interval(self._average_day.volatility)
         self.traits = self._own.traits
 
     def paths_before(self, row: int) -> BookPaths:
         own = self._own.paths_before(row) if self._own.volatility.estimate[row] > 0 else None
         return BookPaths(
-            start=self._average_day[np.array([row])],
+            start=self._average_day[row],
             own=own,
             own_start=float(own.volatility[0]) if own else math.nan,
             ten_day_factor=math.sqrt(1 + 2 * (1 - 1 / RISK_DAYS) * self._lag_correlation[row]),
