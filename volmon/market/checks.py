@@ -6,6 +6,9 @@ filled in, and each bar is judged by earlier bars alone, so later ones never cha
 The rules pass `prices` as one array whose four rows are the opens, highs, lows and closes.
 """
 
+from dataclasses import dataclass
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +30,23 @@ from volmon.market.spacing import (
     require_daily,
 )
 
+_COLUMNS = [*PRICE_COLUMNS, "stated_return"]
 _CLOSE = PRICE_COLUMNS.index("close")
+
+
+@dataclass(frozen=True, eq=False)
+class _Accepted:
+    """The raw bars that stand for a day of trading, each with that day's own close."""
+
+    days: Days
+    prices: Array
+    stated_return: Array
+    is_late: Mask
+    placed: Placed
+    stale_days: Rows  # the trading days that repeats hid just before each bar
+    empty_days: Rows  # and those that empty rows did
+    awaited: date | None
+    dropped: list[Flagged]
 
 
 def check_bars(
@@ -43,44 +62,20 @@ def check_bars(
     Raises InputError if the rows are not daily, if the close never moves, or if a series that
     nobody has stated to be a price behaves like a rate.
     """
-    stamps = raw.index.to_numpy()
-    given = raw.reindex(columns=[*PRICE_COLUMNS, "stated_return"]).to_numpy(np.float64).T
-    given = np.where(np.isfinite(given), given, np.nan)
-    has_close = ~np.isnan(given[_CLOSE])
-    require_daily(stamps[has_close])
-
-    days = stamps.astype("M8[D]")
-    empty = days[~has_close]
-    priced, unpriced = _priced_rows(days, close=given[_CLOSE])
-    days, given = days[priced], given.compress(priced, axis=1)
-    if kind is not SeriesKind.PORTFOLIO:
-        require_movement(given[_CLOSE])
+    bars = _accept(raw, calendar, kind)
+    days, prices, placed, is_late = bars.days, bars.prices, bars.placed, bars.is_late
     if kind is SeriesKind.PRICE and not is_kind_stated:
-        require_price(given[_CLOSE])
-    placed = place(days, calendar)
-    repeats = find_repeats(days, given[:-1], placed, kind)
-    kept = ~repeats.dropped
-    days, given, placed = days[kept], given.compress(kept, axis=1), placed[kept]
+        require_price(prices[_CLOSE])
 
-    late = redate_closes(days, given[:-1])
-    awaited = days[-1].item() if len(days) and not late.is_known[-1] else None
-    known = late.is_known
-    days, prices, placed = days[known], late.prices.compress(known, axis=1), placed[known]
-    is_late = late.is_late[known]
-    stated = _comparable(given[-1][known], days, placed, is_late)
-
-    returns = measure_returns(days, prices, stated, is_late, kind, splits or {})
+    returns = measure_returns(days, prices, _comparable_returns(bars), is_late, kind, splits or {})
     ranges = check_ranges(days, prices, returns, kind, is_late)
-    empty_days = count_empty_days(days, empty, calendar)
-    stale_days = repeats.stale_days[kept][known]
-    days_spanned, caught_up = _spans(days, returns, placed, stale_days, empty_days)
+    days_spanned, caught_up = _spans(bars, returns)
     flagged = [
-        *unpriced,
-        *repeats.flagged,
+        *bars.dropped,
         note_where_it_begins(days, is_late),
         *returns.flagged,
         *ranges.flagged,
-        *calendar_faults(days, placed, empty_days),
+        *calendar_faults(days, placed, bars.empty_days),
         caught_up,
     ]
 
@@ -100,10 +95,48 @@ def check_bars(
         "days_per_year": days_per_year(days, calendar),
         "data_note": _data_notes(days, flagged),
     }
-    index = pd.DatetimeIndex(days.astype(stamps.dtype), name="date")
+    index = pd.DatetimeIndex(days.astype(raw.index.to_numpy().dtype), name="date")
     frame = pd.DataFrame(columns, index=index, copy=False)
     faults = tuple(fault for fault in flagged if len(fault.days))
-    return CheckedBars(frame, faults, calendar, kind, returns.doubts, awaited)
+    return CheckedBars(frame, faults, calendar, kind, returns.doubts, bars.awaited)
+
+
+def _accept(raw: pd.DataFrame, calendar: TradingCalendar | None, kind: SeriesKind) -> _Accepted:
+    given = np.full((len(_COLUMNS), len(raw)), np.nan)
+    for row, name in enumerate(_COLUMNS):
+        if name in raw:
+            given[row] = raw[name].to_numpy(np.float64)
+    given[np.isinf(given)] = np.nan
+    stamps, has_close = raw.index.to_numpy(), ~np.isnan(given[_CLOSE])
+    require_daily(stamps[has_close])
+
+    dates = stamps.astype("M8[D]")
+    priced, unpriced = _priced_rows(dates, close=given[_CLOSE])
+    days, given = dates[priced], _kept(given, priced)
+    if kind is not SeriesKind.PORTFOLIO:
+        require_movement(given[_CLOSE])
+    placed = place(days, calendar)
+    repeats = find_repeats(days, given[:-1], placed, kind)
+    kept = ~repeats.dropped
+    days, given = days[kept], _kept(given, kept)
+
+    late = redate_closes(days, given[:-1])
+    known = late.is_known
+    return _Accepted(
+        days=days[known],
+        prices=_kept(late.prices, known),
+        stated_return=given[-1][known],
+        is_late=late.is_late[known],
+        placed=placed[kept][known],
+        stale_days=repeats.stale_days[kept][known],
+        empty_days=count_empty_days(days[known], dates[~has_close], calendar),
+        awaited=days[-1].item() if len(days) and not known[-1] else None,
+        dropped=[*unpriced, *repeats.flagged],
+    )
+
+
+def _kept(columns: Array, rows: Mask) -> Array:
+    return columns if rows.all() else columns.compress(rows, axis=1)
 
 
 def _priced_rows(days: Days, close: Array) -> tuple[Mask, list[Flagged]]:
@@ -120,22 +153,23 @@ def _priced_rows(days: Days, close: Array) -> tuple[Mask, list[Flagged]]:
     ]
 
 
-def _comparable(stated: Array, days: Days, placed: Placed, is_late: Mask) -> Array:
+def _comparable_returns(bars: _Accepted) -> Array:
     """A source's own returns, but for those that start or end at another close than ours."""
+    stated, days, placed = bars.stated_return, bars.days, bars.placed
     if np.isnan(stated).all():
         return stated
     weekdays = np.append(0, np.busday_count(days[:-1], days[1:]))
     skips_days = np.where(placed.trusted, placed.missed() > 0, weekdays > 1)
-    return np.where(skips_days | is_late, np.nan, stated)
+    return np.where(skips_days | bars.is_late, np.nan, stated)
 
 
-def _spans(
-    days: Days, returns: Returns, placed: Placed, stale_days: Rows, empty_days: Rows
-) -> tuple[Rows, Flagged]:
+def _spans(bars: _Accepted, returns: Returns) -> tuple[Rows, Flagged]:
     """The trading days that each return covers, and a note where no gap explains them."""
-    missed = placed.missed() + empty_days
+    days, missed = bars.days, bars.placed.missed() + bars.empty_days
     # Wherever the calendar can be trusted, it has already counted a stale feed's days.
-    unseen = np.where(placed.trusted, missed, np.maximum(missed, stale_days + empty_days))
+    unseen = np.where(
+        bars.placed.trusted, missed, np.maximum(missed, bars.stale_days + bars.empty_days)
+    )
     trading_day = np.cumsum(1 + unseen)
     spanned = np.maximum(trading_day - trading_day[returns.base], 1)
     caught_up = np.flatnonzero(spanned > 1 + missed)

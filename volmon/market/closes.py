@@ -37,15 +37,16 @@ class Returns:
 
 def on_scale(prices: Array, kind: SeriesKind) -> Array:
     """Prices on the scale whose differences are their moves; NaN where there is no such scale."""
-    return prices if kind.is_additive else np.log(np.where(prices > 0, prices, np.nan))
+    if kind.is_additive:
+        return prices
+    return np.log(prices if (prices > 0).all() else np.where(prices > 0, prices, np.nan))
 
 
 def measure_returns(
     days: Days, prices: Array, stated: Array, is_late: Mask, kind: SeriesKind, splits: Splits
 ) -> Returns:
     """`stated` is the source's own figure for each day's move, or NaN."""
-    walk = _Walk(days, prices, stated, kind, splits)
-    walk.outside[is_late] = np.nan  # the bar that such a close opens vouches for it
+    walk = _Walk(days, prices, stated, is_late, kind, splits)
     if kind is not SeriesKind.PORTFOLIO:  # whose positions' prices have been checked already
         for row in walk.suspects().tolist():
             walk.judge(row)
@@ -56,18 +57,25 @@ class _Walk:
     """The moves as they stand, which `judge` amends row by row."""
 
     def __init__(
-        self, days: Days, prices: Array, stated: Array, kind: SeriesKind, splits: Splits
+        self,
+        days: Days,
+        prices: Array,
+        stated: Array,
+        is_late: Mask,
+        kind: SeriesKind,
+        splits: Splits,
     ) -> None:
         self.days, self.prices, self.stated, self.kind = days, prices, stated, kind
-        self.open, high, low, self.level = on_scale(prices, kind)
-        self.is_believed = ~np.isnan(self.level)
+        self.is_late, level = is_late, on_scale(prices[-1], kind)
+        self.is_believed = ~np.isnan(level)
         latest = np.maximum.accumulate(np.where(self.is_believed, np.arange(len(days)), 0))
         self.base = np.append(0, latest)[:-1]
-        self.move = self.level - self.level[self.base]
+        self.move = level - level[self.base]
         self.move[:1] = np.nan
         self.size = np.fmax(np.abs(self.move), 0.0)  # zero once a move is not believed
-        self.traded = np.where(high > low, high - low, np.nan)
-        self.outside = np.where(high > low, np.maximum(self.level - high, low - self.level), np.nan)
+        high, low = prices[1:3]
+        self.traded = on_scale(high, kind) - on_scale(low, kind)
+        self.traded[~(self.traded > 0)] = np.nan
 
         rows = days.searchsorted(np.array(list(splits), dtype="M8[D]")).tolist()
         self.splits = dict(zip(rows, splits.values(), strict=True))
@@ -86,7 +94,7 @@ class _Walk:
         large = np.flatnonzero(size > FAR * quiet)
         move, far = self.move[large], FAR * quiet[large]
         suspect[large] |= (
-            (self.outside[large] > far)
+            (self._outside(large) > far)
             | (np.abs(move - self.stated[large]) > far)
             | (close[large, None] == doubts.PLACEHOLDERS).any(axis=1)
         )
@@ -130,15 +138,23 @@ class _Walk:
     def _jump(self, row: int) -> Jump:
         base, move = self.base[row], self.move[row]
         # A source that adjusts its closes alone leaves every one of them outside its range.
-        standing = 0.0 if base in self.doubts else np.fmax(self.outside[base], 0.0)
+        standing = 0.0 if base in self.doubts else np.fmax(self._outside(base), 0.0)
+        open_, _, _, close = on_scale(self.prices[:, row], self.kind)
         weekdays = max(int(np.busday_count(self.days[base], self.days[row])), 1)
         return Jump(
             move=move,
-            gap=move + self.open[row] - self.level[row],
+            gap=move + open_ - close,
             traded=self.traded[row],
-            outside=self.outside[row] - standing,
+            outside=float(self._outside(row) - standing),
             usual_move=_usual(self.size, row) * math.sqrt(weekdays),
             usual_range=_usual(self.traded, row),
+        )
+
+    def _outside(self, rows: Rows | int) -> Array:
+        """How far closes lie beyond their ranges. The bar that a late one opens vouches for it."""
+        _, high, low, close = on_scale(self.prices[:, rows], self.kind)
+        return np.where(
+            (high > low) & ~self.is_late[rows], np.fmax(close - high, low - close), np.nan
         )
 
     def _allow_for_split(self, row: int) -> None:
