@@ -1,4 +1,4 @@
-"""What a symbol says about its market: a name, a calendar and a region."""
+"""What a symbol says about its market: a name, a calendar, a region and a kind."""
 
 import re
 from dataclasses import dataclass
@@ -58,6 +58,7 @@ class _Known(NamedTuple):
     name: str
     calendar: str | None
     nicknames: str = ""  # what people call its files, besides its name and symbol
+    kind: SeriesKind = SeriesKind.PRICE
 
 
 _KNOWN = {
@@ -67,7 +68,7 @@ _KNOWN = {
     "^NDX": _Known("Nasdaq-100", "XNYS"),
     "^RUT": _Known("Russell 2000", "XNYS"),
     "^NYA": _Known("NYSE Composite", "XNYS"),
-    "^VIX": _Known("VIX", "XNYS"),
+    "^VIX": _Known("VIX", "XNYS", kind=SeriesKind.VOLATILITY_INDEX),
     "^GSPTSE": _Known("S&P/TSX Composite", "XTSE", "tsx"),
     "^MXX": _Known("IPC Mexico", "XMEX"),
     "^BVSP": _Known("Ibovespa", "BVMF", "bovespa"),
@@ -97,10 +98,17 @@ _KNOWN = {
     "GC=F": _Known("Gold", None),
     "CL=F": _Known("WTI crude oil", None, "wti"),
     "BZ=F": _Known("Brent crude oil", None, "brent"),
+    # Nor does the bond market keep the stock exchange's.
+    "^IRX": _Known("US 13-week yield", None, kind=SeriesKind.RATE),
+    "^FVX": _Known("US 5-year yield", None, kind=SeriesKind.RATE),
+    "^TNX": _Known("US 10-year yield", None, kind=SeriesKind.RATE),
+    "^TYX": _Known("US 30-year yield", None, kind=SeriesKind.RATE),
 }
 _SAMPLES = {"SAMPLE:SP500": "^GSPC", "SAMPLE:NASDAQ": "^IXIC"}
 
 _CRYPTO = re.compile(r"[A-Z0-9]+-(USD|USDT|EUR|GBP|JPY|CAD|AUD|BTC|ETH)")
+_YIELD_FUTURE = re.compile(r"(2YY|5YY|10Y|30Y)=F")
+_VOLATILITY_INDEX = re.compile(r"\^(\w*VIX\w*|VX\w+|RVX|OVX|GVZ|EVZ|MOVE|AXVI|JNIV|VHSI)|V2TX\.DE")
 _US_TICKER = re.compile(r"[A-Z]{1,5}(-[A-Z]{1,2})?")
 
 
@@ -158,8 +166,14 @@ def describe_market(
         name=name or (known.name if known else symbol),
         calendar=calendar,
         region=region.lower() if region else (exchange.region if exchange else None),
-        kind=kind or SeriesKind.PRICE,
+        kind=kind or (known.kind if known else _yahoo_kind(code)),
     )
+
+
+def _yahoo_kind(symbol: str) -> SeriesKind:
+    if _YIELD_FUTURE.fullmatch(symbol):
+        return SeriesKind.RATE
+    return SeriesKind.VOLATILITY_INDEX if _VOLATILITY_INDEX.fullmatch(symbol) else SeriesKind.PRICE
 
 
 def _yahoo_calendar(symbol: str) -> str | None:

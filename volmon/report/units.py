@@ -14,17 +14,22 @@ from volmon.risk.outlook import Risk
 
 _MOVE_NAMES = {SeriesKind.RATE: "change", SeriesKind.PORTFOLIO: "P&L"}
 _SCALES = {SeriesKind.RATE: (BASIS_POINTS, " bp"), SeriesKind.PORTFOLIO: (1, "")}
+_MOST_DECIMALS = 5
 
 
 @dataclass(frozen=True)
 class Units:
     """Takes figures in the series' own measure, as the analysis gives them.
 
+    `decimals` is the fewest shown: a small figure gets more, so that it does not read as zero.
+
     >>> share, bond = Units(Exposure(amount=1000)), Units(Exposure(SeriesKind.RATE, 50))
     >>> share.move(-0.0483), share.volatility(0.274), share.exposed_loss(0.1)
     ('−4.7%', '27%', '9.5% (95)')
     >>> bond.move(0.125), bond.volatility(0.9), bond.exposed_loss(0.1), bond.level(4.25)
     ('+12.5 bp', '90 bp', '10.0 bp (500)', '4.25%')
+    >>> share.move(0.00004), share.volatility(0.00104), share.loss(0.00016)
+    ('+0.004%', '0.10%', '0.016%')
     """
 
     exposure: Exposure
@@ -49,16 +54,16 @@ class Units:
         return text.price(close) + ("%" if self.exposure.kind is SeriesKind.RATE else "")
 
     def move(self, move: float, decimals: int = 1) -> str:
-        shown = float(self.shown_move(move))
-        return ("+" if round(shown, decimals) > 0 else "") + self._words(shown, decimals)
+        shown = round(float(self.shown_move(move)), _MOST_DECIMALS)
+        return ("+" if shown > 0 else "") + self._words(shown, decimals, digits=1)
 
     def volatility(self, volatility: float, decimals: int = 0) -> str:
-        return self._words(float(self.shown_volatility(volatility)), decimals)
+        return self._words(float(self.shown_volatility(volatility)), decimals, digits=2)
 
     def loss(self, loss: float, decimals: int = 1) -> str:
         """As a share of the position, in basis points, or for a portfolio in money."""
         shown = float(self.shown_move(self.exposure.adverse(loss)))
-        return self._words(self.exposure.adverse(shown), decimals)
+        return self._words(self.exposure.adverse(shown), decimals, digits=2)
 
     def money(self, loss: float) -> str:
         """What the loss costs the position; empty where `loss` has said all that is known."""
@@ -78,8 +83,11 @@ class Units:
     def _scale(self) -> tuple[int, str]:
         return _SCALES.get(self.exposure.kind, (100, "%"))
 
-    def _words(self, shown: float, decimals: int) -> str:
+    def _words(self, shown: float, decimals: int, digits: int) -> str:
         if not math.isfinite(shown):
             return text.NO_VALUE
-        is_money = self.exposure.kind is SeriesKind.PORTFOLIO
-        return text.number(shown, 0 if is_money else decimals) + self.suffix
+        if self.exposure.kind is SeriesKind.PORTFOLIO:
+            return text.money(shown)
+        exponent = int(f"{shown:.{digits - 1}e}".partition("e")[2])
+        needed = min(digits - 1 - exponent, _MOST_DECIMALS)
+        return text.number(shown, max(decimals, needed)) + self.suffix
