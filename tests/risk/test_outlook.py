@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
@@ -6,14 +7,17 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import integrate
 
 from tests.support.linked_markets import analysis_of, noise
 from volmon.analysis.daily import FEWEST_DAYS, analyze_market
 from volmon.analysis.drift import track_drift
+from volmon.analysis.simulation import Losses
 from volmon.errors import InputError
 from volmon.market.checks import check_bars
 from volmon.risk.exposure import Exposure
-from volmon.risk.outlook import outlook
+from volmon.risk.losses import simulated_risk
+from volmon.risk.outlook import next_day_risk, outlook
 
 RETURNS = noise(600, seed=0)
 LONG = Exposure()
@@ -64,11 +68,50 @@ def test_a_larger_fall_would_bring_more_volatility(analysis):
 
 
 @pytest.mark.parametrize(
-    "asked", [{"exposure": Exposure(amount=-1)}, {"exposure": LONG, "levels": [99]}]
+    ("level", "remedy"), [(0.05, "mean 0.95"), (0.025, "mean 0.975"), (99, "mean 0.99"), (1, "as")]
 )
-def test_a_short_exposure_or_a_level_in_percent_is_refused(analysis, asked):
-    with pytest.raises(InputError):
-        outlook(analysis, **asked)
+def test_a_tail_probability_or_a_percentage_is_refused_as_a_level(analysis, level, remedy):
+    with pytest.raises(InputError, match=remedy):
+        outlook(analysis, LONG, levels=[level])
+
+
+@pytest.mark.parametrize("amount", [1e6, -1e6])
+@pytest.mark.parametrize("scale", [0.01, 1, 8], ids=["pegged", "index", "wild"])
+def test_shortfall_in_money_is_the_mean_money_loss_beyond_var(amount, scale):
+    analysis = analysis_of(scale * RETURNS)
+    forecast, side = analysis.forecasts[-1], -np.sign(amount)
+    risk = next_day_risk(analysis, Exposure(amount=amount), 0.975)
+    start, cap = risk.value_at_risk, risk.value_at_risk + np.log(10)
+
+    def weighted(loss):
+        return -amount * np.expm1(side * min(loss, cap)) * float(forecast.density(side * loss))
+
+    edges = [*np.geomspace(start, cap, 8), np.inf]
+    mean_loss = sum(integrate.quad(weighted, *ends)[0] for ends in pairwise(edges)) / 0.025
+
+    assert forecast.cdf(side * start) == pytest.approx(0.5 + 0.475 * side, abs=1e-5)
+    assert -amount * np.expm1(side * risk.valued_shortfall) == pytest.approx(mean_loss, rel=1e-3)
+
+
+@pytest.mark.parametrize("amount", [100, -100])
+def test_simulated_shortfall_in_money_is_the_mean_of_the_worst_paths(amount):
+    losses = np.linspace(0.9, -0.9, 4000)
+    exposure = Exposure(amount=amount)
+
+    risk = simulated_risk(Losses(losses, np.full(4000, 1 / 4000)), exposure, 0.75)
+
+    in_money = -amount * np.expm1(-np.sign(amount) * losses[:1000])
+    assert exposure.in_money(risk.valued_shortfall) == pytest.approx(in_money.mean(), rel=1e-4)
+
+
+def test_what_if_gives_the_loss_and_about_the_var_that_such_a_day_brings(analysis):
+    fall = outlook(analysis, Exposure(amount=1e6)).what_ifs[2]
+    after = RETURNS.copy()
+    after.iloc[-1] = np.log(0.97)
+
+    assert fall.pnl == pytest.approx(-30_000)
+    real = outlook(analysis_of(after), LONG).value_at_risk_99
+    assert fall.value_at_risk_99 == pytest.approx(real, rel=0.15)
 
 
 def test_the_shortest_history_is_provisional_and_valid_json():

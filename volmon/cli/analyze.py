@@ -1,9 +1,9 @@
 """`volmon analyze`."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -16,7 +16,7 @@ from volmon.errors import InputError, VolmonError
 if TYPE_CHECKING:
     from volmon.analysis.daily import MarketAnalysis
     from volmon.market.identity import Market
-    from volmon.workflows.analyze import Request
+    from volmon.workflows.analyze import Render, Request
 
 Output = TypeVar("Output")
 
@@ -41,7 +41,15 @@ def analyze(
         typer.Option("--format", case_sensitive=False, help="A summary, or the daily table."),
     ] = Format.TABLE,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a PNG.")] = None,
-    exposure: Annotated[float | None, typer.Option(help="A position, for losses in money.")] = None,
+    as_of: Annotated[
+        date | None, options.day_option("--as-of", "Stop at that day's close.")
+    ] = None,
+    exposure: Annotated[
+        float | None, typer.Option(help="A position's value, negative for a short.")
+    ] = None,
+    dv01: Annotated[
+        float | None, typer.Option(help="For a rate, the loss from a rise of one basis point.")
+    ] = None,
     level: Annotated[
         list[float] | None, typer.Option(help="A level of VaR and ES, such as 0.995; repeatable.")
     ] = None,
@@ -63,41 +71,45 @@ def analyze(
     """Analyse prices with no state: a summary, or the daily table."""
     from volmon.analysis.settings import ModelSettings
     from volmon.report.summary import summary
-    from volmon.risk.exposure import Exposure
+    from volmon.risk.daily import published_table
+    from volmon.risk.losses import checked_levels
     from volmon.risk.outlook import LEVELS, outlook
     from volmon.sources.options import ReadOptions
-    from volmon.workflows.analyze import Request, analyze_lead
+    from volmon.workflows.analyze import Request
     from volmon.workflows.loading import expand_sources
 
-    settings = ModelSettings.of(name=model, discount=discount)
+    settings, levels = ModelSettings.of(name=model, discount=discount), checked_levels(level or ())
     read_options = ReadOptions.of(**options.read_options(context))
     expanded = expand_sources(sources)
     is_many = len(expanded) > 1
-    if is_many and (chart or level):
-        raise InputError("--chart and --level take one source at a time")
+    if is_many and chart:
+        raise InputError("--chart takes one source at a time")
     if chart and chart.suffix.lower() != ".png":
         raise InputError(f"--chart writes a PNG; name it {chart.stem}.png")
-    request = Request(
-        read_options, calendar, settings, shocks_per_year, analyze_lead(lead, settings)
-    )
+    request = Request(read_options, calendar, settings, shocks_per_year, as_of, exposure, dv01)
+    request = request.led_by(lead)
     if is_many:
-        _analyze_many(expanded, request, output, exposure, simulated=not quick)
+        _analyze_many(expanded, request, output, levels, simulated=not quick)
         return
 
-    series, analysis = request.analyze(expanded[0])
+    done = request.analyze(expanded[0])
+    series, analysis = done.series, done.analysis
     if series.summary:
         warn([f"{series.summary}; `volmon check` lists them"])
+    if done.misfit:
+        warn([f"No loss is shown in money: {done.misfit}"])
     if lead and analysis.lead_day is None:
         warn(["The next day's forecast uses this market's own history alone, not the lead's"])
     if chart:
         _draw(series.market, analysis, chart)
     if output is Format.TABLE:
-        figures = outlook(analysis, Exposure(series.market.kind, exposure), level or LEVELS)
+        figures = outlook(analysis, done.exposure, levels or LEVELS)
         console().print(summary(series.market, figures, simulated=not quick))
     else:
         from volmon.report.tables import daily_csv, daily_json
 
-        sys.stdout.write((daily_csv if output is Format.CSV else daily_json)(analysis.table))
+        table = published_table(analysis, done.exposure, levels)
+        sys.stdout.write((daily_csv if output is Format.CSV else daily_json)(table))
 
 
 def _draw(market: "Market", analysis: "MarketAnalysis", path: Path) -> None:
@@ -109,7 +121,7 @@ def _draw(market: "Market", analysis: "MarketAnalysis", path: Path) -> None:
 
 
 def _analyze_many(
-    sources: list[str], request: "Request", output: Format, exposure: float | None, simulated: bool
+    sources: list[str], request: "Request", output: Format, levels: Sequence[float], simulated: bool
 ) -> None:
     from volmon.report import many
     from volmon.report.summary import overview
@@ -117,8 +129,9 @@ def _analyze_many(
     from volmon.workflows.analyze import analyze_many
 
     errors: dict[str, VolmonError] = {}
+    parts = many.Parts(levels, simulated, request.exposures(sources))
 
-    def outputs(render: "Callable[[Market, MarketAnalysis], Output]") -> Iterator[Output]:
+    def outputs(render: "Render[Output]") -> Iterator[Output]:
         for outcome in analyze_many(sources, request, render):
             source = source_label(sources[outcome.position])
             if outcome.error:
@@ -128,10 +141,10 @@ def _analyze_many(
                 yield outcome.result.output
 
     if output is Format.CSV:
-        sys.stdout.writelines(many.joined_csv(outputs(many.csv_part)))
+        sys.stdout.writelines(many.joined_csv(outputs(parts.csv)))
     elif output is Format.JSON:
-        sys.stdout.writelines(many.joined_json(outputs(many.json_part)))
-    elif rows := list(outputs(partial(many.overview_row, exposure=exposure, simulated=simulated))):
+        sys.stdout.writelines(many.joined_json(outputs(parts.json)))
+    elif rows := list(outputs(parts.row)):
         console().print(overview(rows))
     all_bad = sum(isinstance(error, InputError) for error in errors.values()) == len(sources)
     finish((f"{source} failed: {error}" for source, error in errors.items()), 2 if all_bad else 1)

@@ -13,3 +13,8 @@ class SeriesKind(StrEnum):
     def is_additive(self) -> bool:
         """Whether a move is a plain difference, where otherwise it is a log return."""
         return self in (SeriesKind.RATE, SeriesKind.PORTFOLIO)
+
+    @property
+    def move_column(self) -> str:
+        """What published tables and JSON call the move."""
+        return {SeriesKind.RATE: "change", SeriesKind.PORTFOLIO: "pnl"}.get(self, "log_return")

@@ -1,31 +1,40 @@
 """Many series as one output, a part at a time, so that memory does not grow with their number."""
 
-from collections.abc import Iterable, Iterator
-
-import pandas as pd
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.identity import Market
 from volmon.report.summary import overview_cells
 from volmon.report.tables import daily_csv, daily_json
+from volmon.risk.daily import published_table, shared_headings
 from volmon.risk.exposure import Exposure
 from volmon.risk.outlook import outlook
 from volmon.text import one_line
 
 
-def overview_row(
-    market: Market, analysis: MarketAnalysis, *, exposure: float | None, simulated: bool
-) -> dict[str, str]:
-    cells = overview_cells(outlook(analysis, Exposure(market.kind, exposure)), simulated=simulated)
-    return {"Market": one_line(market.symbol)} | cells
+@dataclass(frozen=True)
+class Parts:
+    """One series' part of each format."""
 
+    levels: Sequence[float]
+    simulated: bool
+    exposures: Sequence[Exposure]
+    """One for each kind of series among them all, since a CSV has one row of headings."""
 
-def csv_part(market: Market, analysis: MarketAnalysis) -> str:
-    return daily_csv(_with_symbol(market, analysis))
+    def row(self, market: Market, analysis: MarketAnalysis, exposure: Exposure) -> dict[str, str]:
+        figures = outlook(analysis, exposure, self.levels)
+        cells = overview_cells(figures, simulated=self.simulated, risks=figures.risks)
+        return {"Market": one_line(market.symbol)} | cells
 
+    def csv(self, market: Market, analysis: MarketAnalysis, exposure: Exposure) -> str:
+        headings = shared_headings(analysis.table, self.exposures, self.levels)
+        table = published_table(analysis, exposure, self.levels).reindex(columns=headings)
+        return daily_csv(table.assign(symbol=market.symbol))
 
-def json_part(market: Market, analysis: MarketAnalysis) -> str:
-    return daily_json(_with_symbol(market, analysis))
+    def json(self, market: Market, analysis: MarketAnalysis, exposure: Exposure) -> str:
+        table = published_table(analysis, exposure, self.levels)
+        return daily_json(table.assign(symbol=market.symbol))
 
 
 def joined_csv(parts: Iterable[str]) -> Iterator[str]:
@@ -38,7 +47,3 @@ def joined_json(parts: Iterable[str]) -> Iterator[str]:
     for position, part in enumerate(parts):
         yield ("," if position else "") + part.strip()[1:-1]
     yield "]\n"
-
-
-def _with_symbol(market: Market, analysis: MarketAnalysis) -> pd.DataFrame:
-    return analysis.table.assign(symbol=market.symbol)

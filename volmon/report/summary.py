@@ -7,14 +7,18 @@ from rich.console import Group
 from rich.table import Table
 
 from volmon import text
-from volmon.analysis.daily import PROVISIONAL_DAYS
-from volmon.analysis.shocks import Shock
+from volmon.analysis.daily import PROVISIONAL_DAYS, MarketAnalysis
 from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
+from volmon.risk.exposure import Exposure
+from volmon.risk.losses import Risk
 from volmon.risk.outlook import Outlook
 from volmon.view import MonitorView
 
 _RECENT_SHOCKS = 5
+_RISE_MARK = " ↑"
+_READ_BY_LEVEL = (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX)
 
 
 def plain_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
@@ -26,25 +30,33 @@ def plain_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table
     return table
 
 
-def overview_cells(figures: Outlook, *, simulated: bool = False) -> dict[str, str]:
+def overview_cells(
+    figures: Outlook, *, simulated: bool = False, risks: Sequence[Risk] = ()
+) -> dict[str, str]:
     """One market's row among several, by heading."""
-    units = Units(figures.exposure)
+    units, exposure = Units(figures.exposure), figures.exposure
+    level = f" to {units.level(figures.close)}" if exposure.kind in _READ_BY_LEVEL else ""
+    side = _RISE_MARK if exposure.loses_on_rise else ""
     cells = {
         "Date": str(figures.day),
-        "Return": text.move(figures.log_return) + (" !" if figures.shock else ""),
-        "Volatility": text.percent(figures.annualized_volatility),
-        "99% VaR": units.exposed_loss(figures.value_at_risk_99),
+        "Return": units.day_move(figures.analysis.bars) + level + (" !" if figures.shock else ""),
+        "Volatility": units.volatility(figures.annualized_volatility),
+        "99% VaR": units.exposed_loss(figures.value_at_risk_99) + side,
     }
+    for risk in risks:
+        cells[f"{risk.level * 100:g}% VaR"] = units.exposed_loss(risk.value_at_risk) + side
+        cells[f"{risk.level * 100:g}% ES"] = units.exposed_loss(risk.valued_shortfall) + side
     if simulated:
-        ten_days = figures.horizon.ten_day_value_at_risk_99
-        cells["10-day VaR"] = units.exposed_loss(ten_days)
-    return cells | {"Regime": figures.regime, "Health": figures.zone}
+        cells["10-day VaR"] = units.exposed_loss(figures.horizon.ten_day_value_at_risk_99) + side
+    return cells | {"Regime": figures.regime or "provisional", "Health": figures.zone}
 
 
 def overview(rows: Sequence[dict[str, str]]) -> Group:
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     cells = ([row.get(heading, text.NO_VALUE) for heading in headings] for row in rows)
     key = "Volatility is annualized; VaR is the next day's loss; ! marks a shock."
+    if any(cell.endswith(_RISE_MARK) for row in rows for cell in row.values()):
+        key += f"{_RISE_MARK} marks a loss from a rise."
     return Group(plain_table(headings, cells), key)
 
 
@@ -67,60 +79,86 @@ def summary(market: Market, figures: Outlook, *, simulated: bool) -> Group:
         f"{analysis.table.index[0].date()} to {figures.day}, "
         f"{analysis.model.name} model{provisional}"
     )
-    rows = [*_today(figures), *_ahead(figures, simulated), *_shocks(analysis.shocks)]
-    return Group(title, "", plain_table(("", ""), rows))
+    units = Units(figures.exposure)
+    rows = [*_today(figures, units), *_ahead(figures, units, simulated), _shocks(analysis, units)]
+    return Group(title, "", plain_table(("", ""), [row for row in rows if row[1]]))
 
 
-def _today(figures: Outlook) -> list[tuple[str, str]]:
-    def with_interval(name: str) -> str:
-        value, low, high = (
-            text.percent(getattr(figures, name + end)) for end in ("", "_low", "_high")
-        )
-        return f"{value} a year (90% interval {low} to {high})"
+def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
+    def a_year(*ends: float) -> str:
+        value, low, high = map(units.volatility, ends)
+        return f"{value} a year (90% interval {low} to {high})" if math.isfinite(ends[0]) else ""
 
-    rows = [
-        (
-            "Last return",
-            " ".join([text.move(figures.log_return), figures.shock, figures.data_note]),
-        ),
-        ("Volatility", with_interval("annualized_volatility")),
+    bars = figures.analysis.bars
+    last_move = [units.day_move(bars), figures.shock, figures.data_note]
+    rank = f"volatility is above {text.percent(figures.percentile)} of earlier days"
+    volatility = a_year(
+        figures.annualized_volatility,
+        figures.annualized_volatility_low,
+        figures.annualized_volatility_high,
+    )
+    drift = a_year(
+        figures.annualized_drift, figures.annualized_drift_low, figures.annualized_drift_high
+    )
+    return [
+        ("Level", units.level(figures.close) if figures.exposure.kind in _READ_BY_LEVEL else ""),
+        (f"Last {units.move_name}", " ".join(filter(None, last_move))),
+        ("Awaited", f"the close of {bars.awaited}, which is the next open" if bars.awaited else ""),
+        ("Volatility", volatility),
+        ("Regime", figures.regime and f"{figures.regime}; {rank}"),
         ("Weights", figures.analysis.weights_in_words),
-        ("Drift", with_interval("annualized_drift")),
+        ("Drift", drift),
         ("Health", figures.health_line),
     ]
-    if figures.regime:
-        rank = f"volatility is above {text.percent(figures.percentile)} of earlier days"
-        rows.insert(2, ("Regime", f"{figures.regime}; {rank}"))
-    return rows
 
 
-def _ahead(figures: Outlook, simulated: bool) -> list[tuple[str, str]]:
-    units = Units(figures.exposure)
-    loss, next_day = units.exposed_loss, map(units.risk, figures.risks)
-    what_if = (
-        f"{text.move(math.log1p(move), 0)} → {text.percent(volatility)}"
-        for move, volatility in figures.what_if.items()
-    )
-    rows = [("Next day", "\n".join(next_day))]
+def _ahead(figures: Outlook, units: Units, simulated: bool) -> list[tuple[str, str]]:
+    rows = [
+        ("Position", _position(figures.exposure)),
+        ("Next day", "\n".join(map(units.risk, figures.risks))),
+    ]
     if simulated:
-        horizon = figures.horizon
         ten_days = (
-            f"99% VaR {loss(horizon.ten_day_value_at_risk_99)}, "
-            f"97.5% ES {loss(horizon.ten_day_expected_shortfall_975)}"
+            f"99% VaR {units.exposed_loss(figures.horizon.ten_day_value_at_risk_99)}, "
+            f"97.5% ES {units.exposed_loss(figures.ten_day_risk(0.975).valued_shortfall)}"
         )
-        term = (f"{days}d {text.percent(value)}" for days, value in horizon.term_structure.items())
-        rows += [("Next 10 days", ten_days), ("Term structure", ", ".join(term))]
+        term = figures.horizon.term_structure.items()
+        rows += [
+            ("Next 10 days", ten_days),
+            ("Term structure", ", ".join(f"{days}d {units.volatility(v)}" for days, v in term)),
+        ]
+    what_ifs = (
+        f"{units.move(after.move, 0)} → "
+        + (f"P&L {text.signed(after.pnl, 0)}, " if after.pnl else "")
+        + f"volatility {units.volatility(after.annualized_volatility)}, "
+        + f"99% VaR {units.exposed_loss(after.value_at_risk_99)}"
+        for after in figures.what_ifs
+    )
     return [
         *rows,
-        ("If tomorrow is", ", ".join(what_if)),
+        ("If tomorrow is", "\n".join(what_ifs)),
         ("Shock chance", f"{text.percent(figures.shock_chance)} within five days"),
     ]
 
 
-def _shocks(shocks: Sequence[Shock]) -> list[tuple[str, str]]:
+def _position(exposure: Exposure) -> str:
+    side = f"VaR and ES are of a {'rise' if exposure.loses_on_rise else 'fall'}"
+    if exposure.kind is SeriesKind.RATE:
+        size = text.number(exposure.amount, 0) if exposure.amount else "not given"
+        return f"dv01 {size}; {side}"
+    if exposure.amount is None:
+        return ""
+    size = text.money(abs(exposure.amount))
+    return f"short {size}; {side}" if exposure.loses_on_rise else f"long {size}"
+
+
+def _shocks(analysis: MarketAnalysis, units: Units) -> tuple[str, str]:
     lines = [
-        f"{shock.day} {text.move(shock.move if shock.within_day else shock.log_return)}"
+        f"{shock.day} {units.move(shock.move if shock.within_day else shock.log_return)}"
         f"{' within the day' if shock.within_day else ''}, {shock.severity}: {shock.rarity_words}"
-        for shock in reversed(shocks[-_RECENT_SHOCKS:])
+        for shock in reversed(analysis.shocks[-_RECENT_SHOCKS:])
     ]
-    return [("Latest shocks", "\n".join(lines) or "none")]
+    judged = analysis.table["shock_rarity_days"].notna()
+    unjudged = text.count(int((~judged).sum()), "day")
+    none = f"none in the {text.count(int(judged.sum()), 'day')} judged; {unjudged} could not be"
+    return "Latest shocks", "\n".join(lines) or none

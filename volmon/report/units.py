@@ -8,9 +8,10 @@ import numpy as np
 from volmon import text
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
+from volmon.market.bars import CheckedBars
 from volmon.market.kinds import SeriesKind
 from volmon.risk.exposure import BASIS_POINTS, Exposure
-from volmon.risk.outlook import Risk
+from volmon.risk.losses import Risk
 
 _MOVE_NAMES = {SeriesKind.RATE: "change", SeriesKind.PORTFOLIO: "P&L"}
 _SCALES = {SeriesKind.RATE: (BASIS_POINTS, " bp"), SeriesKind.PORTFOLIO: (1, "")}
@@ -51,11 +52,21 @@ class Units:
         return np.asarray(self._scale[0] * volatility)
 
     def level(self, close: float) -> str:
-        return text.price(close) + ("%" if self.exposure.kind is SeriesKind.RATE else "")
+        if self.exposure.kind is SeriesKind.RATE:
+            return text.number(close, 3).removesuffix("0") + "%"
+        return text.price(close)
 
     def move(self, move: float, decimals: int = 1) -> str:
         shown = round(float(self.shown_move(move)), _MOST_DECIMALS)
         return ("+" if shown > 0 else "") + self._words(shown, decimals, digits=1)
+
+    def day_move(self, bars: CheckedBars, row: int = -1) -> str:
+        """A bar's move, even one through zero, which has no log return."""
+        move, simple_return = bars.frame[["log_return", "simple_return"]].iloc[row]
+        if math.isnan(move) and math.isfinite(simple_return):
+            return text.signed(100 * simple_return, 0) + self.suffix
+        day = bars.frame.index[row].date()
+        return "doubtful" if any(doubt.day == day for doubt in bars.doubts) else self.move(move)
 
     def volatility(self, volatility: float, decimals: int = 0) -> str:
         return self._words(float(self.shown_volatility(volatility)), decimals, digits=2)

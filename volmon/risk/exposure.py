@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
 from volmon.errors import InputError
+from volmon.market.bars import CheckedBars
 from volmon.market.kinds import SeriesKind
 
 BASIS_POINTS = 100  # in one unit of a rate that is quoted in per cent
@@ -26,12 +28,21 @@ class Exposure:
 
     def __post_init__(self) -> None:
         if self.amount is not None and not (math.isfinite(self.amount) and self.amount):
-            raise InputError(f"exposure must be a number other than 0; got {self.amount}")
+            raise InputError(f"{self.key} must be a number other than 0; got {self.amount}")
+
+    @property
+    def key(self) -> str:
+        """What the amount is called in the config, on the command line and in JSON."""
+        return "dv01" if self.kind is SeriesKind.RATE else "exposure"
 
     @property
     def loses_on_rise(self) -> bool:
         """As a short does, and a bond when its yield rises."""
         return self._sensitivity < 0
+
+    @property
+    def tail(self) -> Tail:
+        return Tail.UPPER if self.loses_on_rise else Tail.LOWER
 
     @property
     def has_money(self) -> bool:
@@ -41,9 +52,14 @@ class Exposure:
         """The gain in money. With no amount, the gain on a position of 1."""
         return np.asarray(self._sensitivity * (move if self.kind.is_additive else np.expm1(move)))
 
+    def daily_pnl(self, bars: CheckedBars) -> Array:
+        """Of each bar, even one that takes a price through zero; NaN where the move is unknown."""
+        moves = bars.frame["log_return" if self.kind.is_additive else "simple_return"]
+        return np.asarray(self._sensitivity * moves.to_numpy())
+
     def adverse(self, loss: float) -> float:
         """The move that makes this loss; and so too the loss that a move makes."""
-        return loss if self.loses_on_rise else -loss
+        return self.tail * loss
 
     def in_money(self, loss: float) -> float | None:
         return -float(self.pnl(self.adverse(loss))) if self.has_money else None

@@ -11,25 +11,14 @@ import numpy as np
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.drift import track_drift
 from volmon.analysis.health import describe_health
-from volmon.analysis.simulation import Horizon, simulate, volatility_after
-from volmon.errors import InputError
+from volmon.analysis.simulation import Horizon, simulate, what_if
 from volmon.json_types import json_ready
+from volmon.market.kinds import SeriesKind
 from volmon.risk.exposure import Exposure
+from volmon.risk.losses import Risk, checked_levels, simulated_risk, tail_losses
 
 LEVELS = (0.95, 0.975, 0.99)
-WHAT_IF_RETURNS = (-0.10, -0.05, -0.03, -0.01, 0.0, 0.01, 0.03, 0.05)
-_RISK_KEYS = ("level", "value_at_risk", "expected_shortfall")
-
-
-@dataclass(frozen=True)
-class Risk:
-    """Losses at one level."""
-
-    level: float
-    value_at_risk: float
-    expected_shortfall: float
-    valued_shortfall: float
-    """The ES to show in per cent and in money."""
+_WHAT_IF_STEPS = (-10, -5, -3, -1, 0, 1, 3, 5, 10)
 
 
 def next_day_risk(
@@ -38,15 +27,25 @@ def next_day_risk(
     """The next trading day's VaR and ES, as they stood after this row of the daily table."""
     # Not the next row's own forecast, which is widened if days then went missing.
     forecast = analysis.forecaster.forecasts[1:][np.array([row])]
-    shortfall = forecast.expected_shortfall(level).item()
-    return Risk(level, forecast.value_at_risk(level).item(), shortfall, shortfall)
+    return Risk(level, *(each.item() for each in tail_losses(forecast, exposure, level)))
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """One imagined move on the next day, and the risk that would follow it."""
+
+    move: float
+    pnl: float | None
+    annualized_volatility: float
+    value_at_risk_99: float
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """A market on the evening of its latest day.
+    """A series on the evening of its latest day.
 
-    Returns and losses are log returns, as fractions. Intervals, `_low` to `_high`, are 90%.
+    Moves, losses and volatilities are in the series' measure: log returns as fractions, a rate's
+    quoted unit, or a portfolio's money. Losses are on the position's tail. Intervals are 90%.
     """
 
     analysis: MarketAnalysis = field(repr=False, compare=False)
@@ -92,10 +91,26 @@ class Outlook:
         """Ten-day risk and the term structure: a seeded simulation, run when first read."""
         return simulate(self.analysis)
 
+    def ten_day_risk(self, level: float) -> Risk:
+        return simulated_risk(self.horizon.ten_day_losses, self.exposure, level)
+
     @cached_property
+    def what_ifs(self) -> tuple[WhatIf, ...]:
+        exposure, sizes = self.exposure, self._what_if_sizes
+        moves = np.array(sizes) if exposure.kind.is_additive else np.log1p(sizes)
+        after = what_if(self.analysis, moves)
+        gains = after.forecasts.mirrored() if exposure.loses_on_rise else after.forecasts
+        rows = np.column_stack([moves, after.annualized_volatility, gains.value_at_risk(0.99)])
+        return tuple(
+            WhatIf(move, float(exposure.pnl(move)) + 0.0 if exposure.has_money else None, *risk)
+            for move, *risk in rows.tolist()
+        )
+
+    @property
     def what_if(self) -> dict[float, float]:
-        """The annualized volatility that would follow each simple return on the next day."""
-        return {move: volatility_after(self.analysis, move) for move in WHAT_IF_RETURNS}
+        """The annualized volatility that would follow each simple return, or a rate's change."""
+        volatilities = (each.annualized_volatility for each in self.what_ifs)
+        return dict(zip(self._what_if_sizes, volatilities, strict=True))
 
     def in_money(self, loss: float) -> float | None:
         """A VaR or ES as a loss on the exposure, if there is one."""
@@ -106,10 +121,14 @@ class Outlook:
 
         With `simulated=False` the simulation is not run, and its two keys are left out.
         """
+        kind = self.exposure.kind
         figures = {
             "date": self.day.isoformat(),
-            **self._named("close", "log_return", "shock", "data_note", "provisional"),
-            "exposure": self.exposure.amount,
+            "kind": kind,
+            "close": self.close,
+            kind.move_column: self.log_return,
+            **self._named("shock", "data_note", "provisional"),
+            self.exposure.key: self.exposure.amount,
             **self._with_interval("annualized_volatility"),
             **self._named("annualized_volatility_change", "percentile", "regime", "shock_chance"),
             **self._with_interval("annualized_drift"),
@@ -121,28 +140,53 @@ class Outlook:
             },
             "next_day": {
                 "forecast_volatility": self.forecast_volatility,
-                **self._with_money(self._named("value_at_risk_99", "expected_shortfall_975")),
+                **self._loss("value_at_risk_99", self.value_at_risk_99),
+                **self._loss(
+                    "expected_shortfall_975", self.expected_shortfall_975, self.valued_shortfall_975
+                ),
                 "levels": [
-                    self._with_money({name: getattr(risk, name) for name in _RISK_KEYS})
+                    {
+                        "level": risk.level,
+                        **self._loss("value_at_risk", risk.value_at_risk),
+                        **self._loss(
+                            "expected_shortfall", risk.expected_shortfall, risk.valued_shortfall
+                        ),
+                    }
                     for risk in self.risks
                 ],
             },
             "what_if": [
-                {"simple_return": move, "annualized_volatility": volatility}
-                for move, volatility in self.what_if.items()
+                {
+                    kind.move_column if kind.is_additive else "simple_return": size,
+                    **({} if after.pnl is None else {"pnl": after.pnl}),
+                    "annualized_volatility": after.annualized_volatility,
+                    **self._loss("value_at_risk_99", after.value_at_risk_99),
+                }
+                for size, after in zip(self._what_if_sizes, self.what_ifs, strict=True)
             ],
         }
         if simulated:
-            ten_days = {
-                "value_at_risk_99": self.horizon.ten_day_value_at_risk_99,
-                "expected_shortfall_975": self.horizon.ten_day_expected_shortfall_975,
+            tail = self.ten_day_risk(0.975)
+            figures["ten_days"] = {
+                **self._loss("value_at_risk_99", self.horizon.ten_day_value_at_risk_99),
+                **self._loss(
+                    "expected_shortfall_975", tail.expected_shortfall, tail.valued_shortfall
+                ),
             }
-            figures["ten_days"] = self._with_money(ten_days)
             figures["term_structure"] = [
                 {"days": days, "annualized_volatility": volatility}
                 for days, volatility in self.horizon.term_structure.items()
             ]
         return {name: json_ready(value) for name, value in figures.items()}
+
+    @property
+    def _what_if_sizes(self) -> list[float]:
+        """In steps of 1%, of 5 basis points, or of about a portfolio's daily volatility."""
+        step = 0.05 if self.exposure.kind is SeriesKind.RATE else 0.01
+        if self.exposure.kind is SeriesKind.PORTFOLIO:
+            step = float(f"{self.forecast_volatility:.1g}")
+        steps = _WHAT_IF_STEPS if self.exposure.loses_on_rise else _WHAT_IF_STEPS[:-1]
+        return [round(step * each, 12) for each in steps]
 
     def _named(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
@@ -150,22 +194,18 @@ class Outlook:
     def _with_interval(self, name: str) -> dict[str, float]:
         return self._named(name, f"{name}_low", f"{name}_high")
 
-    def _with_money(self, figures: dict[str, float]) -> dict[str, float | None]:
-        losses = [name for name in figures if name != "level" and self.exposure.has_money]
-        return {**figures, **{f"{name}_money": self.in_money(figures[name]) for name in losses}}
+    def _loss(self, name: str, loss: float, valued: float | None = None) -> dict[str, float]:
+        cost = self.in_money(loss if valued is None else valued)
+        return {name: loss} if cost is None else {name: loss, f"{name}_money": cost}
 
 
 def outlook(
     analysis: MarketAnalysis, exposure: Exposure, levels: Iterable[float] = LEVELS
 ) -> Outlook:
     """Gather the latest day's figures, with the next day's VaR and ES at each of `levels`."""
-    if exposure.loses_on_rise:
-        raise InputError(
-            f"exposure must be the value of a long position, above 0; got {exposure.amount}"
-        )
     today, before = analysis.table.iloc[-1], analysis.table.iloc[-2]
     regime, health = analysis.regime.iloc[-1], analysis.health.iloc[-1]
-    drift = track_drift(analysis).iloc[-1]
+    drift, volatility = track_drift(analysis).iloc[-1], analysis.next_volatility
     risk_at = cache(partial(next_day_risk, analysis, exposure))
     return Outlook(
         analysis=analysis,
@@ -176,12 +216,10 @@ def outlook(
         data_note=today.data_note,
         provisional=analysis.provisional,
         exposure=exposure,
-        annualized_volatility=float(today.annualized_volatility),
-        annualized_volatility_low=float(today.annualized_volatility_low),
-        annualized_volatility_high=float(today.annualized_volatility_high),
-        annualized_volatility_change=float(
-            today.annualized_volatility - before.annualized_volatility
-        ),
+        annualized_volatility=volatility.estimate,
+        annualized_volatility_low=volatility.low,
+        annualized_volatility_high=volatility.high,
+        annualized_volatility_change=volatility.estimate - float(before.annualized_volatility),
         percentile=float(regime.percentile),
         regime=regime.regime,
         shock_chance=float(regime.shock_chance),
@@ -193,7 +231,7 @@ def outlook(
         value_at_risk_99=risk_at(0.99).value_at_risk,
         expected_shortfall_975=risk_at(0.975).expected_shortfall,
         valued_shortfall_975=risk_at(0.975).valued_shortfall,
-        risks=tuple(map(risk_at, levels)),
+        risks=tuple(map(risk_at, checked_levels(levels))),
         breach=bool(health.breach),
         breaches=int(health.breaches),
         days=int(health.days),

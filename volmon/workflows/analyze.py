@@ -1,15 +1,20 @@
 """Series analysed on their own, with no state."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import Market
-from volmon.sources.choosing import SourceLike
+from volmon.market.kinds import SeriesKind
+from volmon.risk.exposure import Exposure
+from volmon.settings import Settings
+from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
 from volmon.workflows.loading import LoadedSeries, load_series
 from volmon.workflows.parallel import Outcome, map_sources
@@ -17,41 +22,84 @@ from volmon.workflows.parallel import Outcome, map_sources
 Output = TypeVar("Output")
 
 
+class _Day(Settings):
+    as_of: date | None = None
+
+
+def as_day(as_of: date | str | None) -> date | None:
+    """Raises InputError."""
+    return _Day.of(as_of=as_of).as_of
+
+
+@dataclass(frozen=True, eq=False)
+class Analyzed:
+    series: LoadedSeries
+    analysis: MarketAnalysis
+    exposure: Exposure
+    misfit: str
+    """Why an amount that was given does not value this series, if it does not."""
+
+
 @dataclass(frozen=True)
 class Request:
-    """How to read and analyse each series."""
+    """How to read, analyse and value each series."""
 
     options: ReadOptions
     calendar: str | None
     model: ModelSettings
     shocks_per_year: float
+    as_of: date | None = None
+    exposure: float | None = None
+    dv01: float | None = None
     lead: MarketAnalysis | None = None
 
-    def analyze(self, source: SourceLike) -> tuple[LoadedSeries, MarketAnalysis]:
-        series = load_series(source, self.options, self.calendar)
-        return series, analyze_market(series.checked, self.model, self.shocks_per_year, self.lead)
+    def led_by(self, source: "SourceLike | None") -> Self:
+        if source is None:
+            return self
+        try:
+            lead = analyze_market(load_series(source, as_of=self.as_of).checked, self.model)
+        except InputError as error:
+            raise InputError(f"the lead: {error}") from None
+        return replace(self, lead=lead)
 
+    def analyze(self, source: SourceLike) -> Analyzed:
+        series = load_series(source, self.options, self.calendar, as_of=self.as_of)
+        exposure = self._exposure_to(series.market.kind)
+        analysis = analyze_market(
+            series.checked, self.model, self.shocks_per_year, self.lead, exposure.tail
+        )
+        misfit = ""
+        if exposure.amount is None and self.exposure is not None:
+            misfit = "an exposure cannot value a rate; give its dv01 (--dv01)"
+        elif exposure.amount is None and self.dv01 is not None:
+            misfit = "a dv01 values only a rate; give --kind rate, or an exposure"
+        return Analyzed(series, analysis, exposure, misfit)
 
-def analyze_lead(source: "SourceLike | None", model: ModelSettings) -> MarketAnalysis | None:
-    if source is None:
-        return None
-    try:
-        return analyze_market(load_series(source).checked, model)
-    except InputError as error:
-        raise InputError(f"the lead: {error}") from None
+    def exposures(self, sources: Sequence[str]) -> list[Exposure]:
+        """The position in each kind of series among these, without reading any."""
+        kinds, chooser = set(), Sources()
+        for source in sources:
+            with suppress(InputError):  # which is reported when that source is read
+                kinds.add(chooser.identify(source, self.options, self.calendar)[0].kind)
+        return [self._exposure_to(kind) for kind in SeriesKind if kind in kinds]
+
+    def _exposure_to(self, kind: SeriesKind) -> Exposure:
+        return Exposure(kind, self.dv01 if kind is SeriesKind.RATE else self.exposure)
 
 
 @dataclass(frozen=True)
 class Rendered(Generic[Output]):
     """All that is kept of one series among many."""
 
-    market: Market
     note: str
     output: Output
 
 
+Render = Callable[[Market, MarketAnalysis, Exposure], Output]
+
+
 def analyze_many(
-    sources: Sequence[str], request: Request, render: Callable[[Market, MarketAnalysis], Output]
+    sources: Sequence[str], request: Request, render: Render[Output]
 ) -> Iterator[Outcome[Rendered[Output]]]:
     """In the order of `sources`. `render` runs in the worker, so that little comes back."""
     waiting = {}
@@ -63,8 +111,7 @@ def analyze_many(
             position += 1
 
 
-def _rendered(
-    request: Request, render: Callable[[Market, MarketAnalysis], Output], source: str
-) -> Rendered[Output]:
-    series, analysis = request.analyze(source)
-    return Rendered(series.market, series.summary, render(series.market, analysis))
+def _rendered(request: Request, render: Render[Output], source: str) -> Rendered[Output]:
+    done = request.analyze(source)
+    note = "; ".join(filter(None, [done.series.summary, done.misfit]))
+    return Rendered(note, render(done.series.market, done.analysis, done.exposure))

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import date
 
 import pandas as pd
 
 from volmon.analysis import across
-from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.errors import InputError
 from volmon.market.bars import PRICE_COLUMNS
 from volmon.market.identity import describe_market
-from volmon.risk.exposure import Exposure
+from volmon.risk.daily import published_table
+from volmon.risk.losses import checked_levels
 from volmon.risk.outlook import LEVELS, Outlook, outlook
 from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest
-from volmon.workflows.analyze import Request, analyze_lead
+from volmon.workflows.analyze import Analyzed, Request, as_day
 from volmon.workflows.loading import load_series
 
 
@@ -43,6 +44,10 @@ def analyze(
     source: SourceLike,
     model: str = "adaptive",
     *,
+    as_of: date | str | None = None,
+    exposure: float | None = None,
+    dv01: float | None = None,
+    levels: Iterable[float] = (),
     discount: float | None = None,
     lead: "SourceLike | None" = None,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
@@ -57,6 +62,14 @@ def analyze(
         As for `read_prices`.
     model
         "adaptive", or the plain filters "normal" and "laplace".
+    as_of
+        The last day to read, such as "2008-09-15".
+    exposure
+        The value of a position, negative for a short, for losses in money.
+    dv01
+        For a rate, in place of `exposure`: the loss from a rise of one basis point.
+    levels
+        More confidence levels for VaR and ES, such as 0.995.
     discount
         For a plain filter, the share of its belief kept each day: 0.94 unless given.
     lead
@@ -78,14 +91,20 @@ def analyze(
     FetchError
         Yahoo gave no prices.
     """
-    return _analysis(source, model, discount, lead, shocks_per_year, calendar, read_options).table
+    settings = ModelSettings.of(name=model, discount=discount)
+    options, day = ReadOptions.of(**read_options), as_day(as_of)
+    request = Request(options, calendar, settings, shocks_per_year, day, exposure, dv01)
+    done = _valued(request.led_by(lead), source)
+    return published_table(done.analysis, done.exposure, checked_levels(levels))
 
 
 def forecast(
     source: SourceLike,
     model: str = "adaptive",
     *,
+    as_of: date | str | None = None,
     exposure: float | None = None,
+    dv01: float | None = None,
     levels: Iterable[float] = LEVELS,
     discount: float | None = None,
     lead: "SourceLike | None" = None,
@@ -97,21 +116,22 @@ def forecast(
 
     Parameters
     ----------
-    exposure
-        The value of a long position, for losses in money.
     levels
         Confidence levels at which `risks` gives the next day's VaR and ES.
-    source, model, discount, lead, shocks_per_year, calendar, **read_options
+    source, model, as_of, exposure, dv01, discount, lead, shocks_per_year, calendar, **read_options
         As for `analyze`.
 
     Returns
     -------
     Outlook
         Volatility, VaR, ES, regime, health and drift; `horizon` for ten days and the term
-        structure; `what_if`; and `as_dict()` for all of it.
+        structure; `what_ifs`; and `as_dict()` for all of it.
     """
-    analysis = _analysis(source, model, discount, lead, shocks_per_year, calendar, read_options)
-    return outlook(analysis, Exposure(amount=exposure), levels)
+    settings = ModelSettings.of(name=model, discount=discount)
+    options, day = ReadOptions.of(**read_options), as_day(as_of)
+    request = Request(options, calendar, settings, shocks_per_year, day, exposure, dv01)
+    done = _valued(request.led_by(lead), source)
+    return outlook(done.analysis, done.exposure, levels)
 
 
 def across_markets(
@@ -139,22 +159,15 @@ def across_markets(
     analyses = {}
     for symbol in sorted(sources, key=lambda symbol: symbol != lead):
         market = describe_market(symbol, from_file=True)
-        _, analyses[market] = replace(request, calendar=market.calendar).analyze(sources[symbol])
+        own = replace(request, calendar=market.calendar, options=ReadOptions.of(kind=market.kind))
+        analyses[market] = own.analyze(sources[symbol]).analysis
         if symbol == lead:
             request = replace(request, lead=analyses[market])
     return across.across_markets(analyses, lead)
 
 
-def _analysis(
-    source: SourceLike,
-    model: str,
-    discount: float | None,
-    lead: "SourceLike | None",
-    shocks_per_year: float,
-    calendar: str | None,
-    read_options: Mapping[str, str],
-) -> MarketAnalysis:
-    settings = ModelSettings.of(name=model, discount=discount)
-    options = ReadOptions.of(**read_options)
-    request = Request(options, calendar, settings, shocks_per_year, analyze_lead(lead, settings))
-    return request.analyze(source)[1]
+def _valued(request: Request, source: SourceLike) -> Analyzed:
+    done = request.analyze(source)
+    if done.misfit:
+        raise InputError(done.misfit)
+    return done
