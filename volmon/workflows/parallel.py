@@ -1,7 +1,10 @@
 """One job for each of many sources, spread over the cores. A bad source stops no other."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -29,12 +32,16 @@ def map_sources(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     """
     workers = max(1, min(len(items), cpu_count()))
     pool = Parallel(n_jobs=workers, return_as="generator_unordered", max_nbytes=None)
-    yield from pool(delayed(_attempt)(job, item, position) for position, item in enumerate(items))
+    attempt = partial(_attempt, job, Path.cwd())
+    yield from pool(delayed(attempt)(item, position) for position, item in enumerate(items))
 
 
-def _attempt(job: Callable[[Item], Result], item: Item, position: int) -> Outcome[Result]:
+def _attempt(
+    job: Callable[[Item], Result], folder: Path, item: Item, position: int
+) -> Outcome[Result]:
     try:
-        return Outcome(position, result=job(item))
+        with chdir(folder):  # a worker outlives a call, and would stay in that call's folder
+            return Outcome(position, result=job(item))
     except VolmonError as error:
         # Without its traceback, which would keep the failed job's data alive.
         return Outcome(position, error=error.with_traceback(None))
