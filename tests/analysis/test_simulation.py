@@ -14,9 +14,8 @@ from volmon.analysis.simulation import (
     simulate,
     ten_day_value_at_risk,
     term_structures,
-    volatility_after,
+    what_if,
 )
-from volmon.errors import InputError
 
 BARS = closes_from(heavy_tailed_returns(600))
 each_model = pytest.mark.parametrize("model", MODELS)
@@ -125,18 +124,13 @@ def test_after_a_crash_volatility_is_expected_to_subside():
 def test_what_if_is_the_volatility_that_such_a_day_would_leave(model, simple_return):
     happened = analysis_of(with_next_close(BARS, np.log1p(simple_return)), model)
 
-    imagined = volatility_after(analysis_of(BARS, model), simple_return)
+    imagined = what_if(analysis_of(BARS, model), np.log1p([simple_return])).annualized_volatility[0]
 
     # A real day would also move the adaptive model's weights.
     tolerance = 0.1 if model == "adaptive" else 1e-9
     assert imagined == pytest.approx(
         happened.table["annualized_volatility"].iloc[-1], rel=tolerance
     )
-
-
-def test_a_what_if_of_minus_five_is_refused_as_no_fraction():
-    with pytest.raises(InputError, match="fraction"):
-        volatility_after(analysis_of(BARS), -5)
 
 
 @each_model

@@ -25,6 +25,9 @@ COLUMNS = [
     "shock",
     "shock_rarity_days",
     "data_note",
+    "regime",
+    "breach",
+    "value_at_risk_99_short",
 ]
 
 

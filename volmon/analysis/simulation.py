@@ -16,7 +16,6 @@ from scipy.special import ndtr, ndtri
 from volmon.analysis.daily import MarketAnalysis
 from volmon.arrays import Array, Rows
 from volmon.bayes.predictive import Distribution, tail_probability
-from volmon.errors import InputError
 
 RISK_DAYS = 10
 _RISK_PATHS = 10_000
@@ -124,17 +123,6 @@ def ten_day_value_at_risk(
         return _ten_day_losses(analysis, row, paths, seed).value_at_risk(level)
 
     return np.array([starting_with(int(row)) for row in np.ravel(rows)], dtype=np.float64)
-
-
-def volatility_after(analysis: MarketAnalysis, simple_return: float) -> float:
-    """The annualized volatility that would follow if the next day moved so much, as in −0.05."""
-    if not -1 < simple_return < math.inf:
-        raise InputError(
-            f"a return must be a fraction above −1, such as −0.05; got {simple_return}"
-        )
-    start = analysis.forecaster.paths_before(len(analysis.bars.frame))
-    daily = start.after(np.log1p([simple_return])).volatility
-    return float(daily[0]) * math.sqrt(_days_per_year(analysis))
 
 
 @dataclass(frozen=True)
