@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import volmon
+from tests.support.feeds import FRED
 from tests.support.prices import random_bars
 from tests.support.tables import BARS, written
 
@@ -107,3 +110,12 @@ class TestAWatchedMarket:
         assert "not valid YAML" in desk.volmon("check", "sample:sp500").err
         assert desk.volmon("check", "sample:sp500").status == 0
         assert desk.volmon("check", "sample:sp500", "--config", "config.yaml").status == 2
+
+
+def test_check_tries_a_watched_markets_fallback(desk, feeds):
+    desk.save(BARS)
+    desk.configure([{"symbol": "MINE", "file": "prices.csv", "fallback": feeds.local(FRED)}])
+
+    assert re.search("Fallback  fails: SP500 at .*HTTP 404", desk.volmon("check", "MINE").out)
+    feeds.serve("SP500", BARS)
+    assert f"last {BARS['close'].iloc[-1]:,.2f} on 2024-01-12" in desk.volmon("check", "MINE").out

@@ -23,6 +23,7 @@ EVERY_DAY = CLOSES.set_axis(pd.date_range("2024-01-01", periods=len(BARS), name=
         ("日期,开盘,最高,最低,收盘", "gbk"),
         ("日期,開盤價,最高價,最低價,收盤價", "big5"),
         ("日付,始値,高値,安値,終値", "cp932"),
+        ("Date,Open,High,Low,終値", "cp932"),
         ("日付,始値,高値,安値,終値", "euc_jp"),
         ("날짜,시가,고가,저가,종가", "cp949"),
         ("Дата,Открытие,Максимум,Минимум,Закрытие", "cp1251"),
@@ -143,6 +144,12 @@ def test_an_infinite_close_in_a_dataframe_is_no_value(infinity):
     closes = CLOSES["close"].mask(CLOSES.index == "2023-12-12", infinity)
 
     assert volmon.read_prices(closes)["close"].isna().sum() == 1
+
+
+def test_full_width_digits_are_digits(tmp_path):
+    text = "date,close\n2024-01-16,1234.4\n2024-01-17,１，２３４．５\n"
+
+    assert read_text(tmp_path, text).bars["close"].tolist() == [1234.4, 1234.5]
 
 
 def test_a_letter_is_no_value_only_among_returns(tmp_path):

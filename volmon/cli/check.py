@@ -41,4 +41,4 @@ def check(
     read_options = ReadOptions.of(**options.read_options(context))
     watched = as_watched(source, options.watched_markets(config), read_options, calendar)
     loaded = load_series(watched or source, read_options, calendar)
-    typer.echo(describe_source(loaded, is_watched=watched is not None))
+    typer.echo(describe_source(loaded, watched))

@@ -8,9 +8,8 @@ from volmon.errors import InputError
 
 # A table of digits has too few letters to tell one legacy code page from another.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-# Western European words have no three accented letters running, nor ð, ý or þ.
-_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3}|[\xf0\xfd\xfe]")
-_HEAD_BYTES = 2000
+# Bytes that Windows-1252 lacks, and what Western words lack: ð, ý, þ or three accents running.
+_FOREIGN_TEXT = re.compile(rb"[\x81\x8d\x8f\x90\x9d\xf0\xfd\xfe]|[\x80-\xff]{3}")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -28,7 +27,9 @@ def decode(data: bytes, encoding: str | None = None) -> str:
 
 
 def is_in_another_code_page(data: bytes) -> bool:
-    """Whether text starts in neither Unicode nor Windows-1252. It does not tell which."""
-    head = data[:_HEAD_BYTES]
-    is_utf8 = "\ufffd" not in head.decode(errors="replace")[:-1]
-    return not is_utf8 and b"\0" not in head and _FOREIGN_WORD.search(head) is not None
+    """Whether text is in neither Unicode nor Windows-1252. It does not tell which it is in."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return b"\0" not in data and _FOREIGN_TEXT.search(data) is not None
+    return False

@@ -84,4 +84,6 @@ def option(name: str, value: str = "") -> str:
     flag = f"--{name.replace('_', '-')} {value}".strip()
     if name == "symbol":  # in config, that key names the market
         return f"{flag} (in Python, symbol; in config, file_symbol)"
+    if value.startswith("%"):  # which YAML reserves
+        value = f"'{value}'"
     return f"{flag} (in config, {name}: {value})" if value else f"{flag} (in config, {name})"

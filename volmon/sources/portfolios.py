@@ -26,12 +26,12 @@ from volmon.risk.positions import (
     Position,
     find_conversion,
 )
-from volmon.settings import Settings
+from volmon.settings import ConfigPath, Settings
 from volmon.sources.addresses import Address, is_url
 from volmon.sources.choosing import is_yahoo_symbol, source_label
 from volmon.sources.positions import read_positions
 from volmon.sources.samples import is_sample
-from volmon.sources.settings import ConfigPath, MarketSettings
+from volmon.sources.settings import MarketSettings
 from volmon.text import one_line, suggest
 
 _Amount = Annotated[float, Field(gt=-LARGEST_AMOUNT, lt=LARGEST_AMOUNT)]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     ValidationInfo,
@@ -20,19 +19,10 @@ from volmon.market.currencies import CurrencyCode
 from volmon.market.identity import Market, describe_market
 from volmon.market.kinds import SeriesKind
 from volmon.risk.exposure import Exposure
+from volmon.settings import ConfigPath
 from volmon.sources.addresses import Address, is_url
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions
 from volmon.text import one_line
-
-
-def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
-    if not str(path).isprintable():
-        raise ValueError("must be a plain path; in double quotes, write / for \\")
-    folder: Path = (info.context or {}).get("folder", Path())
-    try:
-        return folder / path.expanduser()
-    except RuntimeError:
-        raise ValueError(f"names the home folder of an unknown user, {path.parts[0]}") from None
 
 
 def _address(url: str) -> Address:
@@ -61,7 +51,6 @@ def _new_shares_per_old(ratio: object) -> object:
     return int(new) / int(old) if new.isdecimal() and old.isdecimal() and int(old) else ratio
 
 
-ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
 _Days = Annotated[
     tuple[date, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]

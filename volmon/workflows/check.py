@@ -8,24 +8,28 @@ from datetime import date
 import numpy as np
 
 from volmon import text
+from volmon.errors import VolmonError
 from volmon.market.kinds import SeriesKind
+from volmon.sources.choosing import Sources
+from volmon.sources.settings import MarketSettings, SourceSettings
 from volmon.sources.source import Skipped
 from volmon.workflows.loading import LoadedSeries
 
 _WIDTH = 96
 
 
-def describe_source(loaded: LoadedSeries, is_watched: bool) -> str:
+def describe_source(loaded: LoadedSeries, watched: MarketSettings | None) -> str:
     """Plain text that accounts for every row which did not become an undoubted bar."""
     market = loaded.market
     facts = [
         ("Source", loaded.label),
-        *([("Options", f"those of {market.symbol} in the config")] if is_watched else []),
+        *([("Options", f"those of {market.symbol} in the config")] if watched else []),
         *loaded.reading.understood,
         *([("Kind", market.kind)] if market.kind is not SeriesKind.PRICE else []),
         ("Calendar", market.calendar or "none, so consecutive rows are consecutive days"),
         *_extent(loaded),
         ("Checks", loaded.summary or "no bar was dropped or doubted"),
+        *([("Fallback", _tried(watched.fallback))] if watched and watched.fallback else []),
     ]
     sections = [
         [f"{label:<10}{text.one_line(words)}" for label, words in facts],
@@ -33,6 +37,16 @@ def describe_source(loaded: LoadedSeries, is_watched: bool) -> str:
         list(_findings(loaded)),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _tried(fallback: SourceSettings) -> str:
+    """A fallback is seldom asked, so a fault in it would otherwise show on the worst day."""
+    source = Sources()(fallback)
+    try:
+        closes = source.read().bars["close"].dropna()
+    except VolmonError as error:
+        return f"fails: {error}"
+    return f"{source.label}; last {text.price(closes.iloc[-1])} on {closes.index[-1]:%Y-%m-%d}"
 
 
 def _extent(loaded: LoadedSeries) -> Iterator[tuple[str, str]]:

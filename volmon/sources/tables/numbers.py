@@ -24,6 +24,7 @@ _DECORATED = re.compile(
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_SPACERS}]{{0,40}}[0-9])?[.,]?(?:[eE][-+]?[0-9]{{1,3}})?)"
     rf"(?P<after>\s?%?\s?{_CURRENCY}?[-)]?)"
 )
+_FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 _VOTES = 50  # cells that show their decimal mark, after which a column's mark is known
 
 
@@ -49,7 +50,7 @@ def parse_number(text: str, mark: DecimalMark) -> float | None:
     >>> parse_number("1385,67", "point") is None
     True
     """
-    parts = _DECORATED.fullmatch(text)
+    parts = _DECORATED.fullmatch(text if text.isascii() else text.translate(_FROM_FULL_WIDTH))
     if not parts or not _SPELLINGS[mark].fullmatch(parts["digits"]):
         return None
     size = float(parts["digits"].translate(_TO_PLAIN[mark]))
