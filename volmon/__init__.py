@@ -13,7 +13,7 @@ from volmon.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from volmon import bayes
-    from volmon.report.charts import plot_returns, plot_volatility
+    from volmon.report.plots import plot_returns, plot_volatility
     from volmon.workflows.api import across_markets, analyze, forecast, read_prices
     from volmon.workflows.backtesting.request import backtest
 
@@ -38,8 +38,8 @@ _HOMES = {
     "analyze": "volmon.workflows.api",
     "backtest": "volmon.workflows.backtesting.request",
     "forecast": "volmon.workflows.api",
-    "plot_returns": "volmon.report.charts",
-    "plot_volatility": "volmon.report.charts",
+    "plot_returns": "volmon.report.plots",
+    "plot_volatility": "volmon.report.plots",
     "read_prices": "volmon.workflows.api",
 }
 

@@ -4,10 +4,12 @@ from itertools import combinations
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.dates import num2date
 from matplotlib.image import imread
+from PIL import Image, ImageColor
 
 from tests.support.prices import random_bars
 from volmon.analysis.daily import analyze_market
@@ -15,9 +17,10 @@ from volmon.errors import InputError
 from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
 from volmon.market.identity import Market
-from volmon.report import style
-from volmon.report.bands import returns_in_band
-from volmon.report.charts import market_chart, plot_returns, plot_volatility
+from volmon.report import palette, style
+from volmon.report.bands import moves_in_band
+from volmon.report.charts import market_chart
+from volmon.report.plots import plot_returns, plot_volatility
 from volmon.sources.samples import read_sample
 
 SP500 = Market("^GSPC", "S&P 500", region="us")
@@ -45,14 +48,14 @@ def drawn_labels(axes):
 
 
 def test_a_days_range_and_close_are_simple_returns_from_the_previous_close(bars, analysis):
-    day = returns_in_band(analysis, slice(None)).loc["2010-05-06"]
+    day = moves_in_band(analysis, slice(None)).loc["2010-05-06"]
 
     expected = bars.loc["2010-05-06", ["low", "high", "close"]] / bars.loc["2010-05-05", "close"]
-    assert day[["low", "high", "close"]].tolist() == pytest.approx((expected - 1).tolist())
+    assert day[["low", "high", "close"]].tolist() == pytest.approx((100 * expected - 100).tolist())
 
 
 def test_the_band_holds_98_percent_of_the_forecast_made_for_that_day(analysis):
-    band = returns_in_band(analysis, slice(2000, 2100))
+    band = moves_in_band(analysis, slice(2000, 2100)) / 100
     forecasts = analysis.forecasts[2000:2100]
 
     assert forecasts.cdf(np.log1p(band["band_low"].to_numpy())) == pytest.approx(0.01, rel=1e-4)
@@ -142,14 +145,13 @@ def test_drawing_leaves_matplotlibs_settings_alone(analysis):
     before = dict(dict.items(matplotlib.rcParams))
 
     plot_returns(analysis, new_axes())
-    market_chart(SP500, analysis, load_catalogue())
 
     assert dict(dict.items(matplotlib.rcParams)) == before
 
 
 @pytest.mark.parametrize("plot", [plot_returns, plot_volatility])
 def test_a_table_that_cannot_be_drawn_is_refused_with_the_reason(plot, bars, analysis):
-    with pytest.raises(InputError, match="no column log_return"):
+    with pytest.raises(InputError, match="no column (log_return|annualized_volatility);"):
         plot(bars)
     with pytest.raises(InputError, match="no rows"):
         plot(analysis.table.iloc[:0])
@@ -172,3 +174,31 @@ def test_any_name_fits_inside_the_picture_of_a_short_history_of_closes(name):
     pixels = imread(io.BytesIO(picture))
     assert pixels[:40].min() < 0.5
     assert pixels[:, -3:].min() == 1
+
+
+def test_the_picture_puts_a_shock_where_its_day_and_size_say(analysis):
+    def mark_in(first, last):
+        picture = market_chart(SP500, analysis, load_catalogue(), first=first, last=last)
+        panel = np.array(Image.open(io.BytesIO(picture)))[110:426]
+        rows, columns = np.nonzero((panel == ImageColor.getrgb(palette.ORANGE)).all(axis=2))
+        return np.median(columns), np.median(rows)
+
+    # The fall of 2007-02-27 is the only shock in either window, and their lowest point.
+    left, low = mark_in(date(2007, 2, 26), date(2007, 3, 12))
+    right, _ = mark_in(date(2007, 1, 2), date(2007, 2, 28))
+
+    assert left < 250 < 600 < right
+    assert low > 200
+
+
+@pytest.mark.parametrize(
+    ("column", "shown", "tick"), [("change", 12.5, "50 bp"), ("pnl", 0.125, "50")]
+)
+def test_a_rate_is_plotted_in_basis_points_and_a_portfolio_in_money(column, shown, tick):
+    figures = {column: 0.125, "value_at_risk_99": 0.2, "shock": ""}
+    table = pd.DataFrame(figures, index=pd.bdate_range("2020-03-02", periods=5))
+
+    axes = plot_returns(table, new_axes())
+
+    assert axes.lines[1].get_ydata().tolist() == [shown] * 5
+    assert axes.yaxis.get_major_formatter()(50) == tick

@@ -1,4 +1,4 @@
-"""A market's days as charts show them, in simple returns. Needs no matplotlib."""
+"""A series' days as every chart shows them: in per cent, basis points or money."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,15 +9,23 @@ import pandas as pd
 
 from volmon import text
 from volmon.analysis.daily import MarketAnalysis
+from volmon.arrays import Array
+from volmon.market.bars import days_of
 from volmon.market.catalogue import Catalogue
+from volmon.market.kinds import SeriesKind
+from volmon.report.units import Units
+from volmon.risk.exposure import Exposure
 
-_BAND_TOP = 0.99
+VOLATILITY = ["annualized_volatility", "annualized_volatility_low", "annualized_volatility_high"]
+_KINDS_BY_COLUMN = {"change": SeriesKind.RATE, "pnl": SeriesKind.PORTFOLIO}
+
+Source = MarketAnalysis | pd.DataFrame  # the latter is a daily table, as it is published
 
 
 @dataclass(frozen=True)
 class ShockMark:
     day: date
-    log_move: float  # to the close, or to the day's extreme when the close gave most of it back
+    value: float  # at the close, or at the day's extreme when the close gave most of it back
     extreme: bool
     event: str | None
     size: str
@@ -27,48 +35,78 @@ class ShockMark:
         return f"{text.one_line(self.event)} {self.size}" if self.event else self.size
 
 
-def returns_in_band(source: MarketAnalysis | pd.DataFrame, rows: slice) -> pd.DataFrame:
+def units_of(source: Source) -> Units:
+    if isinstance(source, MarketAnalysis):
+        return Units(Exposure(source.bars.kind))
+    kinds = (kind for column, kind in _KINDS_BY_COLUMN.items() if column in source)
+    return Units(Exposure(next(kinds, SeriesKind.PRICE)))
+
+
+def daily_table(source: Source) -> pd.DataFrame:
+    """With the move, of any kind, in `log_return`."""
+    if isinstance(source, MarketAnalysis):
+        return source.table
+    return source.rename(columns=dict.fromkeys(_KINDS_BY_COLUMN, "log_return"))
+
+
+def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
     """Columns `close`, `low` and `high` (from the previous close), `band_low` and `band_high`.
 
-    The band's floor is the 99% VaR and its top the forecast's 99th percentile. A daily table
-    holds neither that nor the range, so its band mirrors the VaR and its range is missing.
+    The band runs from the forecast's 1st percentile to its 99th. A daily table has no range, and
+    one without the upper tail has the lower mirrored.
     """
-    table = daily_table(source).iloc[rows]
-    floor = -table["value_at_risk_99"].to_numpy()
-    growth = table["log_return"].transform("exp")
-    returns = pd.DataFrame({"close": growth - 1, "band_low": np.expm1(floor)})
-    if isinstance(source, pd.DataFrame):
-        return returns.assign(band_high=np.expm1(-floor), low=np.nan, high=np.nan)
-    bars = source.bars.frame.iloc[rows]
-    return returns.assign(
-        band_high=np.expm1(source.forecasts[:-1][rows].quantile(_BAND_TOP)),
-        low=growth * bars["low"] / bars["close"] - 1,
-        high=growth * bars["high"] / bars["close"] - 1,
-    )
+    table = daily_table(source)
+    close, floor = (table[name].to_numpy()[rows] for name in ("log_return", "value_at_risk_99"))
+    top = np.asarray(table.get("value_at_risk_99_short", table["value_at_risk_99"]))[rows]
+    beyond = np.full((2, len(close)), np.nan)
+    if isinstance(source, MarketAnalysis):
+        prices = np.array([source.bars.frame[name] for name in ("close", "low", "high")])[:, rows]
+        if not source.bars.kind.is_additive:
+            prices = np.log(np.where(prices > 0, prices, np.nan))
+        beyond = prices[1:] - prices[0]
+    shown = units_of(source).shown_move(np.column_stack([close, *(close + beyond), -floor, top]))
+    return pd.DataFrame(shown, table.index[rows], ["close", "low", "high", "band_low", "band_high"])
 
 
-def daily_table(source: MarketAnalysis | pd.DataFrame) -> pd.DataFrame:
-    return source if isinstance(source, pd.DataFrame) else source.table
+def volatility_in_band(source: Source, rows: slice) -> pd.DataFrame:
+    """Columns `middle`, `low` and `high`: annualized, with its 90% credible interval."""
+    table = daily_table(source)
+    volatility = np.column_stack([table[name] for name in VOLATILITY])[rows]
+    shown = units_of(source).shown_volatility(volatility)
+    return pd.DataFrame(shown, table.index[rows], ["middle", "low", "high"])
 
 
 def shock_marks(
-    source: MarketAnalysis | pd.DataFrame, rows: slice, catalogue: Catalogue, region: str | None
+    source: Source, rows: slice, catalogue: Catalogue, region: str | None
 ) -> Sequence[ShockMark]:
     """The shocks in the order that they deserve a label: the last day's, named ones, the rest."""
-    table = daily_table(source).iloc[rows]
-    shocked = table[table["shock"].isin(["shock", "extreme"])]
-    moves = {} if isinstance(source, pd.DataFrame) else {s.day: s for s in source.shocks}
+    table, units = daily_table(source).iloc[rows], units_of(source)
+    severities, closes = table["shock"].to_numpy(), table["log_return"].to_numpy()
+    shocked = (severities == "shock") | (severities == "extreme")
+    shocks = source.shocks if isinstance(source, MarketAnalysis) else ()
+    within_day = {shock.day: shock.move for shock in shocks if shock.within_day}
     marks = []
-    days: list[date] = list(pd.DatetimeIndex(shocked.index).date)
-    for day, severity, log_return in zip(
-        days, shocked["shock"], shocked["log_return"], strict=True
+    for day, severity, close in zip(
+        days_of(table)[shocked].tolist(), severities[shocked], closes[shocked], strict=True
     ):
-        shock = moves.get(day)
-        if shock and shock.within_day:
-            log_move, size = shock.move, f"{text.move(shock.move)} intraday"
-        else:
-            log_move, size = log_return, text.move(log_return)
-        event = catalogue.event_name(day, region)
-        marks.append(ShockMark(day, log_move, severity == "extreme", event, size))
+        move = within_day.get(day, close)
+        size = units.move(move) + (" intraday" if day in within_day else "")
+        value, event = float(units.shown_move(move)), catalogue.event_name(day, region)
+        marks.append(ShockMark(day, value, severity == "extreme", event, size))
     last_day = table.index[-1].date()
-    return sorted(marks, key=lambda m: (m.day != last_day, not m.event, -abs(m.log_move)))
+    return sorted(marks, key=lambda mark: (mark.day != last_day, not mark.event, -abs(mark.value)))
+
+
+def move_limits(moves: pd.DataFrame, marks: Sequence[ShockMark]) -> tuple[float, float]:
+    """The ends of an axis for these moves, with room for the marks' labels."""
+    values = np.nan_to_num(moves.to_numpy())
+    bottom, top = min(values.min(), -1e-4), max(values.max(), 1e-4)
+    room = top - bottom
+    has_falls, has_rises = (any(side * mark.value > 0 for mark in marks) for side in (-1, 1))
+    return bottom - room * (0.05 + 0.22 * has_falls), top + room * (0.05 + 0.08 * has_rises)
+
+
+def move_extents(moves: pd.DataFrame) -> tuple[Array, Array]:
+    """How far below and above zero each day's drawing reaches, for labels to keep clear of."""
+    drawn = np.nan_to_num(np.column_stack([moves["low"], moves["high"], moves["close"]]))
+    return drawn.min(axis=1, initial=0), drawn.max(axis=1, initial=0)

@@ -1,128 +1,100 @@
-"""Labels on a matplotlib chart that never cover each other or the data, nor leave the axes."""
+"""Places for a chart's labels that never cover each other or the data, nor leave the frame.
 
-from collections.abc import Iterator, Sequence
+Everything is in dots, counted rightwards and upwards.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.collections import LineCollection
-from matplotlib.text import Text
-from matplotlib.transforms import Bbox, IdentityTransform
 
 from volmon.arrays import Array
-from volmon.report import style
+from volmon.report.bands import ShockMark
 
-_FONT_SIZE = style.FONT_SIZE - 1
-_MOST_TRIED = 40
+MOST_LABELS = 40
 _DISTANCES = [0.9 + 1.3 * step for step in range(14)]  # from the point, in lines of text
 _SHARES_TO_THE_LEFT = (0.5, 1.0, 0.0)
+
+Point = tuple[float, float]
+
+
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    def overlaps(self, others: Array | Sequence["Box"]) -> bool:
+        left, bottom, right, top = np.reshape(others, (-1, 4)).T
+        across, up = (left < self.right) & (right > self.left), bottom < self.top
+        return bool(np.any(across & up & (top > self.bottom)))
 
 
 @dataclass(frozen=True)
 class Label:
-    x: float
-    y: float
     words: str
-    short: str  # the words without a name, which alone is worth a long leader
+    box: Box
+    leader: tuple[Point, Point]
 
 
-class PointLabels(Artist):
-    """Labels for points, most important first. One without room is shortened or left out.
+def place_labels(
+    marks: Iterable[tuple[ShockMark, Point]],
+    spans: Array,
+    frame: Box,
+    line: float,
+    width_of: Callable[[str], float],
+) -> list[Label]:
+    """Marks come most important first. A label without room loses its name, or is left out.
 
-    They are placed as the figure is drawn, since only then is the size of the axes known.
     `spans` has a row (x, bottom, top) for each vertical stretch of data to keep clear.
     """
+    # The margin covers the markers at the ends of spans.
+    data = spans[:, [0, 1, 0, 2]] + line * np.array([-1, -1, 1, 1]) / 3
+    taken: list[Box] = []
 
-    zorder = 0  # drawn before the texts that it moves
+    def candidates(mark: ShockMark, x: float, y: float) -> Iterator[Label]:
+        for words in dict.fromkeys([mark.label, mark.size]):
+            width, is_named = width_of(words), words != mark.size
+            for box in _places(x, y, width, line, frame, mark.value > 0, is_named):
+                end = min(max(x, box.left), box.right), min(max(y, box.bottom), box.top)
+                yield Label(words, box, ((x, y), end))
 
-    def __init__(self, axes: Axes, labels: Sequence[Label], spans: Array) -> None:
-        super().__init__()
-        self.set_in_layout(False)
-        self._chart = axes
-        self._spans = spans
-        self._labels = labels[:_MOST_TRIED]
-        self._texts = [
-            axes.text(
-                0,
-                0,
-                label.words,
-                transform=IdentityTransform(),
-                size=_FONT_SIZE,
-                color=style.INK,
-                verticalalignment="bottom",
-                parse_math=False,
-                in_layout=False,
-            )
-            for label in self._labels
-        ]
-        # Dotted and in the colour of the marks, so as not to pass for a day's range.
-        self._leaders = LineCollection(
-            [],
-            colors=style.ORANGE,
-            linewidths=0.9,
-            linestyles=":",
-            transform=IdentityTransform(),
-            in_layout=False,
-        )
-        axes.add_collection(self._leaders, autolim=False)
+    def claims(label: Label) -> list[Box]:
+        (left, bottom, right, top), (xs, ys) = label.box, zip(*label.leader, strict=True)
+        padded = Box(left - line / 2, bottom - line / 10, right + line / 2, top + line / 10)
+        return [padded, Box(min(xs), min(ys), max(xs), max(ys))]
 
-    def draw(self, renderer: RendererBase) -> None:
-        to_dots, frame = self._chart.transData.transform, self._chart.bbox
-        line = _FONT_SIZE * float(np.asarray(renderer.points_to_pixels(1.0)))
-        xs, bottoms = to_dots(self._spans[:, [0, 1]]).T
-        tops = to_dots(self._spans[:, [0, 2]])[:, 1]
-        # Rows of left, bottom, right, top; the margin covers the markers at the ends of spans.
-        data = np.column_stack([xs, bottoms, xs, tops]) + line * np.array([-1, -1, 1, 1]) / 3
-        placed: list[Bbox] = []
-        leaders = []
-
-        def show(shown: Text, words: str, x: float, y: float, label: Label) -> bool:
-            shown.set(text=words, visible=True)
-            size = shown.get_window_extent(renderer)
-            for box in _places(x, y, size, line, frame, label.y > 0, words != label.short):
-                leader = [(x, y), (min(max(x, box.x0), box.x1), min(max(y, box.y0), box.y1))]
-                claim = [box.padded(line / 2, line / 10), Bbox(leader)]
-                if not _covers(box, data) and not any(b.count_overlaps(placed) for b in claim):
-                    shown.set_position((box.x0, box.y0))
-                    placed.extend([box, Bbox(leader)])
-                    leaders.append(leader)
-                    return True
-            return False
-
-        for label, shown in zip(self._labels, self._texts, strict=True):
-            x, y = to_dots((label.x, label.y))
-            wordings = dict.fromkeys([label.words, label.short]) if frame.contains(x, y) else ()
-            shown.set_visible(any(show(shown, words, x, y, label) for words in wordings))
-        self._leaders.set_segments(leaders)
+    labels = []
+    for mark, (x, y) in list(marks)[:MOST_LABELS]:
+        for label in candidates(mark, x, y) if frame.left <= x <= frame.right else ():
+            if not label.box.overlaps(data) and not any(b.overlaps(taken) for b in claims(label)):
+                labels.append(label)
+                taken += [label.box, claims(label)[1]]
+                break
+    return labels
 
 
 def _places(
-    x: float, y: float, size: Bbox, line: float, frame: Bbox, is_rise: bool, is_named: bool
-) -> Iterator[Bbox]:
+    x: float, y: float, width: float, line: float, frame: Box, is_rise: bool, is_named: bool
+) -> Iterator[Box]:
     """Boxes inside the frame, best first: above a rise or below a fall, then beside it.
 
-    None lies across zero, where it would pass for a move the other way.
+    None lies across zero, where it would pass for a move the other way. Only a name is worth a
+    long leader.
     """
-    width, height = size.width, size.height
     near = _DISTANCES[:3]
     corners = [
         (
-            max(frame.x0, min(x - share * width, frame.x1 - width)),
-            y + distance * line if is_rise else y - distance * line - height,
+            max(frame.left, min(x - share * width, frame.right - width)),
+            y + distance * line if is_rise else y - distance * line - line,
         )
         for distance, share in product(_DISTANCES if is_named else near, _SHARES_TO_THE_LEFT)
     ]
     for distance in near if is_named else ():
         lefts = (x - distance * line - width, x + distance * line)
-        corners += [(left, y - height / 2) for left in lefts]
+        corners += [(left, y - line / 2) for left in lefts]
     for left, bottom in corners:
-        if frame.x0 <= left <= frame.x1 - width and frame.y0 <= bottom <= frame.y1 - height:
-            yield Bbox.from_bounds(left, bottom, width, height)
-
-
-def _covers(box: Bbox, others: Array) -> bool:
-    left, bottom, right, top = others.T
-    return bool(np.any((left < box.x1) & (right > box.x0) & (bottom < box.y1) & (top > box.y0)))
+        if frame.left <= left <= frame.right - width and frame.bottom <= bottom <= frame.top - line:
+            yield Box(left, bottom, left + width, bottom + line)

@@ -1,7 +1,4 @@
-"""The look of every matplotlib chart, set on each figure so that rcParams are left alone.
-
-Blue and orange carry the meaning: they differ to every common kind of colour vision.
-"""
+"""The look of every matplotlib chart, set on each figure so that rcParams are left alone."""
 
 import io
 import warnings
@@ -12,15 +9,9 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from volmon.report.palette import BLUE, GRID, INK, MUTED, ORANGE, RANGE
 from volmon.text import one_line
 
-INK = "#1b2430"
-MUTED = "#5b6675"
-GRID = "#e3e7ec"
-RANGE = "#8b96a5"
-BLUE = "#1f5fa8"
-BAND = "#cfe0f3"
-ORANGE = "#c2500a"
 SERIES = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", RANGE, "#8c6d31")
 
 FONT_SIZE = 10

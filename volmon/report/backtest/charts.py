@@ -15,12 +15,12 @@ from volmon.evaluation.across import ContagionScore
 from volmon.evaluation.comparison import TITLES, VOLMON
 from volmon.evaluation.market import DailyDetail
 from volmon.market.catalogue import Catalogue
-from volmon.report import style
+from volmon.report import palette, style
 
 _PIT_BINS = 20
 _MOST_EVENTS_NAMED = 4
 _PEER_COLOURS = dict(
-    zip([name for name in TITLES if name != VOLMON], [*style.SERIES, style.INK], strict=True)
+    zip([name for name in TITLES if name != VOLMON], [*style.SERIES, palette.INK], strict=True)
 )
 
 
@@ -31,7 +31,7 @@ def cumulative_advantage_chart(detail: DailyDetail) -> bytes:
     totals = scores.drop(columns=VOLMON).rsub(scores[VOLMON], axis="index").cumsum()
     for name in totals.iloc[-1].sort_values(ascending=False).index:
         axes.plot(totals.index, totals[name], color=_PEER_COLOURS[name], lw=1.3, label=TITLES[name])
-    axes.axhline(0, color=style.INK, lw=0.8)
+    axes.axhline(0, color=palette.INK, lw=0.8)
     style.date_axis(axes)
     return _finish(figure)
 
@@ -42,9 +42,11 @@ def pit_chart(detail: DailyDetail) -> bytes:
     counts, edges = np.histogram(detail.days["pit"], _PIT_BINS, (0, 1))
     days = len(detail.days)
     low, high = stats.binom.interval(0.95, days, 1 / _PIT_BINS)
-    axes.axhspan(low / days, high / days, color=style.BAND, label="95% band if calibrated")
-    axes.bar(edges[:-1], counts / days, 0.9 / _PIT_BINS, align="edge", color=style.BLUE, alpha=0.75)
-    axes.axhline(1 / _PIT_BINS, color=style.INK, lw=0.8, label="ideal")
+    axes.axhspan(low / days, high / days, color=palette.BAND, label="95% band if calibrated")
+    axes.bar(
+        edges[:-1], counts / days, 0.9 / _PIT_BINS, align="edge", color=palette.BLUE, alpha=0.75
+    )
+    axes.axhline(1 / _PIT_BINS, color=palette.INK, lw=0.8, label="ideal")
     axes.set_xlim(0, 1)
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
     style.percent_axis(axes)
@@ -57,13 +59,15 @@ def breaches_chart(detail: DailyDetail, catalogue: Catalogue, region: str | None
     days = detail.days
     top = max(12, days["breaches"].max() + 2)
     zones = list(basel_zones(np.arange(top)))
-    for zone, colour, line in (("yellow", "#e69f00", "--"), ("red", style.ORANGE, "-")):
+    for zone, colour, line in (("yellow", "#e69f00", "--"), ("red", palette.ORANGE, "-")):
         axes.axhline(zones.index(zone) - 0.5, color=colour, ls=line, lw=1, label=f"{zone} above")
-    axes.step(days.index, days["breaches"], where="post", color=style.BLUE, lw=1.3)
+    axes.step(days.index, days["breaches"], where="post", color=palette.BLUE, lw=1.3)
     breached = days[days["breach"]]
-    axes.plot(breached.index, [-0.6] * len(breached), "|", color=style.INK, ms=7, label="a breach")
+    axes.plot(
+        breached.index, [-0.6] * len(breached), "|", color=palette.INK, ms=7, label="a breach"
+    )
     for day, name in _deepest_events(breached, days.index, catalogue, region):
-        axes.axvline(date2num(day), color=style.RANGE, lw=0.6, ls=":")
+        axes.axvline(date2num(day), color=palette.RANGE, lw=0.6, ls=":")
         axes.annotate(
             name,
             (day, 1),
@@ -72,7 +76,7 @@ def breaches_chart(detail: DailyDetail, catalogue: Catalogue, region: str | None
             ha="right",
             va="top",
             size=style.FONT_SIZE - 2,
-            color=style.MUTED,
+            color=palette.MUTED,
             parse_math=False,
         )
     axes.set_ylim(-1.2, top + 3)
@@ -89,7 +93,7 @@ def discount_chart(detail: DailyDetail) -> bytes:
         axes.plot(
             scores, marker=marker, ms=4, color=_PEER_COLOURS[str(name)], label=TITLES[str(name)]
         )
-    axes.axhline(detail.log_scores[VOLMON].mean(), color=style.BLUE, lw=1.5, label="volmon")
+    axes.axhline(detail.log_scores[VOLMON].mean(), color=palette.BLUE, lw=1.5, label="volmon")
     axes.set_xticks([0.85, 0.88, 0.91, 0.94, 0.97, 1])
     return _finish(figure)
 
@@ -102,9 +106,9 @@ def reliability_chart(contagion: ContagionScore) -> bytes:
     ).T
     low, high = np.array(stats.binom.interval(0.9, trials.astype(int), frequency)) / trials
     top = 1.1 * max(chance.max(), high.max())
-    axes.plot([0, top], [0, top], color=style.INK, lw=0.8, label="ideal")
-    axes.vlines(chance, low, high, color=style.BAND, lw=4, label="90% interval")
-    axes.plot(chance, frequency, "o", color=style.BLUE, ms=5, label="observed")
+    axes.plot([0, top], [0, top], color=palette.INK, lw=0.8, label="ideal")
+    axes.vlines(chance, low, high, color=palette.BAND, lw=4, label="90% interval")
+    axes.plot(chance, frequency, "o", color=palette.BLUE, ms=5, label="observed")
     axes.set(xlim=(0, top), ylim=(0, top))
     style.percent_axis(axes)
     axes.xaxis.set_major_formatter(PercentFormatter(xmax=1, decimals=0))
@@ -140,7 +144,7 @@ def _finish(figure: Figure) -> bytes:
         ncols=3,
         frameon=False,
         fontsize=style.FONT_SIZE - 1,
-        labelcolor=style.MUTED,
+        labelcolor=palette.MUTED,
         handlelength=1.4,
         columnspacing=1.2,
     )
