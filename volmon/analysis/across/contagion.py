@@ -88,6 +88,18 @@ class Contagion:
         }
         return pd.DataFrame(columns, index=self._symbols)
 
+    def history_of(self, symbol: str, step: int) -> pd.DataFrame:
+        """One market's row of `latest` on every `step`th date, counting back from the last."""
+        market = int(self._symbols.get_indexer(pd.Index([symbol]))[0])
+        since_first = np.flatnonzero(np.logical_or.accumulate(self._scored[:, market]))
+        rows = since_first[::-step][::-1]
+        columns = {
+            f"{role}_{statistic}".removesuffix("_mean"): values
+            for role, first in (("sending", 0), ("catching", len(self._symbols)))
+            for statistic, values in self._summarize(first + market, rows).items()
+        }
+        return pd.DataFrame(columns, index=self._dates[rows])
+
     @cached_property
     def trials(self) -> pd.DataFrame:
         """Every settled trial, with the `chance` and `pooled_rate` given when it was opened."""
@@ -167,8 +179,10 @@ class Contagion:
         strength = expected_counts(self._means_before, rows, self._factors(senders, catchers))
         return np.minimum(self._pooled_rate[rows] * strength, _HIGHEST_CHANCE)
 
-    def _summarize(self, factors: int | slice, rows: slice = slice(None)) -> dict[str, Array]:
-        mean = self._beliefs.mean[rows, factors]
+    def _summarize(
+        self, factors: int | slice, rows: slice | Rows = slice(None)
+    ) -> dict[str, Array]:
+        mean = self._means_before[1:][rows, factors]
         # Rounded shapes repeat, which spares most of the slow inversions of the CDF.
         shape = np.asarray(self._beliefs.shape)[rows, factors].round(1)
         low, high = Gamma(shape, shape / mean).interval()
