@@ -151,7 +151,7 @@ def test_drawing_leaves_matplotlibs_settings_alone(analysis):
 
 @pytest.mark.parametrize("plot", [plot_returns, plot_volatility])
 def test_a_table_that_cannot_be_drawn_is_refused_with_the_reason(plot, bars, analysis):
-    with pytest.raises(InputError, match="no column (log_return|annualized_volatility);"):
+    with pytest.raises(InputError, match=r"no column (log_return|annualized_volatility);"):
         plot(bars)
     with pytest.raises(InputError, match="no rows"):
         plot(analysis.table.iloc[:0])

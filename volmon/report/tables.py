@@ -1,5 +1,8 @@
 """Tables as CSV: full precision, and text that a spreadsheet will not run."""
 
+import csv
+import io
+
 import numpy as np
 import pandas as pd
 from pydantic_core import to_json
@@ -9,14 +12,22 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 def daily_csv(table: pd.DataFrame) -> str:
     """A table indexed by date, with ISO dates and empty cells for missing values."""
-    words = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**{str(name): _inert(column) for name, column in words.items()})
-    return safe.to_csv(index_label="date", date_format="%Y-%m-%d", lineterminator="\n")
+    days = np.datetime_as_string(table.index.to_numpy(), unit="D").tolist()
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(["date", *map(inert, table.columns)])
+    writer.writerows(zip(days, *(_cells(column) for _, column in table.items()), strict=True))
+    return output.getvalue()
 
 
-def _inert(column: pd.Series) -> pd.Series:
-    words = column.astype(str)
-    return words.mask(words.str.startswith(_FORMULA_STARTS), "'" + words)
+def inert(words: str) -> str:
+    """Marked as text where a spreadsheet would take it for a formula."""
+    return f"'{words}" if words.startswith(_FORMULA_STARTS) else words
+
+
+def _cells(column: pd.Series) -> list[object]:
+    cells = column.to_numpy(object, na_value="").tolist()
+    return cells if column.dtype.kind in "fib" else [inert(str(cell)) for cell in cells]
 
 
 def daily_json(table: pd.DataFrame) -> str:

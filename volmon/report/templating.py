@@ -18,7 +18,13 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.globals["version"] = VERSION
 _ENVIRONMENT.filters.update(
-    percent=text.percent, move=text.move, loss=text.loss, money=text.money, counted=text.count
+    number=text.number,
+    signed=text.signed,
+    percent=text.percent,
+    move=text.move,
+    loss=text.loss,
+    money=text.money,
+    counted=text.count,
 )
 
 

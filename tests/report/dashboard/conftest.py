@@ -31,7 +31,7 @@ def lehman_view():
         "LATE": FeedStatus(FeedState.LATE, "no new price since 2008-09-10"),
         "BROKEN": FeedStatus(FeedState.FAILING, "the reply was <html>"),
     }
-    return monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 2_000_000})
+    return monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 20_000_000_000})
 
 
 @pytest.fixture(scope="session")

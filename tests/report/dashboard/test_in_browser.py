@@ -1,249 +1,238 @@
-"""The pages in the system's Chromium, opened from disk at desktop and phone width."""
+"""The pages in Chromium and Firefox, opened from disk at desktop and phone width."""
 
-import os
 import re
-import shutil
-from datetime import timedelta
-from itertools import combinations
+from datetime import date, timedelta
+from itertools import combinations, count
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from selenium.webdriver import Keys
+from selenium.webdriver.support.select import Select
 
+from tests.support.browser import open_browser
 from tests.support.views import MADE_AT
 
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
+# On one worker, which starts each browser once.
+pytestmark = pytest.mark.xdist_group("browser")
+
 SP500 = "markets/_GSPC.html"
-RANGES = ["3 months", "1 year", "5 years", "All"]
+VISITS = count()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request):
+    with open_browser(request.param) as tab:
+        yield tab
 
 
-@pytest.fixture(scope="module", params=[1280, 360], ids=["desktop", "phone"])
-def tab(browser, request):
-    """One tab for all the tests of a width: opening one costs more than most tests."""
-    page = browser.new_page(viewport={"width": request.param, "height": 800}, offline=True)
-    page.problems = []
-    page.on("console", lambda message: page.problems.append(message.text))
-    page.on("pageerror", lambda error: page.problems.append(error))
-    page.on("request", lambda sent: sent.url.startswith("file:") or page.problems.append(sent.url))
-    page.clock.install(time=MADE_AT)
-    yield page
-    page.close()
+@pytest.fixture(params=[1280, 360], ids=["desktop", "phone"])
+def visit(request, tab, lehman_site):
+    """Opens a page, and fails the test on a script error, a request or sideways scrolling.
 
+    A page that is open already is only given a new address, since loading costs more than a test.
+    """
 
-@pytest.fixture
-def visit(tab, lehman_site):
-    """Opens a page, and fails the test on any console message or network request."""
-
-    def open_page(name):
-        tab.goto((lehman_site / name).as_uri())
+    def open_page(name, first="", last=""):
+        tab.driver.get(f"{(lehman_site / name).as_uri()}#from={first}&to={last}&{next(VISITS)}")
+        tab.run("document.activeElement.blur()")
         return tab
 
-    tab.problems.clear()
-    tab.clock.set_system_time(MADE_AT)
+    tab.resize(request.param)
     yield open_page
-    assert tab.problems == []
+    assert tab.run("return window.problems") == []
+    requests = tab.run("return performance.getEntriesByType('resource').map((one) => one.name)")
+    assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
+    assert tab.run("return document.documentElement.scrollWidth <= innerWidth")
+    assert not {"nan", "NaN", "null", "undefined"} & set(tab.text("main").split())
 
 
-def sideways_scroll(page):
-    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
+def shown_range(page, chart=0):
+    script = "return [...document.querySelectorAll('.dates input')].map((one) => one.value)"
+    return page.run(script)[2 * chart : 2 * chart + 2]
 
 
-def market_names(page):
-    return [name[:12] for name in page.locator(".markets tbody th a").all_text_contents()]
-
-
-def row_of(page, name):
-    return " ".join(page.locator(".markets tbody tr", has_text=name).inner_text().split())
+def drawn_ranges(page):
+    """The first and last day of the first line of each panel that has one."""
+    script = "return [...document.querySelectorAll('.plot')].map((plot) => plot.data[0].x)"
+    return {(days[0][:10], days[-1][:10]) for days in page.run(script)[:2]}
 
 
 def read_out(page, name):
-    return page.locator(".legend div", has=page.get_by_text(name, exact=True)).locator("dd").first
+    return next(one.removeprefix(f"{name} ") for one in page.texts(".legend div") if name in one)
 
 
-def test_every_market_links_to_its_page_and_back_without_sideways_scroll(visit):
-    page = visit("index.html")
-    links = page.locator(".markets tbody a")
-    assert links.count() == 6
-    assert sideways_scroll(page) == 0
-
-    for n, name in enumerate(links.all_inner_texts()):
-        links.nth(n).click()
-        expect(page.locator("h1")).to_contain_text(name)
-        page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
-        assert sideways_scroll(page) == 0, name
-        assert not {"nan", "NaN", "None", "null", "undefined"} & set(
-            page.inner_text("body").split()
-        )
-        page.get_by_role("link", name="All markets").click()
+def returns_panel(page):
+    page.find(".frame")
+    return page.boxes(".frame")[0]
 
 
-def test_the_overview_starts_worst_first_and_sorts_by_any_column(visit):
-    page = visit("index.html")
-    worst_first = market_names(page)
-    assert worst_first[:3] == ["Broken feed", "Late index", "S&P 500"]
-
-    def volatilities():
-        shown = page.locator("td[data-label=Volatility] > b").all_text_contents()
-        return [float(cell.rstrip("%")) for cell in shown]
-
-    page.get_by_role("button", name="Volatility").click()
-    assert volatilities() == sorted(volatilities(), reverse=True)
-    page.get_by_role("button", name="Volatility").click()
-    assert volatilities() == sorted(volatilities())
-    assert market_names(page)[-1] == "Broken feed"
-    page.get_by_role("button", name="Volatility").click()
-    assert market_names(page) == worst_first
-    page.get_by_role("button", name="Market").click()
-    assert market_names(page)[1:] == ["Broken feed", "Closed index", "Late index", "S&P 500", "VIX"]
+def centre(box):
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def test_each_row_says_what_state_its_figures_are_in(visit):
-    page = visit("index.html")
-
-    assert "−4.7% shock" in row_of(page, "S&P 500")
-    assert "implied" not in row_of(page, "S&P 500")
-    assert "2008-09-12 holiday" in row_of(page, "Closed index")
-    assert re.search(r"implied \w+ −\d", row_of(page, "Closed index"))
-    assert "2008-09-10 late" in row_of(page, "Late index")
-    assert "failing No figures: the reply was <html>" in row_of(page, "Broken feed")
-    assert "provisional" in row_of(page, "=<b>Mine</b></script>")
-
-
-def test_the_heat_strip_tells_closed_from_missing_and_from_calm(visit):
-    page = visit("index.html")
-
-    def cell(words):
-        return page.locator(f'.cells i[title^="{words}"]')
-
-    expect(cell("S&P 500, 2008-09-01")).to_have_class("closed")
-    expect(cell("S&P 500, 2008-09-12")).to_have_class("calm")
-    expect(cell("S&P 500, 2008-09-15")).to_have_class("fall3 shock")
-    expect(cell("Closed index, 2008-09-15")).to_have_class("closed")
-    expect(cell("Late index, 2008-09-03")).to_have_class("missing")
-    expect(cell("Late index, 2008-09-12")).to_have_class("missing")
-    cell("S&P 500, 2008-09-15").click()
-    expect(page.locator(".heat output")).to_have_text("S&P 500, 2008-09-15: −4.71%, shock")
-
-
-def test_the_overview_shows_breadth_contagion_and_the_alert_log(visit, lehman_view):
-    page = visit("index.html")
-
-    stressed = lehman_view.across.breadth["stressed"].iloc[-1]
-    expect(read_out(page, "Markets stressed")).to_have_text(str(stressed))
-    page.get_by_text("Who sends large moves").click()
-    mean, low, high = lehman_view.across.contagion.sending["^GSPC"].iloc[-1]
-    expect(read_out(page, "Sending")).to_have_text(f"{mean:.2f} ({low:.2f} to {high:.2f})")
-    page.get_by_text("Shock: S&P 500 −4.7%").click()
-    expect(page.get_by_text("Rarer than <b>one day in 100</b>")).to_be_visible()
-    expect(page.locator(".log")).to_contain_text("pending the mail server is busy")
-
-
-def test_the_folded_contagion_charts_are_drawn_when_opened_and_for_print(visit):
-    page = visit("index.html")
-    plot = page.locator(".multiples .plot").first
-    expect(plot).to_be_hidden()
-
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    expect(plot.locator(".line")).to_be_visible()
-    page.evaluate("dispatchEvent(new Event('afterprint'))")
-    expect(plot).to_be_hidden()
-
-    page.get_by_text("Who sends large moves").click()
-    width = plot.evaluate("(svg) => svg.clientWidth")
-    expect(plot).to_have_attribute("viewBox", f"0 0 {width} 150")
-
-
-def test_a_label_stays_on_its_moves_side_of_zero(visit):
+def test_choosing_a_crisis_zooms_every_chart_and_the_address_keeps_it(visit):
     page = visit(SP500)
-    plot = page.locator(".plot").first
+    assert shown_range(page) == ["2007-09-15", "2008-09-15"]
 
-    for name in RANGES:
-        page.get_by_role("button", name=name).click()
+    Select(page.find(".controls select")).select_by_visible_text("September 11")
 
-        zero = plot.locator(".axis").first.bounding_box()["y"]
-        for label in plot.locator(".label").all():
-            assert (label.bounding_box()["y"] > zero) == ("−" in label.text_content())
+    assert shown_range(page) == shown_range(page, chart=1) == ["2001-09-04", "2001-11-30"]
+    assert drawn_ranges(page) == {("2001-09-04", "2001-11-30")}
+    page.wait_for(lambda: page.driver.current_url.endswith("#from=2001-09-04&to=2001-11-30"))
+    assert "COVID-19" not in page.find(".controls select").text
+
+    page = visit(SP500, "2000-03-10", "2002-10-09")
+    assert Select(page.find(".controls select")).first_selected_option.text == "Dot-com bust"
 
 
-def test_each_range_starts_where_it_says_and_keeps_its_labels_apart(visit):
-    page = visit(SP500)
-    first_days = ["2008-06-16", "2007-09-17", "2003-09-15", "1999-01-04"]
+def test_dragging_pinching_and_typed_dates_zoom(visit):
+    def days_shown():
+        first, last = map(date.fromisoformat, shown_range(page))
+        return (last - first).days
 
-    for name, first_day in zip(RANGES, first_days, strict=True):
-        page.get_by_role("button", name=name).click()
-        page.locator(".panels").press("Home")
+    page = visit(SP500, "2000-01-01", "2007-12-31")
+    panel = returns_panel(page)
+    left, y, quarter = panel["x"] + 58, centre(panel)[1], (panel["width"] - 72) / 4
 
-        expect(page.locator(".day")).to_have_text(first_day)
-        expect(page.locator("text.label").first).to_have_text("Lehman bankruptcy −4.7%")
-        boxes = page.locator(".plot >> nth=0 >> text").evaluate_all(
-            "(texts) => texts.map((text) => text.getBoundingClientRect().toJSON())"
-        )
-        assert all(
-            box["left"] >= 0 and box["right"] <= page.viewport_size["width"] for box in boxes
-        )
+    page.drag("mouse", y, (left + quarter, left + 3 * quarter))
+    assert days_shown() == pytest.approx(4 * 365, abs=25)
+    assert shown_range(page)[0][:7] in ("2001-12", "2002-01")
+
+    page.drag(
+        "touch", y, *[(left + (2 + s / 2) * quarter, left + (2 + s) * quarter) for s in (-1, 1)]
+    )
+    assert days_shown() == pytest.approx(2 * 365, abs=40)
+
+    page.type("input[name=from]", "03032004")
+    assert shown_range(page)[0] == "2004-03-03"
+    page.find("[data-months='3']").click()
+    assert shown_range(page) == ["2008-06-15", "2008-09-15"]
+
+
+def test_the_pointer_reads_the_nearest_day_and_the_keys_go_on_from_it(visit):
+    page = visit(SP500, "2008-09-05", "2008-09-15")
+    panel = returns_panel(page)
+    day_width = (panel["width"] - 72) / 10
+
+    # On Saturday the 6th, then on Sunday the 7th.
+    for days_in, nearest in ((1.3, "2008-09-05"), (1.7, "2008-09-08")):
+        page.point(panel["x"] + 58 + days_in * day_width, panel["y"] + 20)
+        assert page.text(".day") == nearest
+
+    page.point(1, 1)
+    page.find(".panels").send_keys(Keys.END, Keys.LEFT)
+    assert page.text(".day") == "2008-09-12"
+    assert (read_out(page, "Close"), read_out(page, "Return")) == ("1,251.70", "+0.21%")
+    page.find(".panels").send_keys(Keys.HOME, Keys.LEFT)
+    assert page.text(".day") == shown_range(page)[0] == "2008-09-04"
+
+
+def test_pointing_at_a_shock_reads_that_shock(visit, lehman_view):
+    page = visit(SP500, "1999-01-04")
+    returns_panel(page)
+    script = """
+        const frame = document.querySelector(".frame");
+        const days = frame.firstChild.data.at(-1).x;
+        const marks = [...frame.querySelectorAll(".scatterlayer .trace:last-child .point")];
+        return marks.map((mark, n) => {
+          const { x, y, width, height } = mark.getBoundingClientRect();
+          const at = { clientX: x + width / 2, clientY: y + height / 2 };
+          frame.dispatchEvent(new PointerEvent("pointermove", at));
+          return [days[n].slice(0, 10), document.querySelector(".reading").innerText];
+        });"""
+
+    readings = dict(page.run(script))
+
+    assert set(readings) == {str(shock.day) for shock in lehman_view["^GSPC"].analysis.shocks}
+    assert all(re.match(f"{day} (Extreme s|S)hock: ", words) for day, words in readings.items())
+
+
+def test_labels_keep_apart_and_to_their_side_of_zero(visit):
+    for first in ("2008-06-16", "1999-01-04"):
+        page = visit(SP500, first)
+
+        labels, boxes = page.texts(".annotation-text"), page.boxes(".annotation-text")
+
+        assert labels[0] == "Lehman bankruptcy −4.7%"
+        zero = page.boxes(".zerolinelayer .yzl")[0]["y"]
+        assert [box["y"] > zero for box in boxes] == ["−" in label for label in labels]
         for a, b in combinations(boxes, 2):
             beside = a["right"] <= b["left"] or b["right"] <= a["left"]
-            assert beside or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
+            assert beside or abs(a["y"] - b["y"]) > 12
 
 
-def test_a_days_exact_figures_can_be_read_by_key_by_pointer_and_from_the_table(visit):
+def test_pages_and_charts_follow_the_readers_theme(visit):
     page = visit(SP500)
-    expect(read_out(page, "VIX")).to_have_text("31.7%")
+    script = """const style = (selector) => getComputedStyle(document.querySelector(selector));
+        return [style("body").backgroundColor, style("h1").color, style(".annotation-text").fill]"""
 
-    page.locator(".panels").press("ArrowLeft")
-    expect(page.locator(".day")).to_have_text("2008-09-12")
-    expect(read_out(page, "Close")).to_have_text("1,251.70")
-    expect(read_out(page, "Return")).to_have_text("+0.21%")
-    expect(page.locator(".days tr", has_text="2008-09-12")).to_contain_text("1,251.70 +0.21%")
+    paper, *inks = (int(re.findall(r"\d+", colour)[1]) for colour in page.run(script))
 
-    page.locator(".mark").first.click(force=True)
-    expect(read_out(page, "Return")).to_have_text("−4.71%")
-    expect(page.locator(".day-note")).to_contain_text("Lehman bankruptcy")
+    assert (paper < 50) == (page.driver.name == "firefox")
+    assert all(abs(ink - paper) > 180 for ink in inks)
 
 
-def test_a_missing_day_is_shown_as_implied(visit):
-    page = visit("markets/LATE.html")
+def test_the_overview_says_what_order_it_is_in(visit):
+    page = visit("index.html")
+    table = ".filter ~ .markets"
+    worst_first = page.texts(f"{table} tbody th a")
+    assert worst_first[:3] == ["Broken feed", "Late index", "S&P 500"]
 
-    expect(page.locator(".notice", has_text="Late:")).to_contain_text("The implied move")
-    expect(page.locator("table", has_text="Implied move").locator("td").first).to_have_text(
-        "2008-09-03"
-    )
+    def click_volatility():
+        page.find(f"{table} th:nth-child(4) button").click()
+        cells = page.texts(f"{table} td[data-label=Volatility] > b")
+        return [float(cell.rstrip("%")) for cell in cells]
+
+    highest_first = click_volatility()
+    assert highest_first == sorted(highest_first, reverse=True)
+    assert page.text(".filter + .order") == "By Volatility, descending"
+    assert click_volatility() == highest_first[::-1]
+    click_volatility()
+    assert page.texts(f"{table} tbody th a") == worst_first
+    assert page.text(".filter + .order") == "Worst first"
+    assert "VaR 99% loss, next day" in page.text(f"{table} thead")
 
 
-@pytest.mark.parametrize("name", ["index.html", SP500])
-def test_a_page_left_open_says_when_it_has_gone_stale(visit, name):
-    page = visit(name)
-    expect(page.locator("header")).to_contain_text("Made 2008-09-15 22:30 UTC")
-    page.clock.fast_forward(int(timedelta(hours=23) / timedelta(milliseconds=1)))
-    expect(page.locator("#stale")).to_be_hidden()
+def test_the_filter_narrows_the_table_and_the_heat_strip(visit):
+    page = visit("index.html")
 
-    page.clock.fast_forward(int(timedelta(hours=2) / timedelta(milliseconds=1)))
+    page.find(".filter input").send_keys("INDEX late")
 
-    expect(page.locator("#stale")).to_be_visible()
-    expect(page.locator("#stale")).to_contain_text("It was made 25 hours ago")
+    assert page.texts(".filter ~ .markets tbody th a") == ["Late index"]
+    assert "Closed index" not in page.texts(".heat-row a")
+    assert page.text(".filter output") == "1 of 6 markets"
+    page.find(".filter input").send_keys(Keys.BACKSPACE * 10)
+    assert len(page.texts(".filter ~ .markets tbody tr")) == 6
 
 
-def test_without_scripts_the_picture_stands_in_for_the_chart(browser, lehman_site):
-    page = browser.new_page(java_script_enabled=False, offline=True)
+def test_no_amount_breaks_inside_or_runs_into_its_neighbour(visit):
+    page = visit("index.html")
+    script = """return [...document.querySelectorAll("td.number > :is(b, small:not(.words))")]
+        .filter((one) => {
+          const words = document.createRange();
+          words.selectNodeContents(one);
+          const [first, ...more] = words.getClientRects();
+          return more.length || first.right > one.parentNode.getBoundingClientRect().right + 1;
+        }).map((one) => one.textContent)"""
 
-    page.goto((lehman_site / SP500).as_uri())
+    assert re.search(r"\d{3},\d{3},\d{3}", page.text(".filter ~ .markets"))
+    assert page.run(script) == []
 
-    assert page.locator("img").bounding_box()["height"] > 500
-    expect(page.locator("figure.chart")).to_be_hidden()
-    page.close()
+
+def test_a_cell_of_the_heat_strip_reads_out_its_market_and_day(visit):
+    page = visit("index.html")
+
+    page.find(".heat-row:has([href$='_GSPC.html']) i:last-child").click()
+
+    assert page.text(".heat output") == "S&P 500, 2008-09-15: −4.71%, shock"
+
+
+def test_a_page_left_open_says_when_it_has_gone_stale(visit):
+    page = visit("index.html")
+
+    def notices_after(hours):
+        now = 1000 * (MADE_AT + timedelta(hours=hours)).timestamp()
+        page.run("window.runTimersAt(arguments[0])", now)
+        return page.texts("#stale")
+
+    assert notices_after(23) == []
+    assert "It was made 25 hours ago" in notices_after(25)[0]

@@ -1,7 +1,6 @@
 """Which files are written, and which are left alone."""
 
 import re
-import sys
 from dataclasses import replace
 from datetime import date, timedelta
 from urllib.parse import unquote
@@ -17,7 +16,6 @@ from volmon.market.catalogue import Event, load_catalogue
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.report.dashboard.site import write_dashboard
-from volmon.report.wording.across import explained_line
 from volmon.report.wording.shocks import describe_move
 
 A, B = Market("A", "Alpha"), Market("B", "Beta index")
@@ -34,7 +32,7 @@ def pictures(monkeypatch):
         symbols.append(market.symbol)
         return b"picture"
 
-    monkeypatch.setattr("volmon.report.charts.market_chart", note)
+    monkeypatch.setattr("volmon.report.dashboard.downloads.market_chart", note)
     return symbols
 
 
@@ -69,7 +67,7 @@ def test_the_csv_is_the_daily_table(lehman_site, lehman_view):
     written = pd.read_csv(path, index_col="date", parse_dates=True)
 
     pd.testing.assert_frame_equal(
-        written.fillna({"shock": ""}).drop(columns="data_note"),
+        written.fillna({"shock": "", "regime": ""}).drop(columns="data_note"),
         lehman_view["^GSPC"].analysis.table.drop(columns="data_note"),
         check_dtype=False,
         check_index_type=False,
@@ -78,12 +76,12 @@ def test_the_csv_is_the_daily_table(lehman_site, lehman_view):
     )
 
 
-def test_a_rerun_draws_nothing_but_dates_every_page_anew(site, monkeypatch):
+def test_a_rerun_draws_nothing_but_dates_every_page_anew(site, pictures):
     before, table_file = pages(site), (site / "data" / "A.csv").stat().st_ino
-    monkeypatch.setitem(sys.modules, "volmon.report.charts", None)
 
     write_dashboard(monitor_view(YESTERDAY, made_at=MADE_AT + timedelta(days=2)), [], site)
 
+    assert pictures == []
     assert (site / "data" / "A.csv").stat().st_ino == table_file
     assert pages(site) == {
         name: page.replace("2008-09-16", "2008-09-18").replace("2008-09-15", "2008-09-17")
@@ -198,7 +196,7 @@ def test_a_negative_close_tops_the_overview_instead_of_passing_for_calm(tmp_path
     write_dashboard(monitor_view({A: BARS[A], B: oil}), [], tmp_path)
 
     overview = read(tmp_path / "index.html")
-    assert re.search(r"Last close unusable:</b>\s*Beta index", overview)
+    assert re.search(r"Last close not judged:</b>\s*Beta index", overview)
     assert overview.index("markets/B.html") < overview.index("markets/A.html")
 
 
@@ -217,13 +215,11 @@ def words(path):
 
 def test_a_market_page_tells_its_move_in_the_words_of_the_email(lehman_site, lehman_view):
     analysis = lehman_view["^GSPC"].analysis
-    explained = lehman_view.across.explained("CLOSED", date(2008, 9, 12))
 
     page = words(lehman_site / "markets/_GSPC.html")
 
     assert describe_move(analysis, analysis.shocks[-1]) in page
     assert "breach −4.71%" in page
-    assert explained_line(explained) in words(lehman_site / "markets/CLOSED.html")
 
 
 @pytest.mark.usefixtures("pictures")

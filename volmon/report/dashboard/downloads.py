@@ -1,38 +1,56 @@
-"""A market's picture and CSV, which are left alone while their inputs are unchanged."""
+"""A series' picture and CSV. A stamp beside them tells what they were made from."""
 
 import hashlib
 from pathlib import Path
 
-from volmon.analysis.daily import MarketAnalysis
-from volmon.market.bars import days_of
+import pandas as pd
+
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.output import file_stem, write_atomically
+from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
+from volmon.risk.outlook import Outlook
 from volmon.version import VERSION
 
 
-def write_downloads(
-    market: Market, analysis: MarketAnalysis, catalogue: Catalogue, output_dir: Path
-) -> None:
-    stem = file_stem(market.symbol)
-    picture, table = output_dir / "charts" / f"{stem}.png", output_dir / "data" / f"{stem}.csv"
-    stamp, inputs = output_dir / ".stamps" / stem, _fingerprint(market, analysis, catalogue)
-    if all(map(Path.is_file, (picture, table, stamp))) and stamp.read_bytes() == inputs:
-        return
-    # Imported here, so that a run with nothing to draw does not load matplotlib.
-    from volmon.report.charts import market_chart
+def write_downloads(market: Market, latest: Outlook, catalogue: Catalogue, folder: Path) -> None:
+    """Draws the picture only if it would differ, and formats only the days that the CSV lacks."""
+    stem, analysis = file_stem(market.symbol), latest.analysis
+    paths = folder / f"charts/{stem}.png", folder / f"data/{stem}.csv", folder / f".stamps/{stem}"
+    old = picture, csv, stamp = tuple(map(_read, paths))
+    table = analysis.table
+    rows, columns = _row_hashes(table), tuple(table.columns)
 
-    write_atomically(picture, market_chart(market, analysis, catalogue))
-    write_atomically(table, daily_csv(analysis.table))
-    write_atomically(stamp, inputs)  # last, since it vouches for the others
+    drawn_from = rows, _row_hashes(analysis.bars.frame[["low", "high"]])
+    if _digest(picture, *drawn_from, about=(market, catalogue.events)) not in stamp:
+        picture = market_chart(market, analysis, catalogue)
+    kept = csv.count(b"\n") - 1
+    if _digest(csv, rows[:kept], about=columns) in stamp:
+        csv += daily_csv(table.iloc[kept:]).partition("\n")[2].encode()
+    else:
+        csv = daily_csv(table).encode()
+    stamp = _digest(picture, *drawn_from, about=(market, catalogue.events))
+    stamp += _digest(csv, rows, about=columns)
+    for path, before, after in zip(paths, old, (picture, csv, stamp), strict=True):
+        if after != before:
+            write_atomically(path, after)
 
 
-def _fingerprint(market: Market, analysis: MarketAnalysis, catalogue: Catalogue) -> bytes:
-    digest = hashlib.sha256(repr((VERSION, market, catalogue.events)).encode())
-    digest.update(days_of(analysis.table).tobytes())
-    for frame in (analysis.bars.frame, analysis.table):
-        digest.update(frame.select_dtypes("number").to_numpy(float).tobytes())
-    for column in ("shock", "data_note"):
-        digest.update("|".join(analysis.table[column].tolist()).encode())
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
+def _row_hashes(table: pd.DataFrame) -> memoryview:
+    return pd.util.hash_pandas_object(table).to_numpy().data
+
+
+def _digest(*parts: bytes | memoryview, about: object) -> bytes:
+    """Of a file and its inputs together, so that one that was damaged or edited is made again."""
+    digest = hashlib.sha256(repr((VERSION, about)).encode())
+    for part in parts:
+        digest.update(part)
     return digest.digest()

@@ -1,5 +1,6 @@
-"""The heat strip: each market's recent days side by side, where closed never looks like calm."""
+"""The heat strip: recent days side by side, where a day without a price never looks like calm."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -7,9 +8,9 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from volmon import text
+from volmon.analysis.daily import MarketAnalysis
+from volmon.market.bars import days_of
 from volmon.market.calendars import weekday_calendar
-from volmon.market.feed import FeedState
 from volmon.report.dashboard.standing import Standing
 
 _DAYS = 60
@@ -18,7 +19,7 @@ _USUAL_MOVES = (1, 2, 4)  # where each deeper shade begins
 
 @dataclass(frozen=True)
 class Cell:
-    look: str  # CSS classes
+    look: str  # CSS classes; none for a calm day
     words: str
 
 
@@ -30,55 +31,45 @@ class HeatStrip:
 
 def heat_strip(standings: Sequence[Standing]) -> HeatStrip | None:
     """The last weekdays, and any weekend day on which a market traded."""
-    traded = [s.analysis.table.index[-_DAYS:] for s in standings if s.analysis]
+    traded = [days_of(s.analysis.table)[-_DAYS:] for s in standings if s.analysis]
     if not traded:
         return None
-    weekdays = pd.bdate_range(end=max(index[-1] for index in traded), periods=_DAYS)
-    days = sorted({day.date() for index in (weekdays, *traded) for day in index})[-_DAYS:]
-    return HeatStrip(days, [(standing, _cells(standing, days)) for standing in standings])
+    weekdays = pd.bdate_range(end=max(days[-1] for days in traded), periods=_DAYS)
+    days = np.unique(np.concatenate([weekdays.to_numpy("datetime64[D]"), *traded]))[
+        -_DAYS:
+    ].tolist()
+    return HeatStrip(days, [(s, _cells(s, s.analysis, days)) for s in standings if s.analysis])
 
 
-def _cells(standing: Standing, days: Sequence[date]) -> list[Cell]:
-    name = standing.market.name
-    if standing.analysis is None:
-        return [Cell("missing", f"{name}, {day}: no figures") for day in days]
-    table = standing.analysis.table
+def _cells(standing: Standing, analysis: MarketAnalysis, days: Sequence[date]) -> list[Cell]:
+    table, own_days, units = analysis.table, days_of(analysis.table), standing.units
     usual = table["forecast_volatility"].median()
-    recent = table.iloc[-_DAYS:]
-    bars = {
-        day.date(): (log_return, shock)
-        for day, log_return, shock in zip(
-            recent.index, recent["log_return"], recent["shock"], strict=True
-        )
-    }
-    cells = [
-        _traded(*bars[day], usual) if day in bars else _absent(standing, table.index, day)
-        for day in days
-    ]
-    return [Cell(c.look, f"{name}, {day}: {c.words}") for day, c in zip(days, cells, strict=True)]
+    moves, shocks = table["log_return"].to_numpy(), table["shock"].to_numpy()
+    rows = {own_days[row].item(): row for row in range(len(table))[-_DAYS:]}
+
+    def traded(row: int) -> Cell:
+        move, shock = moves[row], shocks[row]
+        if math.isnan(move):
+            return Cell("missing", "no usable move") if row else Cell("blank", "its first price")
+        shade = sum(abs(move) > multiple * usual for multiple in _USUAL_MOVES)
+        look = f"{'fall' if move < 0 else 'rise'}{shade}" if shade else ""
+        words = f"{units.move(move, 2)} {standing.spans.get(row, '')}".strip()
+        return Cell(f"{look} shock".strip(), f"{words}, {shock}") if shock else Cell(look, words)
+
+    first, last = own_days[0].item(), analysis.last_day
+    return [traded(rows[d]) if d in rows else _absent(standing, first, last, d) for d in days]
 
 
-def _traded(log_return: float, shock: str, usual: float) -> Cell:
-    if np.isnan(log_return):
-        return Cell("missing", "no usable return")
-    shade = sum(abs(log_return) > multiple * usual for multiple in _USUAL_MOVES)
-    look = f"{'fall' if log_return < 0 else 'rise'}{shade}" if shade else "calm"
-    words = text.move(log_return, 2)
-    return Cell(f"{look} shock", f"{words}, {shock}") if shock else Cell(look, words)
-
-
-def _absent(standing: Standing, days: pd.Index, day: date) -> Cell:
-    """Why a market whose bars are on `days` has none on `day`."""
-    calendar, is_awaited = standing.market.trading_calendar, day > days[-1].date()
-    if day < days[0].date():
-        return Cell("", "before its history")
-    if calendar:
-        was_closed = not calendar.is_session(day)
-    else:
-        is_weekend = not weekday_calendar().is_session(day)
-        was_closed = is_weekend or not is_awaited or standing.feed.state == FeedState.HOLIDAY
-    if was_closed:
+def _absent(standing: Standing, first: date, last: date, day: date) -> Cell:
+    """Why a series with prices from `first` to `last` has none on `day`."""
+    calendar = standing.market.trading_calendar
+    knows_holidays = calendar is not None and not calendar.has_run_out(day)
+    if day < first:
+        return Cell("blank", "before its history")
+    if calendar and knows_holidays and not calendar.is_session(day):
         return Cell("closed", "closed")
-    if is_awaited and not standing.feed.needs_attention:
-        return Cell("", "no close yet")
-    return Cell("missing", "no price")
+    if not knows_holidays and not weekday_calendar().is_session(day):
+        return Cell("blank", "weekend, no price")
+    if day > last and standing.is_current:
+        return Cell("blank", "no price yet")
+    return Cell("missing", "no price" if knows_holidays else "no price, reason unknown")

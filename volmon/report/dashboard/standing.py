@@ -1,78 +1,139 @@
-"""Where each market stands now: what its row and the top of its page show, worst first."""
+"""Where each market and portfolio stands now: what its row and the top of its page show."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from volmon.analysis.across import Implied
 from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.shocks import Shock
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
-from volmon.market.spacing import WEEKDAYS_PER_YEAR
+from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem
+from volmon.report.dashboard.history import spans
+from volmon.report.units import Units
 from volmon.risk.outlook import Outlook
 from volmon.view import MarketView, MonitorView
 
 # Each from the least to the most worrying.
-_FEED_STATES = (FeedState.FRESH, FeedState.HOLIDAY, FeedState.LATE, FeedState.FAILING)
 _SHOCKS = ("", "shock", "extreme")
 _REGIMES = ("", "calm", "normal", "elevated", "crisis")
 _ZONES = ("", "green", "yellow", "red")
-_SPARKLINE_DAYS = int(WEEKDAYS_PER_YEAR)
+_SPARKLINE_WEEKS = 52
+
+
+def page_path(market: Market) -> str:
+    """From the output folder."""
+    folder = "portfolios" if market.kind is SeriesKind.PORTFOLIO else "markets"
+    return f"{folder}/{file_stem(market.symbol)}.html"
 
 
 @dataclass(frozen=True)
 class Standing:
-    market: Market
-    feed: FeedStatus
-    outlook: Outlook | None
+    subject: MarketView
     implied: Implied | None
     fell_back: bool  # there is a lead market, but the next forecast could not use it
 
     @property
+    def market(self) -> Market:
+        return self.subject.market
+
+    @property
+    def feed(self) -> FeedStatus:
+        return self.subject.feed
+
+    @property
+    def outlook(self) -> Outlook | None:
+        return self.subject.outlook
+
+    @property
     def analysis(self) -> MarketAnalysis | None:
-        return self.outlook.analysis if self.outlook else None
+        return self.subject.analysis
+
+    @property
+    def units(self) -> Units:
+        return Units(self.subject.exposure)
 
     @property
     def stem(self) -> str:
         return file_stem(self.market.symbol)
 
     @property
+    def path(self) -> str:
+        return page_path(self.market)
+
+    @property
+    def shock(self) -> Shock | None:
+        """That of the last close."""
+        latest = self.outlook
+        shocks = latest.analysis.shocks[-1:] if latest and latest.shock else ()
+        return next((shock for shock in shocks if latest and shock.day == latest.day), None)
+
+    @cached_property
+    def spans(self) -> dict[int, str]:
+        return spans(self.analysis) if self.analysis else {}
+
+    @property
+    def span(self) -> str:
+        """What the last move covers, if that may be more than a day."""
+        return self.spans.get(len(self.analysis.table) - 1, "") if self.analysis else ""
+
+    @property
+    def is_current(self) -> bool:
+        """Whether its last close is the latest that is due."""
+        return self.feed.state in (FeedState.FRESH, FeedState.HOLIDAY)
+
+    @property
     def unjudged(self) -> bool:
-        """The last bar has no usable return, as at a negative price: no shock, but no calm."""
+        """The last bar has no usable move: no shock, but no calm."""
         return self.outlook is not None and math.isnan(self.outlook.log_return)
 
     @property
     def feed_rank(self) -> int:
-        return _FEED_STATES.index(self.feed.state)
+        return list(FeedState).index(self.feed.state)
 
     @property
     def regime_rank(self) -> float:
         """Within a regime, the higher percentile is the worse."""
-        return _REGIMES.index(self.outlook.regime) + self.outlook.percentile if self.outlook else 0
+        latest = self.outlook
+        return _REGIMES.index(latest.regime) + latest.percentile if latest and latest.regime else 0
 
     @property
     def health_rank(self) -> float:
         return _ZONES.index(self.outlook.zone) + self.outlook.breaches / 1000 if self.outlook else 0
 
     @property
+    def loss_rank(self) -> float:
+        """The last day's loss as a multiple of its VaR, which compares series of any kind."""
+        if self.outlook is None or self.unjudged:
+            return 0
+        limit = self.outlook.analysis.health["value_at_risk_99"].iloc[-1]
+        return float(self.subject.exposure.adverse(self.outlook.log_return) / limit)
+
+    @property
     def sparkline(self) -> str:
-        """A year of volatility as the points of an SVG path, in a square of 100 with zero below."""
+        """An SVG path of each week's highest volatility and the latest, with zero at 30 below.
+
+        It is 52 wide, and a history shorter than a year leaves the start empty.
+        """
         assert self.analysis is not None
-        values = self.analysis.table["annualized_volatility"].iloc[-_SPARKLINE_DAYS:].dropna()
-        xs, ys = np.linspace(0, 100, len(values)), 100 - 100 * values / values.max()
-        return " ".join(f"{x:.1f},{y:.0f}" for x, y in zip(xs.tolist(), ys.tolist(), strict=True))
+        volatility = self.analysis.table["annualized_volatility"].iloc[-366:].dropna()
+        values, days = volatility.to_numpy(), volatility.index.to_numpy()
+        weeks = _SPARKLINE_WEEKS + (days - days[-1]) // np.timedelta64(7, "D")
+        starts = np.flatnonzero((np.diff(weeks, prepend=-1) > 0) & (weeks >= 0))
+        highest = np.maximum.reduceat(values, starts)
+        heights = np.rint(30 - 30 * highest / highest.max()).astype(int)
+        return " ".join(f"{x},{y}" for x, y in zip(weeks[starts], heights, strict=True))
 
 
-def worst_first(view: MonitorView) -> list[Standing]:
+def worst_first(view: MonitorView, subjects: Iterable[MarketView]) -> list[Standing]:
     """Feeds in trouble, extreme shocks, shocks, red zones and the rest, each by the day's loss."""
-    return sorted((_standing(watched, view) for watched in view.markets), key=_worry, reverse=True)
-
-
-def _standing(watched: MarketView, view: MonitorView) -> Standing:
-    implied, fell_back = view.implied(watched), view.fell_back(watched)
-    return Standing(watched.market, watched.feed, watched.outlook, implied, fell_back)
+    standings = (Standing(one, view.implied(one), view.fell_back(one)) for one in subjects)
+    return sorted(standings, key=_worry, reverse=True)
 
 
 def _worry(standing: Standing) -> tuple[float, ...]:
@@ -82,5 +143,5 @@ def _worry(standing: Standing) -> tuple[float, ...]:
         latest is None or standing.unjudged,
         _SHOCKS.index(latest.shock) if latest else 0,
         latest is not None and not latest.shock and latest.zone == "red",
-        -latest.log_return if latest and not standing.unjudged else 0,
+        standing.loss_rank,
     )

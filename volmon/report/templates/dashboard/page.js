@@ -1,4 +1,4 @@
-// The stale notice, the sortable table and the heat strip's read-out.
+// The stale notice, the tables' order and filter, and the heat strip's read-out.
 
 // Checked every minute, since the page may stay open for days.
 function watchStaleness(notice) {
@@ -12,7 +12,7 @@ function watchStaleness(notice) {
   setInterval(check, 60000);
 }
 
-// A cell's data-sort holds a number, or text in a column marked data-text. Empty ones go last.
+// A cell's data-sort holds a number, except in a column marked data-text. Empty ones go last.
 function makeSortable(table) {
   const headers = [...table.tHead.rows[0].cells];
   const body = table.tBodies[0];
@@ -24,7 +24,10 @@ function makeSortable(table) {
     const order = { null: first, [first]: second, [second]: null }[header.ariaSort];
     for (const other of headers) other.ariaSort = other === header ? order : null;
 
-    const key = (row) => row.cells[header.cellIndex]?.dataset.sort ?? "";
+    const sorted = `By ${header.querySelector("button").textContent}, ${order}`;
+    table.previousElementSibling.textContent = order ? sorted : "Worst first";
+
+    const key = (row) => (isText ? row.cells[0].textContent : row.cells[header.cellIndex]?.dataset.sort ?? "");
     const compare = (a, b) => (isText ? a.localeCompare(b) : a - b) * (order === "ascending" ? 1 : -1);
     const emptyLast = (a, b) => (a && b ? compare(a, b) : !a - !b);
     body.append(...(order ? [...worstFirst].sort((a, b) => emptyLast(key(a), key(b))) : worstFirst));
@@ -35,13 +38,34 @@ function makeSortable(table) {
   }
 }
 
-// A finger cannot hover for a tooltip.
+// Keeps the markets whose row holds every word typed, in the table and in the heat strip.
+function filterMarkets(filter) {
+  const rows = [...filter.parentNode.querySelectorAll(".filter ~ .markets tbody tr")];
+  const wordsOf = (row) => row.innerText.toLowerCase().replaceAll("−", "-");
+  let words;
+  filter.hidden = rows.length < 2;
+  filter.addEventListener("input", ({ target }) => {
+    words ??= rows.map(wordsOf);
+    const wanted = target.value.toLowerCase().split(/\s+/);
+    rows.forEach((row, n) => (row.hidden = !wanted.every((word) => words[n].includes(word))));
+    const hidden = new Set(rows.filter((row) => row.hidden).map((row) => row.querySelector("a").href));
+    for (const link of document.querySelectorAll(".heat-row a")) link.parentNode.hidden = hidden.has(link.href);
+    filter.querySelector("output").textContent = hidden.size ? `${rows.length - hidden.size} of ${rows.length} markets` : "";
+  });
+}
+
+// Shown below the strip too, since a finger cannot hover for a tooltip.
 function readOutCells(strip) {
+  const days = strip.querySelectorAll("time");
   strip.addEventListener("pointerover", ({ target }) => {
-    if (target.title) strip.querySelector("output").textContent = target.title;
+    if (!target.matches(".cells i")) return;
+    const name = target.parentNode.previousElementSibling.textContent;
+    const day = days[[...target.parentNode.children].indexOf(target)].dateTime;
+    target.title = strip.querySelector("output").textContent = `${name}, ${day}: ${target.textContent}`;
   });
 }
 
 document.querySelectorAll("#stale").forEach(watchStaleness);
-document.querySelectorAll("table.sortable").forEach(makeSortable);
+document.querySelectorAll("table.markets").forEach(makeSortable);
+document.querySelectorAll(".filter").forEach(filterMarkets);
 document.querySelectorAll("figure.heat").forEach(readOutCells);

@@ -1,0 +1,177 @@
+"""A series' past: its chart, its recent days and its largest shocks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from volmon import text
+from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.shocks import Shock
+from volmon.market.bars import Fault, days_of
+from volmon.market.catalogue import Catalogue
+from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
+from volmon.report import bands
+from volmon.report.dashboard.chart_data import (
+    Chart,
+    Colour,
+    Layer,
+    Mark,
+    Panel,
+    Shape,
+    decimals_for,
+)
+
+_LARGEST_SHOCKS = 10
+_RECENT_DAYS = 60
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    close: float
+    move: float
+    span: str
+    shock: str
+    breach: bool
+    value_at_risk: float  # on the position's own tail
+    volatility: float
+    volatility_low: float
+    volatility_high: float
+
+
+def spans(analysis: MarketAnalysis) -> dict[int, str]:
+    """By row, words for each move that may cover more than one trading day."""
+    days, spanned = days_of(analysis.table), analysis.bars.frame["days_spanned"].to_numpy()
+    # Without a calendar, a weekday with no price may have been a session.
+    skips = np.busday_count(days[:-1] + 1, days[1:]) if not analysis.bars.calendar else ()
+    words = {int(row) + 1: f"since {days[row]}" for row in np.flatnonzero(skips)}
+    several = np.flatnonzero(spanned > 1)
+    return words | {int(row): f"over {spanned[row]:.0f} trading days" for row in several}
+
+
+def history_chart(
+    market: Market, analysis: MarketAnalysis, catalogue: Catalogue, vix: MarketAnalysis | None
+) -> Chart:
+    """Moves in their band above volatility in its interval, for the whole history."""
+    table, units, every = analysis.table, bands.units_of(analysis), slice(None)
+    name, unit = units.move_name[0].upper() + units.move_name[1:], units.suffix
+    shocks = bands.shock_marks(analysis, every, catalogue, market.region)
+    rows = table.index.searchsorted(pd.DatetimeIndex([shock.day for shock in shocks])).tolist()
+    marks = [
+        Mark(r, s.value, s.extreme, s.label, s.size) for r, s in zip(rows, shocks, strict=True)
+    ]
+
+    moves = bands.moves_in_band(analysis, every)
+    decimals = decimals_for(moves["band_high"], 3)
+
+    def of_moves(name: str, shape: Shape, colour: Colour, *series: pd.Series | None) -> Layer:
+        values, low, high = series
+        return Layer(name, shape, colour, values, low, high, unit, decimals, signed=True)
+
+    layers = [
+        of_moves("Forecast band", "band", "blue", None, moves["band_low"], moves["band_high"])
+    ]
+    if moves["low"].notna().any():
+        layers.append(of_moves("Day's range", "bars", "faint", None, moves["low"], moves["high"]))
+    layers.append(of_moves(name, "dots", "ink", moves["close"], None, None))
+    panels = [
+        Panel(f"Daily {units.move_name}", 340, layers, unit, marks=marks),
+        _volatility_panel(analysis, vix),
+    ]
+    if market.kind is not SeriesKind.PORTFOLIO:
+        close, quoted_in = table["close"], "%" if market.kind is SeriesKind.RATE else ""
+        level = Layer(
+            "Close", "none", "ink", close, None, None, quoted_in, close_decimals(analysis)
+        )
+        if market.kind is SeriesKind.PRICE:
+            layers.append(level)
+        else:
+            panels.append(Panel("Level", 180, [replace(level, shape="line")], quoted_in))
+    return Chart(table.index, panels, _notes(analysis, marks))
+
+
+def close_decimals(analysis: MarketAnalysis) -> int:
+    is_rate = analysis.bars.kind is SeriesKind.RATE
+    return 3 if is_rate else text.price_decimals(analysis.table["close"].iloc[-1])
+
+
+def _volatility_panel(analysis: MarketAnalysis, vix: MarketAnalysis | None) -> Panel:
+    volatility = bands.volatility_in_band(analysis, slice(None))
+    middle, low, high = (volatility[column] for column in volatility)
+    unit, decimals = bands.units_of(analysis).suffix, decimals_for(middle / 2, 2)
+    layers = [Layer("Volatility", "line", "blue", middle, low, high, unit, decimals)]
+    if vix:
+        implied = vix.table["close"].reindex(volatility.index)
+        layers.append(Layer("VIX", "dashed", "orange", implied, unit="%", decimals=1))
+    return Panel("Volatility, annualized, with its 90% interval", 220, layers, unit)
+
+
+def _notes(analysis: MarketAnalysis, marks: list[Mark]) -> dict[int, str]:
+    notes = defaultdict(list)
+    for mark in marks:
+        notes[mark.row].append(f"{'Extreme shock' if mark.extreme else 'Shock'}: {mark.label}.")
+    for row, words in spans(analysis).items():
+        notes[row].append(f"The move is {words}.")
+    doubts = analysis.table["data_note"].to_numpy()
+    for row in np.flatnonzero(doubts != "").tolist():
+        notes[row].append(f"Data note: {doubts[row]}.")
+    return {row: " ".join(sentences) for row, sentences in notes.items()}
+
+
+def recent_days(analysis: MarketAnalysis) -> list[Day]:
+    """Newest first."""
+    table, health, spanned = analysis.table, analysis.health, spans(analysis)
+    rows = range(len(table))[: -_RECENT_DAYS - 1 : -1]
+    columns = [
+        days_of(table)[rows].tolist(),
+        *_at(rows, table, "close", "log_return"),
+        [spanned.get(row, "") for row in rows],
+        *_at(rows, table, "shock"),
+        *_at(rows, health, "breach", "value_at_risk_99"),
+        *_at(rows, table, *bands.VOLATILITY),
+    ]
+    return [Day(*figures) for figures in zip(*columns, strict=True)]
+
+
+def _at(rows: range, table: pd.DataFrame, *names: str) -> Iterator[list[object]]:
+    return (table[name].to_numpy()[rows].tolist() for name in names)
+
+
+def largest_shocks(analysis: MarketAnalysis) -> list[tuple[Shock, str]]:
+    """Each with the day's data note, and the next day's where that undoes it."""
+    size, days = bands.units_of(analysis).shown_move, days_of(analysis.table)
+    largest = sorted(analysis.shocks, key=lambda shock: -abs(float(size(shock.move))))
+    notes = analysis.table["data_note"].to_numpy()
+    undone = {
+        int(days.searchsorted(day)) - 1: f"Data note of {day}: {note}."
+        for flagged in analysis.bars.flagged
+        if flagged.fault is Fault.UNDONE
+        for day, note in zip(flagged.days, flagged.notes, strict=True)
+    }
+
+    def doubt(shock: Shock) -> str:
+        row = int(days.searchsorted(np.datetime64(shock.day)))
+        return f"{notes[row] and f'Data note: {notes[row]}.'} {undone.get(row, '')}".strip()
+
+    return [(shock, doubt(shock)) for shock in largest[:_LARGEST_SHOCKS]]
+
+
+@dataclass(frozen=True)
+class WarmUp:
+    """The first days of a history, which teach the model and are not judged."""
+
+    last_day: date
+    largest_day: date
+    largest_move: float
+
+
+def warm_up(analysis: MarketAnalysis) -> WarmUp:
+    table = analysis.table
+    first = table["log_return"].iloc[: int(table["value_at_risk_99"].notna().argmax())]
+    row = int(first.abs().argmax())
+    return WarmUp(first.index[-1].date(), first.index[row].date(), float(first.iloc[row]))

@@ -1,0 +1,100 @@
+// The range of days that all of a page's charts show. It is kept in the address.
+
+const DAY = 86400000; // days are counted from 1970
+const FEWEST_DAYS = 7;
+const DEFAULT_MONTHS = 12;
+
+const isoDate = (day) => new Date(day * DAY).toISOString().slice(0, 10);
+const dayOf = (isoText) => Date.parse(isoText) / DAY;
+
+class DayRange {
+  #followers = [];
+  #saving;
+
+  constructor(first, last) {
+    Object.assign(this, { first, last });
+  }
+
+  follow(follower) {
+    this.#followers.push(follower);
+  }
+
+  // The address says #from=2008-09-02&to=2008-12-31. Without `to` the range ends at the latest day.
+  followAddress() {
+    const read = () => {
+      const given = new URLSearchParams(location.hash.slice(1));
+      const [from, to] = ["from", "to"].map((end) => dayOf(given.get(end)));
+      this.#show(isNaN(from) ? this.monthsBack(DEFAULT_MONTHS) : from, isNaN(to) ? this.last : to);
+    };
+    addEventListener("hashchange", () => location.hash.includes("=") && read());
+    read();
+  }
+
+  monthsBack(months) {
+    const date = new Date(this.last * DAY);
+    return Math.max(months ? date.setUTCMonth(date.getUTCMonth() - months) / DAY : -Infinity, this.first);
+  }
+
+  showMonths(months) {
+    this.select(this.monthsBack(months), this.last);
+  }
+
+  zoom(around, factor) {
+    const away = factor > 1 ? 1 : 0; // or rounding would hold a short range still
+    this.select(around + factor * (this.from - around) - away, around + factor * (this.to - around) + away);
+  }
+
+  // Slides just far enough.
+  include(day) {
+    const shift = Math.min(day - this.from, 0) + Math.max(day - this.to, 0);
+    if (shift) this.select(this.from + shift, this.to + shift);
+  }
+
+  select(one, other) {
+    this.#show(one, other);
+    // Browsers limit how often the address may change, and a pinch changes the range often.
+    clearTimeout(this.#saving);
+    const address = `#from=${isoDate(this.from)}&to=${isoDate(this.to)}`;
+    this.#saving = setTimeout(() => history.replaceState(null, "", address), 50);
+  }
+
+  #show(one, other) {
+    const inside = (day) => Math.round(Math.max(this.first, Math.min(day, this.last)));
+    this.from = inside(Math.min(one, other, this.last - FEWEST_DAYS));
+    this.to = inside(Math.max(one, other, this.from + FEWEST_DAYS));
+    for (const follower of this.#followers) follower();
+  }
+}
+
+function setUpControls(controls, range) {
+  const buttons = controls.querySelectorAll("button");
+  const [from, to] = controls.querySelectorAll("input");
+  const crises = controls.querySelector("select");
+  const windowOf = (option) => option.value.split("/").map(dayOf);
+
+  for (const button of buttons) button.addEventListener("click", () => range.showMonths(+button.dataset.months));
+  crises.addEventListener("change", () => crises.value && range.select(...windowOf(crises)));
+  for (const input of [from, to]) {
+    Object.assign(input, { min: isoDate(range.first), max: isoDate(range.last) });
+    // While a year is being typed it passes through 0002, 0020 and 0200.
+    input.addEventListener("change", () => dayOf(input.value) > dayOf("1000") && apply(input));
+    input.addEventListener("blur", update);
+  }
+
+  // A date beyond the other end takes that end with it, and the range keeps its length.
+  function apply(input) {
+    const [day, length] = [dayOf(input.value), range.to - range.from];
+    if (input === from) range.select(day, day < range.to ? range.to : day + length);
+    else range.select(day > range.from ? range.from : day - length, day);
+  }
+
+  function update() {
+    const isShown = (start, end) => Math.max(start, range.first) === range.from && Math.min(end, range.last) === range.to;
+    for (const button of buttons) button.ariaPressed = isShown(range.monthsBack(+button.dataset.months), range.last);
+    crises.value = [...crises.options].find((option) => isShown(...windowOf(option)))?.value ?? "";
+    for (const [input, day] of [[from, range.from], [to, range.to]]) {
+      if (input !== document.activeElement) input.value = isoDate(day);
+    }
+  }
+  range.follow(update);
+}
