@@ -112,6 +112,7 @@ def test_a_wrong_key_and_a_spent_allowance_are_told_apart(feeds, monkeypatch):
         (Reply(206, CSV), "HTTP 206"),
         (Reply(304), "HTTP 304"),
         (Reply(302, headers={"Location": "file:///prices.csv"}), "not valid"),
+        (Reply(302, headers={"Location": "http://127.0.0.1:99999/"}), "not valid"),
     ],
 )
 def test_a_reply_that_is_not_the_prices_is_a_failure(feeds, reply, words):

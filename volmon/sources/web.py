@@ -5,7 +5,6 @@ import gzip
 import logging
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -54,13 +53,15 @@ class Web:
 
     def download(self, url: str) -> bytes:
         """Raises FetchError or InputError, neither of which quotes the URL."""
+        from anyio.from_thread import start_blocking_portal
+
         host = urlsplit(url).netloc
         if host in self._down:
             raise self._down[host]
         try:
             # A thread of its own, because a notebook's already runs an event loop.
-            with _unlogged(), ThreadPoolExecutor(1) as thread:
-                return _unpacked(thread.submit(asyncio.run, _download(url)).result())
+            with _unlogged(), start_blocking_portal() as thread:
+                return _unpacked(thread.call(_download, url))
         except _ServiceDownError as error:
             self._down[host] = error
             raise
@@ -116,7 +117,7 @@ async def _download(url: str) -> bytes:
     except InputError:
         raise
     # Their messages can quote the URL, so none is passed on.
-    except (httpx.InvalidURL, httpx.UnsupportedProtocol, OverflowError, ValueError):
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError, ExceptionGroup):
         raise FetchError("its address, or one that it redirects to, is not valid") from None
     except (httpx.HTTPError, OSError) as error:
         problem = f"the connection failed ({type(error).__name__}); try again later"

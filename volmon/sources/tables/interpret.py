@@ -23,11 +23,10 @@ from volmon.sources.tables.rows import (
     refuse_overflow,
     refuse_unreadable,
 )
-from volmon.sources.tables.stated import stated_returns
+from volmon.sources.tables.stated import Stated, stated_returns
 from volmon.sources.tables.table import Table
 from volmon.sources.tables.trading_days import trading_days
 
-STATED_RETURN = "stated_return"
 _SNAPSHOT_HEADINGS = ("snap", "closetime", "timeclose")
 
 
@@ -54,18 +53,17 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
     before, kept = np.split(daily, [np.argmax(~np.isnan(closes[dated][daily]))])
     index = pd.DatetimeIndex(days[kept].astype("M8[us]"), name="date")
     bars = _bars({field: each.values[dated[kept]] for field, each in prices.items()}, index)
-    understood = list(_understood(layout, prices, options))
+    stated = None
     if options.returns:
         eve = days[before[-1]] if len(before) else None
         levels = compound(layout.series.close, bars["close"], options.returns, eve)
         bars = levels.to_frame("close").reindex(columns=PRICE_COLUMNS)
-    else:
-        _refuse_other_values(bars, layout, options)
-        rows = layout.rows[dated[kept]]
-        is_price = options.kind is not SeriesKind.RATE
-        if is_price and (stated := stated_returns(columns, layout.series, rows, bars)):
-            understood.append(("Stated", f"{stated[0].name} settles doubtful moves"))
-            bars[STATED_RETURN] = stated[1]
+    elif options.kind is not SeriesKind.RATE:
+        refuse_undeclared_returns(layout.series.close, bars["close"], bool(options.column))
+        if stated := stated_returns(columns, layout.series, layout.rows[dated[kept]], bars):
+            bars["stated_return"] = stated.log_returns
+    if layout.series.is_guessed and not (options.column or options.returns):
+        _require_usual_order(bars)
 
     left_out = {
         "cut short by the end of the file": (np.flatnonzero(~whole), True),
@@ -79,9 +77,8 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
         if len(rows)
     )
     dates = "; ".join(filter(None, [layout.dates.name, stamps.spelling, zone_words]))
-    return Reading(
-        bars, (("Dates", dates), *understood), skipped, is_compounded=bool(options.returns)
-    )
+    understood = (("Dates", dates), *_understood(layout, prices, options, stated))
+    return Reading(bars, understood, skipped, is_compounded=options.returns is not None)
 
 
 def _numbers(table: Table, layout: Layout, rows: Rows) -> list[int]:
@@ -102,26 +99,20 @@ def _are_snapshots(layout: Layout) -> bool:
     return when.startswith(_SNAPSHOT_HEADINGS) or (when.startswith("time") and is_lone_price)
 
 
-def _refuse_other_values(bars: pd.DataFrame, layout: Layout, options: ReadOptions) -> None:
-    if options.kind is not SeriesKind.RATE:
-        refuse_undeclared_returns(layout.series.close, bars["close"], bool(options.column))
-    if layout.series.is_guessed and not options.column and not _look_like_bars(bars):
+def _require_usual_order(bars: pd.DataFrame) -> None:
+    """The range must hold the other two, and each open follow on from the last close."""
+    open_, high, low, close = bars[PRICE_COLUMNS].dropna().to_numpy().T
+    held = (high >= np.maximum(open_, close)) & (low <= np.minimum(open_, close))
+    follows = np.abs(open_[1:] - close[:-1]).sum() <= np.abs(close[1:] - open_[:-1]).sum()
+    if not (held.sum() > 0.9 * len(held) and follows):
         raise InputError(
             "there is no header, and the columns are not open, high, low and close; add a header, "
             f"or give the number of the column of closes with {option('column')}"
         )
 
 
-def _look_like_bars(bars: pd.DataFrame) -> bool:
-    """Whether the range holds the other two, and each open follows on from the last close."""
-    open_, high, low, close = bars.dropna().to_numpy().T
-    held = (high >= np.maximum(open_, close)) & (low <= np.minimum(open_, close))
-    follows = np.abs(open_[1:] - close[:-1]).sum() <= np.abs(close[1:] - open_[:-1]).sum()
-    return bool(held.sum() > 0.9 * len(held) and follows)
-
-
 def _understood(
-    layout: Layout, prices: Mapping[Field, Numbers], options: ReadOptions
+    layout: Layout, prices: Mapping[Field, Numbers], options: ReadOptions, stated: Stated | None
 ) -> Iterator[tuple[str, str]]:
     series = layout.series
     if series.name:
@@ -130,11 +121,14 @@ def _understood(
         words = f"{UNITS[options.returns]}, compounded from {BASE:g}"
         yield "Returns", f"{series.close.name}; {words}"
     else:
-        midpoints = "; a minus sign marks a bid-ask midpoint" * marks_midpoints(series.close)
-        yield "Close", series.close.name + midpoints
+        yield "Close", series.close.name
+        if marks_midpoints(series.close):
+            yield "Signs", "dropped, as a minus marks the midpoint of bid and ask"
         if adjusted := series.prices.get(Field.ADJUSTED):
             yield "Adjusted", f"every price is scaled to match {adjusted.name}"
         ranges = [f for f in (Field.OPEN, Field.HIGH, Field.LOW) if f in series.prices]
         yield "Range", ", ".join(f"{f} from {series.prices[f].name}" for f in ranges) or "none"
+    if stated:
+        yield "Stated", f"{stated.column.name} settles doubtful moves"
     if marks := sorted({numbers.mark for numbers in prices.values() if numbers.mark}):
         yield "Numbers", "decimal " + " and ".join(marks)

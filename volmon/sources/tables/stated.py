@@ -1,7 +1,7 @@
 """Each day's return as the file itself states it, which tells a split from a crash."""
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,14 @@ _FEWEST_DAYS = 3  # to tell the unit of a change by
 _ROUNDING = 0.1  # of the usual return, by which a stated one may usually miss it
 
 
+class Stated(NamedTuple):
+    column: Column
+    log_returns: Array
+
+
 def stated_returns(
     columns: Sequence[Column], series: Series, rows: Rows, bars: pd.DataFrame
-) -> tuple[Column, Array] | None:
+) -> Stated | None:
     """Log returns from a previous-close or change column that agrees with the closes on most days.
 
     `rows` are the bars' rows in the table.
@@ -41,7 +46,7 @@ def stated_returns(
     if not fitting:
         return None
     *_, column, stated = min(fitting, key=lambda fit: fit[:2])
-    return column, np.where(np.isfinite(stated), stated, np.nan)
+    return Stated(column, np.where(np.isfinite(stated), stated, np.nan))
 
 
 def _interpretations(column: Column, rows: Rows, close: Array) -> Iterator[Array]:
