@@ -1,5 +1,6 @@
 """A series' days as every chart shows them: in per cent, basis points or money."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -17,7 +18,6 @@ from volmon.report.units import Units
 from volmon.risk.exposure import Exposure
 
 VOLATILITY = ["annualized_volatility", "annualized_volatility_low", "annualized_volatility_high"]
-_KINDS_BY_COLUMN = {"change": SeriesKind.RATE, "pnl": SeriesKind.PORTFOLIO}
 
 Source = MarketAnalysis | pd.DataFrame  # the latter is a daily table, as it is published
 
@@ -38,7 +38,7 @@ class ShockMark:
 def units_of(source: Source) -> Units:
     if isinstance(source, MarketAnalysis):
         return Units(Exposure(source.bars.kind))
-    kinds = (kind for column, kind in _KINDS_BY_COLUMN.items() if column in source)
+    kinds = (kind for kind in SeriesKind if kind.move_column in source)
     return Units(Exposure(next(kinds, SeriesKind.PRICE)))
 
 
@@ -46,7 +46,23 @@ def daily_table(source: Source) -> pd.DataFrame:
     """With the move, of any kind, in `log_return`."""
     if isinstance(source, MarketAnalysis):
         return source.table
-    return source.rename(columns=dict.fromkeys(_KINDS_BY_COLUMN, "log_return"))
+    return source.rename(columns={units_of(source).exposure.kind.move_column: "log_return"})
+
+
+def shown_closes(source: Source) -> Array:
+    """Each day's move at the close, even through zero, where there is no log return."""
+    shown = units_of(source).shown_move(daily_table(source)["log_return"].to_numpy())
+    if isinstance(source, MarketAnalysis) and not source.bars.kind.is_additive:
+        return np.where(np.isnan(shown), 100 * source.bars.frame["simple_return"], shown)
+    return shown
+
+
+def move_words(source: Source, row: int, decimals: int = 1) -> str:
+    """A day's move at the close, or that it is doubtful."""
+    move, units = daily_table(source)["log_return"].iat[row], units_of(source)
+    if math.isnan(move) and isinstance(source, MarketAnalysis):
+        return units.day_move(source.bars, row)
+    return units.move(move, decimals)
 
 
 def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
@@ -64,7 +80,8 @@ def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
         if not source.bars.kind.is_additive:
             prices = np.log(np.where(prices > 0, prices, np.nan))
         beyond = prices[1:] - prices[0]
-    shown = units_of(source).shown_move(np.column_stack([close, *(close + beyond), -floor, top]))
+    shown = units_of(source).shown_move(np.column_stack([*(close + beyond), -floor, top]))
+    shown = np.column_stack([shown_closes(source)[rows], shown])
     return pd.DataFrame(shown, table.index[rows], ["close", "low", "high", "band_low", "band_high"])
 
 
@@ -80,20 +97,27 @@ def shock_marks(
     source: Source, rows: slice, catalogue: Catalogue, region: str | None
 ) -> Sequence[ShockMark]:
     """The shocks in the order that they deserve a label: the last day's, named ones, the rest."""
-    table, units = daily_table(source).iloc[rows], units_of(source)
-    severities, closes = table["shock"].to_numpy(), table["log_return"].to_numpy()
-    shocked = (severities == "shock") | (severities == "extreme")
+    table, units, closes = daily_table(source), units_of(source), shown_closes(source)
+    days, severities, in_view = (
+        days_of(table),
+        table["shock"].to_numpy(),
+        np.arange(len(table))[rows],
+    )
+    is_marked = ((severities == "shock") | (severities == "extreme")) & ~np.isnan(closes)
     shocks = source.shocks if isinstance(source, MarketAnalysis) else ()
     within_day = {shock.day: shock.move for shock in shocks if shock.within_day}
     marks = []
-    for day, severity, close in zip(
-        days_of(table)[shocked].tolist(), severities[shocked], closes[shocked], strict=True
-    ):
-        move = within_day.get(day, close)
-        size = units.move(move) + (" intraday" if day in within_day else "")
-        value, event = float(units.shown_move(move)), catalogue.event_name(day, region)
-        marks.append(ShockMark(day, value, severity == "extreme", event, size))
-    last_day = table.index[-1].date()
+    for row in in_view[is_marked[rows]]:
+        if (day := days[row].item()) in within_day:
+            value, size = (
+                units.shown_move(within_day[day]),
+                f"{units.move(within_day[day])} intraday",
+            )
+        else:
+            value, size = closes[row], move_words(source, row)
+        event = catalogue.event_name(day, region)
+        marks.append(ShockMark(day, float(value), severities[row] == "extreme", event, size))
+    last_day = days[in_view[-1]].item()
     return sorted(marks, key=lambda mark: (mark.day != last_day, not mark.event, -abs(mark.value)))
 
 

@@ -18,7 +18,6 @@ from volmon.report import bands, palette
 from volmon.report.canvas import LINE, Axes, Canvas, text_width
 from volmon.report.labels import Box, place_labels
 from volmon.report.units import Units
-from volmon.risk.exposure import Exposure
 
 _DEFAULT_SPAN = timedelta(days=365)
 # A picture is scaled to its screen, so the narrower it is drawn, the larger its text.
@@ -48,7 +47,7 @@ def market_chart(
     canvas, right = Canvas(width, _HEIGHT), width - 2 * _MARGIN
     name = _fitted(text.one_line(market.name), right - _MARGIN)
     canvas.text(_MARGIN, 704, name, palette.INK, size=_NAME_SIZE)
-    facts = _window_facts(table, units) if is_window else _last_day_facts(table, analysis.bars.kind)
+    facts = _window_facts(table, units) if is_window else _day_facts(analysis, table.index[-1])
     facts += " (provisional)" if analysis.provisional else ""
     canvas.text(_MARGIN, 672, facts, palette.MUTED, size=_TITLE_SIZE)
     marks = bands.shock_marks(analysis, rows, catalogue, market.region)
@@ -66,13 +65,14 @@ def _fitted(name: str, room: float) -> str:
     return next(w for w in (name[:200], *shorter) if text_width(w, _NAME_SIZE) <= room)
 
 
-def _last_day_facts(table: pd.DataFrame, kind: SeriesKind) -> str:
-    day, units = table.iloc[-1], Units(Exposure(kind))
-    move = units.move(day["log_return"])
-    if kind in (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX):
-        move += f" to {units.level(day['close'])}"
-    volatility = units.volatility(day["annualized_volatility"])
-    return f"{table.index[-1]:%Y-%m-%d}: {move}, volatility {volatility}"
+def _day_facts(analysis: MarketAnalysis, day: pd.Timestamp) -> str:
+    table, units = analysis.table, bands.units_of(analysis)
+    row = int(table.index.searchsorted(day))
+    move = bands.move_words(analysis, row)
+    if analysis.bars.kind in (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX):
+        move += f" to {units.level(table['close'].iat[row])}"
+    volatility = units.volatility(table["annualized_volatility"].iat[row])
+    return f"{day:%Y-%m-%d}: {move}, volatility {volatility}"
 
 
 def _window_facts(table: pd.DataFrame, units: Units) -> str:

@@ -1,5 +1,6 @@
 """The one Jinja environment: HTML is escaped, and numbers read the same everywhere."""
 
+import math
 import re
 from base64 import b64encode
 
@@ -16,6 +17,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_ENVIRONMENT.tests["nan"] = math.isnan
 _ENVIRONMENT.globals["version"] = VERSION
 _ENVIRONMENT.filters.update(
     number=text.number,

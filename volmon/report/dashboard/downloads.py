@@ -5,21 +5,25 @@ from pathlib import Path
 
 import pandas as pd
 
+from volmon.analysis.daily import MarketAnalysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.output import file_stem, write_atomically
 from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
-from volmon.risk.outlook import Outlook
+from volmon.risk.daily import published_table
+from volmon.risk.exposure import Exposure
 from volmon.version import VERSION
 
 
-def write_downloads(market: Market, latest: Outlook, catalogue: Catalogue, folder: Path) -> None:
+def write_downloads(
+    market: Market, analysis: MarketAnalysis, catalogue: Catalogue, folder: Path
+) -> None:
     """Draws the picture only if it would differ, and formats only the days that the CSV lacks."""
-    stem, analysis = file_stem(market.symbol), latest.analysis
+    stem = file_stem(market.symbol)
     paths = folder / f"charts/{stem}.png", folder / f"data/{stem}.csv", folder / f".stamps/{stem}"
     old = picture, csv, stamp = tuple(map(_read, paths))
-    table = analysis.table
+    table = published_table(analysis, Exposure(market.kind))
     rows, columns = _row_hashes(table), tuple(table.columns)
 
     drawn_from = rows, _row_hashes(analysis.bars.frame[["low", "high"]])

@@ -11,6 +11,7 @@ import pandas as pd
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.bars import days_of
 from volmon.market.calendars import weekday_calendar
+from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.standing import Standing
 
 _DAYS = 60
@@ -43,17 +44,17 @@ def heat_strip(standings: Sequence[Standing]) -> HeatStrip | None:
 
 def _cells(standing: Standing, analysis: MarketAnalysis, days: Sequence[date]) -> list[Cell]:
     table, own_days, units = analysis.table, days_of(analysis.table), standing.units
-    usual = table["forecast_volatility"].median()
-    moves, shocks = table["log_return"].to_numpy(), table["shock"].to_numpy()
+    usual = float(units.shown_volatility(table["forecast_volatility"].median()))
+    moves, shocks = shown_closes(analysis), table["shock"].to_numpy()
     rows = {own_days[row].item(): row for row in range(len(table))[-_DAYS:]}
 
     def traded(row: int) -> Cell:
         move, shock = moves[row], shocks[row]
+        words = f"{move_words(analysis, row, 2)} {standing.spans.get(row, '')}".strip()
         if math.isnan(move):
-            return Cell("missing", "no usable move") if row else Cell("blank", "its first price")
+            return Cell("missing", f"{words}, not judged") if row else Cell("blank", "first price")
         shade = sum(abs(move) > multiple * usual for multiple in _USUAL_MOVES)
         look = f"{'fall' if move < 0 else 'rise'}{shade}" if shade else ""
-        words = f"{units.move(move, 2)} {standing.spans.get(row, '')}".strip()
         return Cell(f"{look} shock".strip(), f"{words}, {shock}") if shock else Cell(look, words)
 
     first, last = own_days[0].item(), analysis.last_day

@@ -34,7 +34,7 @@ _RECENT_DAYS = 60
 class Day:
     day: date
     close: float
-    move: float
+    move: str
     span: str
     shock: str
     breach: bool
@@ -129,7 +129,8 @@ def recent_days(analysis: MarketAnalysis) -> list[Day]:
     rows = range(len(table))[: -_RECENT_DAYS - 1 : -1]
     columns = [
         days_of(table)[rows].tolist(),
-        *_at(rows, table, "close", "log_return"),
+        *_at(rows, table, "close"),
+        [bands.move_words(analysis, row, 2) for row in rows],
         [spanned.get(row, "") for row in rows],
         *_at(rows, table, "shock"),
         *_at(rows, health, "breach", "value_at_risk_99"),
@@ -142,23 +143,30 @@ def _at(rows: range, table: pd.DataFrame, *names: str) -> Iterator[list[object]]
     return (table[name].to_numpy()[rows].tolist() for name in names)
 
 
-def largest_shocks(analysis: MarketAnalysis) -> list[tuple[Shock, str]]:
-    """Each with the day's data note, and the next day's where that undoes it."""
-    size, days = bands.units_of(analysis).shown_move, days_of(analysis.table)
-    largest = sorted(analysis.shocks, key=lambda shock: -abs(float(size(shock.move))))
-    notes = analysis.table["data_note"].to_numpy()
-    undone = {
-        int(days.searchsorted(day)) - 1: f"Data note of {day}: {note}."
-        for flagged in analysis.bars.flagged
-        if flagged.fault is Fault.UNDONE
-        for day, note in zip(flagged.days, flagged.notes, strict=True)
-    }
+@dataclass(frozen=True)
+class PastShock:
+    day: date
+    close: str  # the move at the close
+    figures: Shock | None  # a fall through zero has none
+    note: str  # the day's data note, and the next day's where that undoes it
 
-    def doubt(shock: Shock) -> str:
-        row = int(days.searchsorted(np.datetime64(shock.day)))
-        return f"{notes[row] and f'Data note: {notes[row]}.'} {undone.get(row, '')}".strip()
 
-    return [(shock, doubt(shock)) for shock in largest[:_LARGEST_SHOCKS]]
+def largest_shocks(analysis: MarketAnalysis) -> list[PastShock]:
+    table, size = analysis.table, bands.units_of(analysis).shown_move
+    days, notes = days_of(table), table["data_note"].to_numpy()
+    figures = {shock.day: shock for shock in analysis.shocks}
+    sizes = {day: abs(float(size(shock.move))) for day, shock in figures.items()}
+    undone = {doubt.day for doubt in analysis.bars.doubts if doubt.fault is Fault.UNDONE}
+
+    def describe(row: int) -> PastShock:
+        day = days[row].item()
+        noted = [row, row + 1] if day in undone else [row]
+        note = " ".join(f"Data note of {days[n]}: {notes[n]}." for n in noted if notes[n])
+        return PastShock(day, bands.move_words(analysis, row), figures.get(day), note)
+
+    rows = np.flatnonzero(table["shock"].to_numpy() != "").tolist()
+    rows.sort(key=lambda row: -sizes.get(table.index[row].date(), np.inf))
+    return [describe(row) for row in rows[:_LARGEST_SHOCKS]]
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,8 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         own_alerts[record.alert.symbol].append(record)
 
     for standing in standings:
-        if standing.outlook:
-            write_downloads(standing.market, standing.outlook, view.catalogue, output_dir)
+        if standing.analysis:
+            write_downloads(standing.market, standing.analysis, view.catalogue, output_dir)
         log = alert_log(own_alerts[standing.market.symbol], last_days)
         page = market_page(standing, neighbours, view, log, vix)
         write_atomically(output_dir / standing.path, page)

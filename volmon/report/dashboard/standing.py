@@ -14,6 +14,7 @@ from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem
+from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.history import spans
 from volmon.report.units import Units
 from volmon.risk.outlook import Outlook
@@ -73,6 +74,10 @@ class Standing:
         shocks = latest.analysis.shocks[-1:] if latest and latest.shock else ()
         return next((shock for shock in shocks if latest and shock.day == latest.day), None)
 
+    def move(self, decimals: int = 1) -> str:
+        assert self.analysis is not None
+        return move_words(self.analysis, -1, decimals)
+
     @cached_property
     def spans(self) -> dict[int, str]:
         return spans(self.analysis) if self.analysis else {}
@@ -89,8 +94,9 @@ class Standing:
 
     @property
     def unjudged(self) -> bool:
-        """The last bar has no usable move: no shock, but no calm."""
-        return self.outlook is not None and math.isnan(self.outlook.log_return)
+        """The last move is doubtful or has no measure: no shock, but no calm."""
+        latest = self.outlook
+        return latest is not None and math.isnan(latest.log_return) and not latest.shock
 
     @property
     def feed_rank(self) -> int:
@@ -107,12 +113,17 @@ class Standing:
         return _ZONES.index(self.outlook.zone) + self.outlook.breaches / 1000 if self.outlook else 0
 
     @property
+    def move_rank(self) -> float:
+        assert self.analysis is not None
+        return float(shown_closes(self.analysis)[-1])
+
+    @property
     def loss_rank(self) -> float:
         """The last day's loss as a multiple of its VaR, which compares series of any kind."""
-        if self.outlook is None or self.unjudged:
+        if self.analysis is None:
             return 0
-        limit = self.outlook.analysis.health["value_at_risk_99"].iloc[-1]
-        return float(self.subject.exposure.adverse(self.outlook.log_return) / limit)
+        loss = self.subject.exposure.adverse(self.analysis.bars.outcome[-1])
+        return float(np.nan_to_num(loss / self.analysis.health["value_at_risk_99"].iat[-1]))
 
     @property
     def sparkline(self) -> str:
