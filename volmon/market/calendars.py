@@ -31,6 +31,8 @@ _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(2059, 12, 31)
 # and Tokyo's match their indices' histories from the start.
 _TRUSTED_FROM = date(2001, 1, 1)
 _TRUSTED_THROUGHOUT = ("XNYS", "XTKS")
+_ANNOUNCED_THROUGH = 2026  # in the oldest exchange_calendars that volmon accepts
+_RECENT_SESSIONS = 1250  # five years
 _KEPT_FOR = timedelta(weeks=1)  # and then built again, in case a country has changed its clocks
 
 
@@ -87,6 +89,12 @@ class TradingCalendar:
     def has_run_out(self, day: date) -> bool:
         """Whether the holidays are no longer known by `day`, so that weekdays stand in."""
         return self.listed is not None and day > self.listed.last
+
+    @cached_property
+    def longest_holiday(self) -> int:
+        """The most weekdays running that it has lately been closed, and at least a week's."""
+        recent = self.listed.days[-_RECENT_SESSIONS:] if self.listed else np.array([], "M8[D]")
+        return int((np.busday_count(recent[:-1], recent[1:], self.weekmask) - 1).max(initial=5))
 
     def opens_at(self, day: date) -> datetime:
         """The day's open, or the usual one if it is no session."""
@@ -186,6 +194,8 @@ def _build(name: str) -> TradingCalendar:
     first = max(_FIRST_DAY, factory.bound_min().date()) if factory.bound_min() else _FIRST_DAY
     last = min(_LAST_DAY, factory.bound_max().date()) if factory.bound_max() else _LAST_DAY
     exchange = factory(start=first, end=last)
+    last = min(last, _last_listed_year(exchange.sessions.to_numpy("M8[D]"), exchange.weekmask))
+    listed = exchange.sessions <= pd.Timestamp(last)
     return TradingCalendar(
         name=code,
         zone=ZoneInfo(str(exchange.tz)),
@@ -196,11 +206,24 @@ def _build(name: str) -> TradingCalendar:
         listed=Sessions(
             first,
             last,
-            days=exchange.sessions.to_numpy("M8[D]"),
-            opens=exchange.opens.dt.tz_convert(None).to_numpy("M8[s]"),
-            closes=exchange.closes.dt.tz_convert(None).to_numpy("M8[s]"),
+            days=exchange.sessions.to_numpy("M8[D]")[listed],
+            opens=exchange.opens.dt.tz_convert(None).to_numpy("M8[s]")[listed],
+            closes=exchange.closes.dt.tz_convert(None).to_numpy("M8[s]")[listed],
         ),
     )
+
+
+def _last_listed_year(sessions: Days, weekmask: str) -> date:
+    """The eve of the first year whose holidays are mostly missing.
+
+    Lunar holidays are announced a year or so ahead, so a calendar without an end can still run out.
+    """
+    usual = np.arange(sessions[0], sessions[-1])
+    holidays = np.setdiff1d(usual[np.is_busday(usual, weekmask)], sessions)
+    by_year = pd.DatetimeIndex(holidays).year.value_counts().sort_index()
+    before, ever_after = by_year.rolling(3).min().shift(), by_year[::-1].cummax()[::-1]
+    emptied = by_year.index[(2 * ever_after < before) & (by_year.index > _ANNOUNCED_THROUGH)]
+    return date(emptied[0] - 1, 12, 31) if len(emptied) else date.max
 
 
 def _since_midnight(clock: time, days: int) -> timedelta:
