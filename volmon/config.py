@@ -1,5 +1,6 @@
 """config.yaml, read into the settings classes of the packages that use them."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from datetime import timedelta
@@ -9,14 +10,14 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 
-from volmon.alerts.digest import Frequency
+from volmon.alerts.digest import DigestSettings
 from volmon.alerts.message import FILE_CHANNEL
 from volmon.analysis.settings import ModelSettings, ShockSettings
 from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.timetable import DELAY_MINUTES
-from volmon.settings import ANY_CASE, ConfigPath, Settings, explain
+from volmon.settings import ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
 from volmon.sources.settings import MarketSettings
 from volmon.text import suggest
@@ -36,11 +37,19 @@ def _repeated(names: Iterable[str]) -> str | None:
     return next((name for name, times in counts.items() if times > 1), None)
 
 
-class AlertSettings(ShockSettings):
+class AlertSettings(ShockSettings, DigestSettings):
+    emails_per_year: float | None = Field(default=None, gt=0, le=365)
+    dashboard_url: str | None = None
     email: EmailSettings | None = None
     channels: Annotated[tuple[ChatSettings, ...], _ONE_OR_MORE] = ()
-    digest: Annotated[Frequency, ANY_CASE] | None = None  # unset: weekly for `schedule` alone
     heartbeat_url_env: VariableName | None = None
+
+    @field_validator("dashboard_url")
+    @classmethod
+    def _require_an_address(cls, url: str) -> str:
+        if not re.fullmatch(r"(https?|file)://\S+", url, re.IGNORECASE):
+            raise ValueError("must be an address such as https://intranet.example.com/volmon/")
+        return url
 
     @field_validator("channels")
     @classmethod
@@ -69,6 +78,11 @@ class Config(Settings):
     @property
     def cache_dir(self) -> Path:
         return self.state_dir / "cache"
+
+    @property
+    def dashboard(self) -> str | Path:
+        """Where a message sends its reader."""
+        return self.alerts.dashboard_url or (self.output_dir / "index.html").absolute()
 
     def delay_of(self, market: MarketSettings) -> timedelta:
         minutes = market.delay_minutes
@@ -141,7 +155,7 @@ def _read(path: Path) -> str:
         ) from None
     if len(content) > MAX_CONFIG_BYTES:
         raise InputError(f"is over the limit of {MAX_CONFIG_BYTES // 10**6} MB; is it the config?")
-    return decode(content)
+    return decode(content).replace("\xa0", " ")  # as pasted from a web page
 
 
 def _parse(text: str) -> dict[str, Any]:

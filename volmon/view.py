@@ -36,8 +36,13 @@ class MonitorView:
     as_of: date | None  # set when the run looks at a past date on purpose
     lead: str | None = None  # as configured, even when it has no prices
 
+    @property
+    def subjects(self) -> tuple[MarketView, ...]:
+        """Everything that alerts can be about."""
+        return self.markets
+
     def __getitem__(self, symbol: str) -> MarketView:
-        return next(view for view in self.markets if view.market.symbol == symbol)
+        return next(view for view in self.subjects if view.market.symbol == symbol)
 
     def implied(self, view: MarketView) -> Implied | None:
         """The unseen move of a closed or late market. A fresh one has missed nothing."""

@@ -3,6 +3,7 @@ import socket
 from datetime import UTC, datetime
 
 import pytest
+from volmon.report.compose import compose_test
 
 from tests.support.drip import serve_drip
 from tests.support.mail import PASSWORD, serve_mail, trust
@@ -10,7 +11,6 @@ from volmon.delivery import smtp
 from volmon.delivery.settings import EmailSettings
 from volmon.delivery.smtp import EmailChannel
 from volmon.errors import InputError
-from volmon.report.compose import compose_test
 
 MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
 

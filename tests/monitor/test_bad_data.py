@@ -47,7 +47,7 @@ def test_a_false_close_alerts_and_the_next_alert_says_it_was_undone(desk):
 
     run_days(desk, CALM, "2006-11-16")
 
-    first, second = map(words_of, desk.emails())
+    second, first = sorted(map(words_of, desk.emails()))
     assert "outside" in first
     assert "undone" in second
 
@@ -263,7 +263,7 @@ def test_a_feed_that_always_lags_is_reported_again_when_it_dies(desk):
     assert summary(desk) == [("feed", "new", "2006-11-07"), ("feed", "escalating", "2006-11-14")]
 
 
-def test_recovery_names_the_shocks_that_are_too_old_to_alert(desk):
+def test_the_shocks_of_a_long_outage_are_told_on_recovery(desk):
     desk.save(sp500()[:"2007-02-16"])
     desk.configure()
     desk.run("2007-02-22")
@@ -271,7 +271,7 @@ def test_recovery_names_the_shocks_that_are_too_old_to_alert(desk):
     desk.save(sp500())
     desk.run("2007-05-01")
 
-    assert "2007-02-27 −" in desk.alerts("feed")[-1].details[0]
+    assert {("shock", "new", "2007-02-27"), ("feed", "over", "2007-05-01")} <= set(summary(desk))
 
 
 def test_a_market_that_trades_every_day_has_no_holidays(desk):

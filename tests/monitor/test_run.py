@@ -126,13 +126,6 @@ class TestWhichDaysAreJudged:
         assert {"2008-09-15", "2008-09-29"} <= {str(alert.day) for alert in desk.alerts("shock")}
         assert len(desk.emails()) == 1
 
-    def test_catching_up_goes_back_thirty_days_at_most(self, desk):
-        desk.run("2008-09-12")
-        desk.run("2008-10-20")
-
-        assert str(min(alert.day for alert in desk.alerts())) > "2008-09-20"
-        assert "2008-09-29" in {str(alert.day) for alert in desk.alerts("shock")}
-
     def test_a_date_already_passed_is_refused(self, desk):
         desk.run("2008-09-12")
 
@@ -228,7 +221,9 @@ class TestAcrossMarkets:
         assert re.search(r"Tokyo.* expected to fall.*implied move −[2-4]\.\d%", words_of(first))
         assert re.search(r"large move .* Nikkei 225 \d+%", words_of(first))
         assert second["In-Reply-To"] == first["Message-ID"]
-        assert re.search(r"−5\.0%, of which −\d\.\d% follows New York \(beta", words_of(second))
+        assert "Also fell on 2008-09-15: FTSE 100 −3.9%." in words_of(first)
+        assert "Yet to trade on this news: Nikkei 225." in words_of(first)
+        assert "follows" not in words_of(second)
         assert "One episode since 2008-09-15, with shocks in 3 of 3 markets" in words_of(second)
         assert "2008-09-15" not in desk.stored("^N225").index
 
@@ -237,7 +232,9 @@ class TestAcrossMarkets:
         desk.run("2008-09-15")
         sent = desk.alerts("shock")
 
-        assert "FTSE 100: the forecast uses its own history alone" in words_of(desk.emails()[0])
+        assert "FTSE 100, Nikkei 225: the forecast uses its own history alone" in words_of(
+            desk.emails()[0]
+        )
 
         desk.save(shared_bars("sp500")["2003":"2008"], "sp500.csv")
         desk.run("2008-09-15")

@@ -9,7 +9,9 @@ import pytest
 
 from tests.support.prices import random_bars
 from tests.support.views import monitor_view
-from volmon.alerts.untold import daily_facts
+from volmon.alerts.alert import Told
+from volmon.alerts.judged import Judged
+from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
 from volmon.evaluation.comparison import TITLES
@@ -57,9 +59,8 @@ def test_a_crisis_scores_the_live_forecasts_of_its_days_beside_every_peer(lehman
 def test_a_crisis_record_gives_the_live_alerts_and_the_worst_day(lehman, live):
     rows = live[1].table["2008-09-02":"2008-12-31"]
     (subject,) = monitor_view({live[0]: read_sample("sample:sp500")}).markets
-    alert_days = {
-        fact.day for fact in daily_facts(subject, subject.analysis, list(rows.index.date))
-    }
+    facts = untold_facts(subject, subject.analysis, Judged.starting(date(2008, 8, 29)), Told([]))
+    alert_days = {fact.day for fact in facts if fact.day <= rows.index[-1].date()}
 
     (crisis,) = lehman.markets[0].crises
 

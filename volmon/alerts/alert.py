@@ -1,9 +1,11 @@
 """What an alert is, and what became of it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 
@@ -13,6 +15,7 @@ class Kind(StrEnum):
     CORRECTION = "correction"
     REGIME = "regime"
     HEALTH = "health"
+    BREACH = "breach"
     DATA = "data"
     FEED = "feed"
     DIGEST = "digest"
@@ -129,7 +132,15 @@ class Told:
     records: Sequence[AlertRecord]  # newest first
 
     def about(self, symbol: str) -> "Told":
-        return Told([past for past in self.records if past.alert.symbol == symbol])
+        """Whatever the case of its letters was."""
+        return Told(self._by_symbol.get(symbol.upper(), []))
+
+    def has(self, key: str) -> bool:
+        return key.upper() in self._keys
+
+    def next_topic(self, day: date, *kinds: Kind) -> str:
+        """A day can be told, taken back and told again, so what is said of it is numbered."""
+        return str(sum(alert.day == day for alert in self.raised(*kinds)))
 
     def raised(self, *kinds: Kind) -> list[Alert]:
         """Oldest first."""
@@ -139,6 +150,17 @@ class Told:
         """Those that were not silenced, oldest first."""
         audible = [past for past in self.records if past.status is not Status.SILENCED]
         return Told(audible).raised(*kinds)
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {past.alert.key.upper() for past in self.records}
+
+    @cached_property
+    def _by_symbol(self) -> dict[str, list[AlertRecord]]:
+        by_symbol = defaultdict(list)
+        for past in self.records:
+            by_symbol[past.alert.symbol.upper()].append(past)
+        return by_symbol
 
 
 def message_file(message_id: str) -> str:

@@ -1,62 +1,106 @@
-"""The two states whose change is an alert: the crisis regime, and the Basel red zone."""
+"""A subject's crisis regime and Basel red zone, and a portfolio's breaches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
-from volmon.alerts.alert import Kind, Phase
+from volmon.alerts.alert import Alert, Kind, Phase, Told
 from volmon.alerts.fact import DayFact, Fact
+from volmon.alerts.judged import Condition, Judged
 from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.health import BASEL_DAYS
+from volmon.arrays import Mask
+from volmon.market.kinds import SeriesKind
+from volmon.market.trailing import count_in_run
 from volmon.view import MarketView
 
 
-class CrisisChange(DayFact):
+class ConditionChange(DayFact):
+    """Its phase is NEW on entering, and OVER on leaving."""
+
+
+class CrisisChange(ConditionChange):
     kind = Kind.REGIME
 
 
-class RedZone(DayFact):
+class RedZone(ConditionChange):
     kind = Kind.HEALTH
 
 
-@dataclass(frozen=True)
-class Condition:
-    in_crisis: bool
-    in_red_zone: bool
+class Breach(DayFact):
+    kind = Kind.BREACH
 
 
 def condition_of(analysis: MarketAnalysis) -> Condition:
     """After the latest day."""
-    return Condition(
-        in_crisis=analysis.regime["regime"].iloc[-1] == "crisis",
-        in_red_zone=analysis.health["zone"].iloc[-1] == "red",
-    )
+    return Condition(bool(_in_crisis(analysis)[-1]), bool(_in_red_spell(analysis)[-1]))
 
 
 def condition_facts(
-    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], before: Condition | None
+    subject: MarketView,
+    analysis: MarketAnalysis,
+    judged: Judged,
+    revised: Sequence[date],
+    told: Told,
 ) -> list[Fact]:
-    """`before` is what people last heard. It defaults to the condition of the day before."""
-    crises = _changes(
-        analysis.regime["regime"] == "crisis", days, before.in_crisis if before else None
-    )
-    zones = _changes(analysis.health["zone"] == "red", days, before.in_red_zone if before else None)
+    """Each change since the last judged day. The state on a first day is noted, and not told."""
+    days = pd.DatetimeIndex(analysis.table.index)
+    settled_day = judged.through if judged.condition else judged.watched_from
+    settled = max(int(days.searchsorted(pd.Timestamp(settled_day), "right")) - 1, 0)
+
+    def changes(
+        change: type[ConditionChange], state: Mask, was: bool | None
+    ) -> list[ConditionChange]:
+        def fact(row: int, replaces: Alert | None = None) -> ConditionChange:
+            day = days[row].date()
+            return change(
+                subject=subject,
+                analysis=analysis,
+                day=day,
+                phase=Phase.NEW if state[row] else Phase.OVER,
+                topic=told.next_topic(day, change.kind),
+                replaces=replaces,
+            )
+
+        turns = (np.flatnonzero(np.diff(state)) + 1).tolist()
+        later = [row for row in turns if row > settled]
+        if was is None or was == state[settled]:
+            return list(map(fact, later))
+        if later[:1] == [settled + 1]:  # what people believe has become true after all
+            return list(map(fact, later[1:]))
+        began = max((row for row in turns if row <= settled), default=0)
+        if revised and days[began].date() >= revised[0]:
+            return list(map(fact, [began, *later]))
+        last = told.heard(change.kind)[-1:]
+        wrong = [alert for alert in last if (alert.phase is Phase.NEW) != state[settled]]
+        return [*(fact(settled, alert) for alert in wrong), *map(fact, later)]
+
+    was = judged.condition
+    crises = changes(CrisisChange, _in_crisis(analysis), was.in_crisis if was else None)
+    zones = changes(RedZone, _in_red_spell(analysis), was.in_red_zone if was else None)
+    return [*crises, *(fact for fact in zones if fact.phase is Phase.NEW or fact.replaces)]
+
+
+def breaches(subject: MarketView, analysis: MarketAnalysis, days: Sequence[date]) -> list[Breach]:
+    """For portfolios only: each market has two or three a year, which its row in a table shows."""
+    if subject.market.kind is not SeriesKind.PORTFOLIO:
+        return []
+    breached = analysis.health["breach"]
     return [
-        *(CrisisChange(subject=subject, analysis=analysis, day=d, phase=p) for d, p in crises),
-        *(RedZone(subject=subject, analysis=analysis, day=d) for d, p in zones if p is Phase.NEW),
+        Breach(subject=subject, analysis=analysis, day=day)
+        for day in days
+        if breached.get(pd.Timestamp(day), False)
     ]
 
 
-def _changes(
-    state: "pd.Series[bool]", days: Sequence[date], before: bool | None
-) -> list[tuple[date, Phase]]:
-    values = state.to_numpy()
-    changes = []
-    for row in state.index.isin(pd.DatetimeIndex(list(days))).nonzero()[0].tolist():
-        if before is None:
-            before = bool(values[max(row - 1, 0)])
-        if values[row] != before:
-            before = bool(values[row])
-            changes.append((state.index[row].date(), Phase.NEW if before else Phase.OVER))
-    return changes
+def _in_crisis(analysis: MarketAnalysis) -> Mask:
+    return np.asarray(analysis.regime["regime"] == "crisis")
+
+
+def _in_red_spell(analysis: MarketAnalysis) -> Mask:
+    """From turning red until green, or a whole window out of red, so that wavering is told once."""
+    zone = analysis.health["zone"].to_numpy()
+    since_red, since_green = (count_in_run(zone != it, zone != it) for it in ("red", "green"))
+    return np.asarray((since_red < since_green) & (since_red < BASEL_DAYS))

@@ -1,19 +1,64 @@
-"""The regular message that shows the monitor is alive."""
+"""The regular message that shows the monitor is alive, and what would make an all-clear false."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from typing import Literal
+from datetime import date, datetime, time, timedelta
+from enum import Enum, auto
+from itertools import takewhile
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from volmon.alerts.alert import AlertRecord, Kind, Severity, Told
+import pandas as pd
+from pydantic import PlainValidator
+
+from volmon.alerts.alert import Alert, AlertRecord, Kind, Severity, Told
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
+from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView
 
 Frequency = Literal["weekly", "daily", "off"]
 
-# After New York's bar is due, and before Europe starts work.
-DIGEST_HOUR_UTC = 5
+_WEEK = timedelta(days=7)
+
+
+def _local_time(typed: object) -> time:
+    parts = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d) +(\S+)", str(typed).strip())
+    try:
+        if parts:
+            zone = ZoneInfo("UTC" if parts[3].upper() == "UTC" else parts[3])
+            return time(int(parts[1]), int(parts[2]), tzinfo=zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        pass
+    raise ValueError(f"must be a time and its zone, such as 07:00 Europe/London; got {typed!r}")
+
+
+class DigestSettings(Settings):
+    digest: Annotated[Frequency, ANY_CASE] | None = None  # unset: weekly for `schedule` alone
+    # After New York's bar is due, and before Europe starts work.
+    digest_at: Annotated[time, PlainValidator(_local_time)] = time(5, tzinfo=ZoneInfo("UTC"))
+
+    @property
+    def frequency(self) -> Frequency:
+        return self.digest or ("weekly" if "digest_at" in self.model_fields_set else "off")
+
+
+class Worry(Enum):
+    """What a digest's subject must name, the most urgent first."""
+
+    NO_PRICE = auto()
+    UNUSABLE_CLOSE = auto()
+    BREACH = auto()
+    CRISIS = auto()
+    RED_ZONE = auto()
+
+
+@dataclass(frozen=True)
+class Concern:
+    worry: Worry
+    subject: MarketView
+    days: Sequence[date] = ()  # empty for a state that holds now
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,19 +67,26 @@ class Digest(Fact):
     severity: Severity = Severity.INFO
     frequency: Frequency
     shocks: int
-    troubled: Sequence[MarketView]
+    concerns: Sequence[Concern]
     earlier: Sequence[AlertRecord]  # since the last digest, oldest first
     silences: Sequence[Silence]
+    covered: date  # every subject's days are accounted for up to here
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {"covered_ordinal": self.covered.toordinal()}
 
 
-def digest_due(frequency: Frequency, at: datetime, told: Told) -> date | None:
+def digest_due(settings: DigestSettings, at: datetime, now: datetime, told: Told) -> date | None:
     """The day or the Monday whose digest has not been raised yet, if any."""
-    if frequency == "off":
+    if settings.frequency == "off":
         return None
-    day = (at - timedelta(hours=DIGEST_HOUR_UTC)).date()
-    if frequency == "weekly":
+    local = at.astimezone(settings.digest_at.tzinfo)
+    day = local.date() - timedelta(days=local.time() < settings.digest_at.replace(tzinfo=None))
+    if settings.frequency == "weekly":
         day -= timedelta(day.weekday())
-    return None if any(past.day >= day for past in told.raised(Kind.DIGEST)) else day
+    last = _last_digest(told, now)
+    return None if last and last.alert.day >= day else day
 
 
 def digest(
@@ -45,14 +97,55 @@ def digest(
     fresh: Sequence[Fact],
     silences: Sequence[Silence],
 ) -> Digest:
-    last = next((past for past in told.records if past.alert.kind is Kind.DIGEST), None)
-    earlier = [past for past in told.records[::-1] if not last or past.raised_at > last.raised_at]
-    shocks = [each.kind for each in fresh] + [past.alert.kind for past in earlier]
+    last = _last_digest(told, view.made_at)
+    since = list(
+        takewhile(lambda past: not last or past.message_id != last.message_id, told.records)
+    )
+    earlier = [past for past in reversed(since) if past.alert.kind is not Kind.DIGEST]
+    news: list[Alert | Fact] = [*(past.alert for past in earlier), *fresh]
+    verdicts = {
+        (each.symbol.upper(), each.day): each.kind
+        for each in news
+        if each.kind in (Kind.SHOCK, Kind.CORRECTION)
+    }
+    after = day - (_WEEK if frequency == "weekly" else timedelta(days=1))
+    if last:
+        covered = date.fromordinal(int(last.alert.figures.get("covered_ordinal", 1)))
+        after = max(covered, last.alert.day - _WEEK)  # a dead feed holds the others back no longer
     return Digest(
         day=day,
+        topic=told.next_topic(day, Kind.DIGEST),
         frequency=frequency,
-        shocks=shocks.count(Kind.SHOCK),
-        troubled=[each for each in view.markets if each.feed.needs_attention],
+        shocks=list(verdicts.values()).count(Kind.SHOCK),
+        concerns=[concern for subject in view.subjects for concern in _concerns(subject, after)],
         earlier=earlier,
         silences=silences,
+        covered=min((s.analysis.last_day for s in view.subjects if s.analysis), default=day),
     )
+
+
+def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
+    """Not one that is dated after now, or after a later alert: its clock was wrong."""
+    for past in told.records:
+        if past.raised_at <= now and past.alert.kind is Kind.DIGEST:
+            return past
+        now = min(now, past.raised_at)
+    return None
+
+
+def _concerns(subject: MarketView, after: date) -> Iterator[Concern]:
+    if not subject.feed.is_up_to_date:
+        yield Concern(Worry.NO_PRICE, subject)
+    if (analysis := subject.analysis) is None:
+        return
+    recent = slice(pd.Timestamp(min(after + timedelta(days=1), analysis.last_day)), None)
+    for worry, happened in (
+        (Worry.UNUSABLE_CLOSE, analysis.table["log_return"].iloc[1:].loc[recent].isna()),
+        (Worry.BREACH, analysis.health["breach"].loc[recent]),
+    ):
+        if happened.any():
+            yield Concern(worry, subject, list(pd.DatetimeIndex(happened.index[happened]).date))
+    if analysis.regime["regime"].iloc[-1] == "crisis":
+        yield Concern(Worry.CRISIS, subject)
+    if analysis.health["zone"].iloc[-1] == "red":
+        yield Concern(Worry.RED_ZONE, subject)

@@ -44,7 +44,7 @@ def thread_of(facts: Sequence[Fact], told: Told) -> Thread:
 
 
 def _related(fact: Fact, other: Alert | Fact, eve: date) -> bool:
-    if other.symbol == fact.symbol and fact.phase is not Phase.NEW:
+    if other.symbol.upper() == fact.symbol.upper() and fact.phase is not Phase.NEW:
         return True
     # `other` can be the later one, when this market's bar arrived late.
     return other.day >= eve and bool(np.busday_count(fact.day, other.day) <= 1)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from volmon.alerts.alert import Kind, Phase, Severity, alert_key
+from volmon.alerts.alert import Alert, Kind, Phase, Severity, alert_key
 from volmon.analysis.daily import MarketAnalysis
 from volmon.risk.outlook import next_day_risk
 from volmon.view import MarketView
@@ -31,6 +31,11 @@ class Fact:
         return {}
 
     @property
+    def is_past(self) -> bool:
+        """Whether it is only news of a day that later closes have overtaken."""
+        return False
+
+    @property
     def key(self) -> str:
         return alert_key(self.kind, self.day, self.topic, self.symbol)
 
@@ -51,6 +56,11 @@ class DayFact(SubjectFact):
     """A fact about one row of a subject's daily table."""
 
     analysis: MarketAnalysis
+    replaces: Alert | None = None  # an earlier word on the same matter, which this one outdates
+
+    @property
+    def is_past(self) -> bool:
+        return self.day < self.analysis.last_day and self.replaces is None
 
     @property
     def row(self) -> int:

@@ -1,6 +1,5 @@
 """One alert when a feed stays late or failing, and one when it recovers."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from volmon.alerts.alert import Alert, Kind, Phase, Told
@@ -14,10 +13,8 @@ PATIENCE = timedelta(hours=12)
 LASTING_DAYS_LATE = 2
 
 
-@dataclass(frozen=True, kw_only=True)
 class FeedChange(SubjectFact):
     kind = Kind.FEED
-    since_at: datetime  # when the trouble was first seen
 
     @property
     def figures(self) -> dict[str, float]:
@@ -35,13 +32,15 @@ def feed_facts(
         phase = Phase.OVER if reported else None
     elif reported:
         phase = Phase.ESCALATING if _has_relapsed(feed, reported) else None
+    elif feed.state is FeedState.LATE and feed.awaited_until and at < feed.awaited_until:
+        phase = None
     else:
         is_far_behind = feed.state is FeedState.LATE and feed.days_late >= LASTING_DAYS_LATE
         phase = Phase.NEW if is_far_behind or at - since_at >= PATIENCE else None
     if phase is None:
         return []
     topic = f"{phase}-{len(heard)}{'-silenced' if is_silenced else ''}"
-    return [FeedChange(subject=subject, day=at.date(), phase=phase, topic=topic, since_at=since_at)]
+    return [FeedChange(subject=subject, day=at.date(), phase=phase, topic=topic)]
 
 
 def _has_relapsed(feed: FeedStatus, reported: Alert) -> bool:

@@ -1,7 +1,8 @@
 """A finished message, and the silences that hold alerts back."""
 
+import hashlib
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from volmon.alerts.alert import Severity
 
@@ -19,6 +20,10 @@ class Message:
     html: str
     chart: bytes | None = None  # PNG; the HTML shows it as cid:CHART_ID
     follows: tuple[str, ...] = ()  # ids of the earlier messages in its thread, oldest first
+
+
+def message_id(day: date, kind: str, *contents: object) -> str:
+    return f"{day}-{kind}-{hashlib.sha256(repr(contents).encode()).hexdigest()[:12]}"
 
 
 CHART_ID = "chart@volmon"

@@ -4,25 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
-from volmon.alerts.alert import Alert, Kind, Phase, Severity
+from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
 from volmon.alerts.fact import DayFact, SubjectFact
-from volmon.analysis.across import Explained
+from volmon.alerts.judged import differ, is_revisable
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.shocks import Shock
+from volmon.market.kinds import SeriesKind
 from volmon.view import MarketView
 
 # A shock within this many trading days of another continues it.
 SPELL_DAYS = 5
+
+_VERDICTS = (Kind.SHOCK, Kind.CORRECTION)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClosingShock(DayFact):
     kind = Kind.SHOCK
     shock: Shock
-    replaces: Alert | None = None  # the last word on its day
-    explained: Explained | None = None
 
     @property
     def figures(self) -> dict[str, float]:
@@ -44,36 +46,43 @@ class ProvisionalShock(DayFact):
 @dataclass(frozen=True, kw_only=True)
 class Correction(SubjectFact):
     kind = Kind.CORRECTION
-    analysis: MarketAnalysis
     sent: Alert
+    log_return: float  # as the day now stands; NaN if it has none
 
 
 def closing_shocks(
-    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date]
+    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], told: Told
 ) -> list[ClosingShock]:
-    wanted = set(days)
+    # A close that the next one has already shown to be false is a data alert instead.
+    false_days = pd.DatetimeIndex(analysis.table.index[analysis.bars.false_closes]).date
+    wanted, heard = set(days) - set(false_days), _last_words(told)
+    raised = {alert.day: alert for alert in told.raised(*_VERDICTS)}
     return [
         ClosingShock(
             subject=subject,
             analysis=analysis,
             day=shock.day,
             severity=Severity(shock.severity),
-            phase=_phase(analysis, shock),
+            phase=_phase(subject, analysis, shock, heard.get(shock.day)),
+            topic=told.next_topic(shock.day, *_VERDICTS),
             shock=shock,
+            replaces=heard.get(shock.day),
         )
         for shock in analysis.shocks
-        if shock.day in wanted
+        if shock.day in wanted and _is_news(analysis, shock, raised.get(shock.day))
     ]
 
 
-def provisional_shocks(subject: MarketView, so_far: MarketAnalysis) -> list[ProvisionalShock]:
+def provisional_shocks(subject: MarketView) -> list[ProvisionalShock]:
+    if (so_far := subject.so_far) is None:
+        return []
     return [
         ProvisionalShock(
             subject=subject,
             analysis=so_far,
             day=shock.day,
             severity=Severity(shock.severity),
-            phase=_phase(so_far, shock),
+            phase=_phase(subject, so_far, shock, None),
             topic=shock.severity,  # so that turning extreme is told once more
             shock=shock,
         )
@@ -82,17 +91,56 @@ def provisional_shocks(subject: MarketView, so_far: MarketAnalysis) -> list[Prov
     ]
 
 
-def correction(subject: MarketView, analysis: MarketAnalysis, sent: Alert) -> Correction:
-    """Takes back a shock, at its own severity so that it reaches the same people."""
-    return Correction(
-        subject=subject,
-        analysis=analysis,
-        day=sent.day,
-        severity=sent.severity,
-        phase=Phase.OVER,
-        episode=sent.episode,
-        sent=sent,
-    )
+def corrections(
+    subject: MarketView, analysis: MarketAnalysis, first: date, last: date, told: Told
+) -> list[Correction]:
+    """Takes back each shock told between these days that prices no longer bear out."""
+
+    def is_contradicted(sent: Alert) -> bool:
+        if sent.kind is Kind.PROVISIONAL:
+            return sent.day <= analysis.last_day
+        return sent.kind is Kind.SHOCK and _has_moved(analysis, sent)
+
+    shock_days = {shock.day for shock in analysis.shocks}
+    return [
+        Correction(
+            subject=subject,
+            day=day,
+            severity=sent.severity,  # so that it reaches the same people
+            phase=Phase.OVER,
+            topic=told.next_topic(day, *_VERDICTS),
+            episode=sent.episode,
+            sent=sent,
+            log_return=analysis.table["log_return"].get(pd.Timestamp(day), np.nan),
+        )
+        for day, sent in _last_words(told).items()
+        if first <= day <= last and day not in shock_days and is_contradicted(sent)
+    ]
+
+
+def _last_words(told: Told) -> dict[date, Alert]:
+    """By day. A shock that was taken back under a silence is not taken back again."""
+    words = {sent.day: sent for sent in told.heard(*_VERDICTS, Kind.PROVISIONAL)}
+    latest = {sent.day: sent for sent in told.raised(*_VERDICTS, Kind.PROVISIONAL)}
+    return {
+        day: latest[day] if latest[day].kind is Kind.CORRECTION else sent
+        for day, sent in words.items()
+    }
+
+
+def _is_news(analysis: MarketAnalysis, shock: Shock, verdict: Alert | None) -> bool:
+    """A shock is told again only if new prices change its direction or severity."""
+    if verdict is None or verdict.kind is Kind.CORRECTION:
+        return True
+    turned = (shock.move < 0) != (verdict.figures["move"] < 0)
+    return (turned or shock.severity != verdict.severity) and _has_moved(analysis, verdict)
+
+
+def _has_moved(analysis: MarketAnalysis, sent: Alert) -> bool:
+    day, move = pd.DatetimeIndex([sent.day]), sent.figures["move"]
+    now = analysis.bars.frame.reindex(day)[["log_return", "down" if move < 0 else "up"]]
+    then = np.array([[sent.figures["log_return"], move]])
+    return is_revisable(analysis) and bool(differ(analysis, day, then, now.to_numpy()).item())
 
 
 def _figures(shock: Shock) -> dict[str, float]:
@@ -103,11 +151,19 @@ def _figures(shock: Shock) -> dict[str, float]:
     }
 
 
-def _phase(analysis: MarketAnalysis, shock: Shock) -> Phase:
-    days = analysis.table.index
-    spell_start = days[max(int(days.searchsorted(pd.Timestamp(shock.day))) - SPELL_DAYS, 0)].date()
-    recent = [other for other in analysis.shocks if spell_start <= other.day < shock.day]
-    if not recent:
-        return Phase.NEW
-    is_worse = abs(shock.move) > max(abs(other.move) for other in recent)
-    return Phase.ESCALATING if is_worse else Phase.CONTINUING
+def _phase(
+    subject: MarketView, analysis: MarketAnalysis, shock: Shock, last_word: Alert | None
+) -> Phase:
+    """Only a move that hurts can escalate."""
+    if last_word and last_word.kind is Kind.PROVISIONAL:
+        is_worse = Severity(shock.severity).rank > last_word.severity.rank
+    else:
+        days = analysis.table.index
+        start = days[max(int(days.searchsorted(pd.Timestamp(shock.day))) - SPELL_DAYS, 0)].date()
+        recent = [abs(other.move) for other in analysis.shocks if start <= other.day < shock.day]
+        if not recent:
+            return Phase.NEW
+        is_worse = abs(shock.move) > max(recent)
+    is_fear_gauge = subject.market.kind is SeriesKind.VOLATILITY_INDEX
+    hurts = (shock.move > 0) == (subject.exposure.loses_on_rise or is_fear_gauge)
+    return Phase.ESCALATING if is_worse and hurts else Phase.CONTINUING

@@ -82,7 +82,11 @@ def status(
         console().print(monitor_overview(found.view))
         typer.echo(f"\nLast run: {found.last_run or 'never'}")
         typer.echo(f"Last good run: {found.last_good_run or 'never'}")
-        for line in [*found.silences, *(found.problems or ["Nothing needs attention."])]:
+        for line in [
+            *found.notes,
+            *found.silences,
+            *(found.problems or ["Nothing needs attention."]),
+        ]:
             typer.echo(line)
         if found.unsent:
             typer.echo("Every run retries what is pending; `volmon alerts retry` tries it all now.")
@@ -100,6 +104,8 @@ def print_run(result: "RunResult", output_dir: Path | None) -> None:
     typer.echo(f"\n{result.message.subject if result.message else 'No new alerts.'}")
     for fact, silence in result.judgement.silenced:
         typer.echo(f"Not sent: {words_for(fact).headline} ({silence})")
+    for fact in [] if result.message else result.judgement.kept:
+        typer.echo(f"{words_for(fact).headline} (kept for the next message)")
     if output_dir is None:
         return
     for delivery in result.deliveries:

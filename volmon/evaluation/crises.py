@@ -7,9 +7,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from volmon.alerts.alert import Phase
+from volmon.alerts.alert import Phase, Told
 from volmon.alerts.fact import Fact
-from volmon.alerts.untold import daily_facts
+from volmon.alerts.judged import Judged
+from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import MarketAnalysis
 from volmon.evaluation.plan import BacktestPlan
 from volmon.market.bars import days_of
@@ -77,14 +78,10 @@ def review_crises(
     """A record for each crisis that has a day among `judged`, some rows of the daily table."""
     days = days_of(judged)
     inside = [(days >= np.datetime64(c.start)) & (days <= np.datetime64(c.end)) for c in crises]
-    # Every row counts here: the live job also writes about bars that have no return to score.
-    all_days = days_of(analysis.table)
-    watched = np.zeros(len(all_days), dtype=bool)
-    for rows in inside:
-        if rows.any():
-            watched |= (all_days >= days[rows][0]) & (all_days <= days[rows][-1])
     subject = MarketView(market, FeedStatus(FeedState.FRESH), analysis, Exposure(market.kind))
-    alerts = daily_facts(subject, analysis, all_days[watched].tolist())
+    # As if watched from the eve of the first day, whose state the monitor only notes.
+    eve = analysis.table.index[analysis.table.index.searchsorted(judged.index[0]) - 1].date()
+    alerts = untold_facts(subject, analysis, Judged.starting(eve), Told([])) if crises else []
     returns, limits, volatility = (
         judged[column].to_numpy()
         for column in ("log_return", "value_at_risk_99", "annualized_volatility")

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from volmon.errors import StorageError
 from volmon.store.database import connect
+from volmon.store.judged import JudgedDays
 from volmon.store.markets import Markets
 from volmon.store.outbox import Outbox, Silences
 from volmon.store.runs import Runs
@@ -27,6 +28,7 @@ class Store:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.markets = Markets(database)
+        self.judged = JudgedDays(database)
         self.outbox = Outbox(database)
         self.silences = Silences(database)
         self.runs = Runs(database)

@@ -9,7 +9,7 @@ from volmon.alerts.message import Silence
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.timetable import Moment
-from volmon.report.compose import compose_test
+from volmon.report.email.notices import compose_test
 from volmon.store.state import open_snapshot, open_store
 from volmon.text import one_line, suggest
 from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, send_unqueued

@@ -37,6 +37,19 @@ class MonitorStatus:
         output = [self.last_run.output_failure] if self.last_run else []
         return [problem for problem in feeds + unsent + output if problem]
 
+    @property
+    def notes(self) -> list[str]:
+        """What qualifies the figures, but needs no action yet."""
+        return [
+            f"{view.market.name}: {note}"
+            for view in self.view.subjects
+            for note in (
+                "" if view.feed.needs_attention else view.feed.detail,
+                view.feed.calendar_note,
+            )
+            if note
+        ]
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "needs_attention": bool(self.problems),
@@ -84,6 +97,7 @@ def _market(view: MarketView) -> dict[str, Any]:
         "name": view.market.name,
         "state": view.feed.state,
         "state_detail": view.feed.detail,
+        "calendar_note": view.feed.calendar_note,
     }
     if view.outlook:
         lead_day = view.outlook.analysis.lead_day

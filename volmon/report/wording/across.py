@@ -1,25 +1,95 @@
-"""What the other markets say about a move, in words."""
+"""What the other markets say about a shock, in words."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Sequence
+
+import pandas as pd
 
 from volmon import text
 from volmon.alerts.episodes import Thread
-from volmon.analysis.across import Explained, Implied
+from volmon.alerts.shocks import ClosingShock
+from volmon.analysis.across import Implied
 from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
+from volmon.report.wording.words import some_of
+from volmon.view import MarketView, MonitorView
+
+_MOST_NAMED = 6
+_MOST_IMPLIED = 2
 
 
-def explained_line(explained: Explained) -> str:
-    lead = explained.lead
-    return (
-        f"Closed {text.move(explained.log_return)}, of which {text.move(explained.follows)} "
-        f"follows {lead.city} (beta {text.number(explained.beta)}, 90% interval "
-        f"{text.number(explained.beta_low)} to {text.number(explained.beta_high)}). "
-        f"That counts only the {lead.name} move known by this close, "
-        f"{text.move(explained.lead_log_return)}; the rest is local or later news."
+def company_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
+    """Which other prices moved the same way that day, and which have yet to trade."""
+    others = [each for each in _prices(view) if each is not fact.subject]
+    if fact.subject.market.kind is not SeriesKind.PRICE or not others:
+        return []
+    sign, verb = (-1, "fell") if fact.shock.move < 0 else (1, "rose")
+    moves = {each.market.name: move for each in others if not math.isnan(move := _move(each, fact))}
+    along = sorted(
+        (name for name in moves if sign * moves[name] > 0), key=lambda n: -sign * moves[n]
     )
+    lines = []
+    if along:
+        listed = some_of([f"{name} {text.move(moves[name])}" for name in along], _MOST_NAMED)
+        share = f" ({len(along)} of {len(moves)} markets)" if len(along) < len(moves) else ""
+        lines.append(f"Also {verb} on {fact.day}{share}: {listed}.")
+    elif moves:
+        lines.append(f"No other market with a close on {fact.day} {verb} with it.")
+    if waiting := [each.market.name for each in others if _has_yet_to_trade(each, fact)]:
+        lines.append(f"Yet to trade on this news: {some_of(waiting, _MOST_NAMED)}.")
+    return lines
 
 
-def implied_line(market: Market, implied: Implied) -> str:
+def episode_lines(thread: Thread, view: MonitorView) -> list[str]:
+    """Nothing unless the message joins earlier ones, about several markets."""
+    symbols = {shock.symbol.upper() for shock in thread.shocks}
+    names = [each.market.name for each in view.markets if each.market.symbol.upper() in symbols]
+    if len(names) < 2 or not thread.follows:
+        return []
+    return [
+        f"One episode since {min(shock.day for shock in thread.shocks)}, with shocks in "
+        f"{len(names)} of {len(view.markets)} markets: {some_of(names, _MOST_NAMED)}."
+    ]
+
+
+def implied_lines(view: MonitorView) -> list[str]:
+    """For the closed or late markets that have probably moved most."""
+    found = [(each.market, implied) for each in _prices(view) if (implied := view.implied(each))]
+    found.sort(key=lambda pair: -abs(pair[1].log_return))
+    return [_implied_line(*pair) for pair in found[:_MOST_IMPLIED]]
+
+
+def chance_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
+    """Nothing once a later day has closed anywhere, as those chances are then settled."""
+    if any(each.analysis and each.analysis.last_day > fact.day for each in view.markets):
+        return []
+    chances = sorted(view.across.large_move_chances(fact.day).items(), key=lambda item: -item[1])
+    listed = [f"{view[symbol].market.name} {text.percent(chance)}" for symbol, chance in chances]
+    lead_in = "Chance of a large move (over twice the volatility) at the next close"
+    return [f"{lead_in}: {some_of(listed, _MOST_NAMED)}."] if listed else []
+
+
+def _prices(view: MonitorView) -> Sequence[MarketView]:
+    return [each for each in view.markets if each.market.kind is SeriesKind.PRICE]
+
+
+def _move(other: MarketView, fact: ClosingShock) -> float:
+    if other.analysis is None:
+        return math.nan
+    return float(other.analysis.table["log_return"].get(pd.Timestamp(fact.day), math.nan))
+
+
+def _has_yet_to_trade(other: MarketView, fact: ClosingShock) -> bool:
+    """A feed in trouble may well have traded, and its row in the table says so."""
+    if other.analysis is None or not other.feed.is_up_to_date:
+        return False
+    if other.analysis.last_day != fact.day:
+        return other.analysis.last_day < fact.day
+    theirs, ours = other.market.trading_calendar, fact.subject.market.trading_calendar
+    return bool(theirs and ours and theirs.closes_at(fact.day) <= ours.opens_at(fact.day))
+
+
+def _implied_line(market: Market, implied: Implied) -> str:
     direction = "fall" if implied.log_return < 0 else "rise"
     claim = f"is expected to {direction} at its next close" if implied.reopening else "is unseen"
     place = "" if market.city == market.name else f" ({market.city})"
@@ -27,16 +97,4 @@ def implied_line(market: Market, implied: Implied) -> str:
         f"{market.name}{place} has no price since {implied.since}, and {claim}: implied move "
         f"{text.move(implied.log_return)} (90% interval {text.move(implied.low)} to "
         f"{text.move(implied.high)}), estimated from {implied.guide.name}."
-    )
-
-
-def episode_line(thread: Thread, names: Mapping[str, str]) -> str:
-    """Empty unless several markets are involved."""
-    markets = list(dict.fromkeys(names.get(each.symbol, each.symbol) for each in thread.shocks))
-    if len(markets) < 2:
-        return ""
-    began = f" since {min(shock.day for shock in thread.shocks)}" if thread.follows else ""
-    return (
-        f"One episode{began}, with shocks in {len(markets)} of {len(names)} markets: "
-        f"{', '.join(markets)}."
     )

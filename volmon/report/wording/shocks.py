@@ -1,16 +1,21 @@
 """Shocks in words: at the close, while the market is open, and when one is taken back."""
 
+import math
 from datetime import timedelta
 
 import pandas as pd
 
 from volmon import text
-from volmon.alerts.alert import Kind, Severity
+from volmon.alerts.alert import Alert, Kind, Severity
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.shocks import Shock
-from volmon.report.wording.across import explained_line
-from volmon.report.wording.words import Words, risk_line, volatility_line
+from volmon.market.kinds import SeriesKind
+from volmon.report.units import Units
+from volmon.report.wording.conditions import health_line
+from volmon.report.wording.data import roll_lines
+from volmon.report.wording.words import Words, risk_lines, volatility_line
+from volmon.risk.exposure import Exposure
 
 # A close with this share of the day's largest move stands for it in a headline.
 _CLOSE_TELLS = 0.8
@@ -20,94 +25,111 @@ _TITLES = {Severity.SHOCK: "Shock", Severity.EXTREME: "Extreme shock"}
 
 
 def closing(fact: ClosingShock) -> Words:
-    analysis, shock, earlier, title = (
-        fact.analysis,
-        fact.shock,
-        fact.replaces,
-        _TITLES[fact.severity],
-    )
-    regime = analysis.regime.iloc[fact.row]
-    details = [
-        describe_move(analysis, shock),
-        volatility_line(analysis, fact.row),
-        risk_line(fact.subject, analysis, fact.row),
-        *([explained_line(fact.explained)] if fact.explained else []),
-        f"Chance of another shock within five days: {text.percent(regime['shock_chance'])}."
-        + (f" Regime: {regime['regime']}." if regime["regime"] else ""),
-    ]
-    if shock.move > 0 and shock.volatility_after < shock.volatility_before:
-        details.append("Volatility fell because the model reacts more to falls than to rallies.")
-    if note := analysis.table["data_note"].iloc[fact.row]:
-        details.append(f"Data note: {note}.")
+    subject, analysis, shock, earlier = fact.subject, fact.analysis, fact.shock, fact.replaces
+    units, title = Units(subject.exposure), _TITLES[fact.severity]
+    details = [describe_move(analysis, shock), *risk_lines(subject)]
     if earlier and earlier.kind is Kind.PROVISIONAL:
         title += " confirmed at the close"
-        so_far = text.move(earlier.figures["move"])
-        details.append(f"This follows up the provisional alert of {so_far}.")
+        details.append(f"This follows up the provisional alert of {_as_told(units, earlier)}.")
     elif earlier:
         title += ", on revised prices"
         details.append(f"This replaces “{earlier.headline}”.")
-    return Words(
-        f"{title}: {fact.subject.market.name} {_brief_move(shock)} on {shock.day}, volatility "
-        f"{text.percent(shock.volatility_before)} → {text.percent(shock.volatility_after)}",
-        details,
-    )
+    phrase = f"{subject.market.name} {brief_move(units, shock)}"
+    headline = f"{title}: {phrase} on {shock.day}"
+    if shock.day == analysis.last_day:
+        before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
+        headline += f", volatility {before} → {after}"
+        details += _aftermath(fact)
+    if note := analysis.table["data_note"].iloc[fact.row]:
+        details.append(f"Data note: {note}.")
+    return Words(headline, details + roll_lines(subject), phrase)
 
 
 def provisional(fact: ProvisionalShock) -> Words:
-    shock = fact.shock
+    shock, units, name = fact.shock, Units(fact.subject.exposure), fact.subject.market.name
+    phrase = f"{name} {units.move(shock.move)} during trading"
     return Words(
-        f"Provisional {_TITLES[fact.severity].lower()}: {fact.subject.market.name} "
-        f"{text.move(shock.move)} during trading on {fact.day}",
+        f"Provisional {_TITLES[fact.severity].lower()}: {phrase} on {fact.day}",
         [
-            f"The {_extreme(shock)} so far is {text.move(shock.move)}"
+            f"The {_extreme(shock.move)} so far is {units.move(shock.move)}"
             f"{_largest(fact.analysis, shock)}. {_rarity('move', shock)}",
-            f"Last at {text.price(fact.analysis.table['close'].iloc[-1])}, "
-            f"{text.move(shock.log_return)} on the day.",
+            f"Last at {units.level(fact.analysis.table['close'].iloc[-1])}, "
+            f"{units.move(shock.log_return)} on the day.",
             "The day is unfinished, so nothing is learned from it yet. "
             "A follow-up comes after the close.",
         ],
+        phrase,
     )
 
 
 def correction(fact: Correction) -> Words:
-    log_return = fact.analysis.table["log_return"].get(pd.Timestamp(fact.day), float("nan"))
+    units, name = Units(fact.subject.exposure), fact.subject.market.name
+    now = "has no usable return"
+    if not math.isnan(fact.log_return):
+        now = f"closes at {units.move(fact.log_return)}"
     return Words(
-        f"Correction: {fact.subject.market.name} on {fact.day} was not a shock",
+        f"Correction: {name} on {fact.day} was not a shock",
         [
-            f"The alert gave a move of {text.move(fact.sent.figures['move'])}. "
-            "The source has since changed its prices.",
-            "That day now has no usable return."
-            if pd.isna(log_return)
-            else f"That day now closes at {text.move(log_return)}.",
-            risk_line(fact.subject, fact.analysis, -1),
+            f"The alert gave {_as_told(units, fact.sent)}. Its prices have since changed, "
+            f"and that day now {now}.",
+            *risk_lines(fact.subject),
         ],
-        "a correction",
+        f"{name} shock taken back",
     )
 
 
 def describe_move(analysis: MarketAnalysis, shock: Shock) -> str:
     """What happened, and how rare its largest move was."""
-    close = analysis.table["close"][pd.Timestamp(shock.day)]
-    at_close = f"Closed {text.move(shock.log_return)} at {text.price(close)}"
-    at_extreme = f"The {_extreme(shock)} was {text.move(shock.move)}"
+    units = Units(Exposure(analysis.bars.kind))
+    closed, moved, extreme = (
+        units.move(shock.log_return),
+        units.move(shock.move),
+        _extreme(shock.move),
+    )
+    at_close = f"The day's P&L was {closed}"
+    if units.exposure.kind is not SeriesKind.PORTFOLIO:
+        close = analysis.table["close"][pd.Timestamp(shock.day)]
+        at_close = f"Closed {closed} at {units.level(close)}"
+    at_extreme = f"The {extreme} was {moved}"
     sentences = [at_extreme, at_close] if shock.within_day else [at_close, at_extreme]
     sentences[0] += _largest(analysis, shock)
-    if text.move(shock.move) == text.move(shock.log_return):
+    if moved == closed:
         return f"{sentences[0]}. {_rarity('move', shock)}"
-    return ". ".join([*sentences, _rarity(_extreme(shock), shock)])
+    return ". ".join([*sentences, _rarity(extreme, shock)])
 
 
-def _brief_move(shock: Shock) -> str:
+def brief_move(units: Units, shock: Shock) -> str:
     """The close, and the high or low too if that is what made the shock."""
-    closed, moved = text.move(shock.log_return), text.move(shock.move)
+    closed, moved = units.move(shock.log_return), units.move(shock.move)
     if shock.within_day:
         return f"{moved} within the day (closed {closed})"
     tells_it_all = shock.log_return / shock.move >= _CLOSE_TELLS
-    return closed if tells_it_all else f"{closed} ({_extreme(shock)} {moved})"
+    return closed if tells_it_all else f"{closed} ({_extreme(shock.move)} {moved})"
 
 
-def _extreme(shock: Shock) -> str:
-    return "low" if shock.move < 0 else "high"
+def _aftermath(fact: ClosingShock) -> list[str]:
+    regime = fact.analysis.regime.iloc[-1]
+    lines = [
+        volatility_line(fact.subject, fact.analysis)
+        + (f" Regime: {regime['regime']}." if regime["regime"] else "")
+        + f" Chance of another shock within five days: {text.percent(regime['shock_chance'])}.",
+        health_line(fact),
+    ]
+    if fact.shock.move > 0 and fact.shock.volatility_after < fact.shock.volatility_before:
+        lines.append("Volatility fell because the model reacts more to falls than to rallies.")
+    return lines
+
+
+def _as_told(units: Units, sent: Alert) -> str:
+    move = sent.figures["move"]
+    is_close = sent.kind is Kind.SHOCK and units.move(move) == units.move(
+        sent.figures["log_return"]
+    )
+    return f"a {'close' if is_close else _extreme(move)} of {units.move(move)}"
+
+
+def _extreme(move: float) -> str:
+    return "low" if move < 0 else "high"
 
 
 def _rarity(what: str, shock: Shock) -> str:

@@ -3,33 +3,49 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from volmon import text
 from volmon.analysis.daily import MarketAnalysis
 from volmon.report.units import Units
-from volmon.risk.outlook import next_day_risk
 from volmon.view import MarketView
+
+LONGEST_SUBJECT = 120
 
 
 @dataclass(frozen=True)
 class Words:
     headline: str  # enough to act on alone
     details: Sequence[str] = ()
-    phrase: str = ""  # for a subject line that another alert leads
+    phrase: str = ""  # names its market; for a past day's line, or a subject that another leads
 
 
-def volatility_line(analysis: MarketAnalysis, row: int) -> str:
-    before, after = analysis.table.iloc[row - 1], analysis.table.iloc[row]
-    return (
-        f"Annualized volatility went from {text.percent(before['annualized_volatility'])} to "
-        f"{text.percent(after['annualized_volatility'])} (90% interval "
-        f"{text.percent(after['annualized_volatility_low'])} to "
-        f"{text.percent(after['annualized_volatility_high'])})."
-    )
-
-
-def risk_line(subject: MarketView, analysis: MarketAnalysis, row: int) -> str:
+def risk_lines(subject: MarketView) -> list[str]:
+    """The risk as it stands now, whatever day the alert is about."""
+    if (latest := subject.outlook) is None:
+        return []
     loss = Units(subject.exposure).exposed_loss
-    at_99, at_975 = (next_day_risk(analysis, subject.exposure, at, row) for at in (0.99, 0.975))
+    return [
+        f"Next day: 99% VaR {loss(latest.value_at_risk_99)}, "
+        f"97.5% ES {loss(latest.valued_shortfall_975)}, from the close of {latest.day}."
+    ]
+
+
+def volatility_line(subject: MarketView, analysis: MarketAnalysis) -> str:
+    """The latest day's change."""
+    before, after = analysis.table.iloc[-2], analysis.table.iloc[-1]
+    shown = Units(subject.exposure).volatility
     return (
-        f"Next day: 99% VaR {loss(at_99.value_at_risk)}, 97.5% ES {loss(at_975.valued_shortfall)}."
+        f"Annualized volatility went from {shown(before['annualized_volatility'])} to "
+        f"{shown(after['annualized_volatility'])} (90% interval "
+        f"{shown(after['annualized_volatility_low'])} to "
+        f"{shown(after['annualized_volatility_high'])})."
     )
+
+
+def some_of(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
+    """A list in a line.
+
+    >>> some_of(["a", "b", "c", "d"], most=2), some_of(["a", "b"], most=None)
+    ('a, b and 2 more', 'a, b')
+    """
+    shown = items[:most]
+    rest = len(items) - len(shown)
+    return separator.join(shown) + (f" and {rest:,} more" if rest else "")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 
 import pandas as pd
 
@@ -14,8 +14,8 @@ from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus, assess_feed
-from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment, Timetable
+from volmon.sources.choosing import Sources
 from volmon.view import MarketView, MonitorView
 from volmon.workflows.monitoring.watch import Watch
 
@@ -54,7 +54,9 @@ def _analyze(
 ) -> tuple[Watch, MarketView]:
     def analyze(bars: pd.DataFrame) -> MarketAnalysis:
         checked = check_bars(bars, watch.market.trading_calendar)
-        return analyze_market(checked, config.model, config.alerts.shocks_per_year, lead)
+        return analyze_market(
+            checked, config.model, config.alerts.shocks_per_year, lead, watch.settings.position.tail
+        )
 
     analysis = so_far = None
     try:
@@ -66,9 +68,6 @@ def _analyze(
     if analysis and config.intraday_minutes and watch.unfinished is not None:
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
-    changed = first_difference(watch.stored, watch.bars)
-    if changed and changed <= (watch.record.judged_through or date.min):
-        watch = replace(watch, restated_from=analyze(watch.stored))
     feed = _feed(watch, analysis, moment)
     return watch, MarketView(watch.market, feed, analysis, watch.settings.position, so_far)
 
@@ -82,5 +81,8 @@ def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> Feed
     timetable = watch.timetable
     if not watch.market.calendar and analysis.bars.trades_every_day:
         timetable = Timetable(get_calendar(EVERY_DAY), knows_holidays=True, delay=watch.delay)
-    feed = assess_feed(timetable, moment, analysis.last_day, watch.bars.index[-1].date())
+    priced = watch.bars["close"].dropna().index[-1]
+    is_blank = priced < watch.bars.index[-1] and Sources()(watch.settings).habits.is_blank_overnight
+    last_day = analysis.bars.awaited or analysis.last_day
+    feed = assess_feed(timetable, moment, last_day, priced.date(), is_blank=is_blank)
     return replace(feed, state=FeedState.FAILING, detail=failure) if failure else feed

@@ -1,19 +1,20 @@
-"""Gathering a run's new facts, and what to remember of each market."""
+"""What is true and untold in one run, who should hear it when, and what to remember."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-
-import pandas as pd
+from datetime import date, datetime
 
 from volmon.alerts.alert import Told
-from volmon.alerts.conditions import Condition, condition_of
+from volmon.alerts.budget import those_that_can_wait
+from volmon.alerts.conditions import condition_of
 from volmon.alerts.digest import digest, digest_due
 from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import feed_facts
+from volmon.alerts.judged import Judged
 from volmon.alerts.message import Silence
-from volmon.alerts.shocks import ClosingShock, provisional_shocks
-from volmon.alerts.untold import Judged, untold_facts
+from volmon.alerts.untold import untold_facts
+from volmon.analysis.daily import MarketAnalysis
 from volmon.config import Config
 from volmon.market.timetable import Moment
 from volmon.store.markets import MarketRecord
@@ -24,73 +25,75 @@ from volmon.workflows.monitoring.watch import Watch
 @dataclass(frozen=True)
 class Judgement:
     to_send: list[Fact]
+    kept: list[Fact]  # by the budget: sent along with the others or, without any, left untold
     silenced: list[tuple[Fact, Silence]]
     records: list[MarketRecord]
+    judged: dict[str, Judged]  # by symbol
 
 
 def judge(
     config: Config,
     watches: Sequence[Watch],
     view: MonitorView,
+    judged_before: Callable[[str], Judged | None],
     told: Told,
     silences: Sequence[Silence],
     moment: Moment,
 ) -> Judgement:
     facts: list[Fact] = []
-    records, model = [], config.model.model_dump_json()
-    for watch, subject in zip(watches, view.markets, strict=True):
-        record, own = watch.record, told.about(watch.market.symbol)
-        since_at = record.trouble_since_at or moment.seen_at
-        is_silenced = any(silence.covers(record.symbol) for silence in silences)
-        facts += feed_facts(subject, since_at, moment.seen_at, own, is_silenced=is_silenced)
-        record = replace(
-            record, trouble_since_at=since_at if subject.feed.needs_attention else None
-        )
-        if subject.analysis and not record.failure:
-            received = pd.DatetimeIndex(watch.bars.index)
-            facts += untold_facts(subject, subject.analysis, received, _judged(watch, model), own)
-            facts += provisional_shocks(subject, subject.so_far) if subject.so_far else []
-            now = vars(condition_of(subject.analysis))
-            record = replace(record, judged_through=received[-1].date(), model=model, **now)
-        records.append(record)
-
-    raised = {past.alert.key for past in told.records}
-    facts = assign_episodes([_explained(f, view) for f in facts if f.key not in raised], told)
+    records, first_due, before, after = [], {}, {}, {}
+    for watch, market in zip(watches, view.markets, strict=True):
+        symbol, at = market.market.symbol, moment.seen_at
+        since_at = min(watch.record.trouble_since_at or at, at)
+        is_silenced = any(silence.covers(symbol) for silence in silences)
+        facts += feed_facts(market, since_at, at, told.about(symbol), is_silenced=is_silenced)
+        records.append(_record(watch, since_at if market.feed.needs_attention else None))
+        if watch.record.trouble_since_at:
+            first_due[symbol] = watch.timetable.due_day(Moment(since_at))
+    for subject in view.subjects:
+        if analysis := subject.analysis:
+            symbol = subject.market.symbol
+            before[symbol] = judged_before(symbol) or _first_sight(analysis, first_due.get(symbol))
+            facts += untold_facts(subject, analysis, before[symbol], told.about(symbol))
+            after[symbol] = before[symbol].after(analysis, condition_of(analysis))
 
     to_send, silenced = [], []
+    facts = assign_episodes([fact for fact in facts if not told.has(fact.key)], told)
     for fact in facts:
         if silence := next((s for s in silences if s.covers(fact.symbol)), None):
             silenced.append((fact, silence))
         else:
             to_send.append(fact)
-    frequency = config.alerts.digest or "off"
-    if day := digest_due(frequency, moment.seen_at, told):
-        to_send.append(digest(frequency, day, view, told, facts, silences))
-    return Judgement(_by_weight(to_send, view), silenced, records)
+    if day := digest_due(config.alerts, moment.seen_at, moment.now, told):
+        to_send.append(digest(config.alerts.frequency, day, view, told, facts, silences))
+    kept = those_that_can_wait(to_send, view, config.alerts.emails_per_year)
+    kept_keys = {fact.key for fact in kept}
+    to_send = [fact for fact in to_send if fact.key not in kept_keys]
+    if not to_send:  # their days stay open, so the next run finds them again
+        after |= {fact.symbol: before[fact.symbol] for fact in kept}
+    return Judgement(_by_weight(to_send, view), _by_weight(kept, view), silenced, records, after)
 
 
-def _judged(watch: Watch, model: str) -> Judged | None:
-    record = watch.record
-    heard = Condition(record.in_crisis, record.in_red_zone) if record.model == model else None
-    through = record.judged_through
-    return Judged(through, heard, watch.restated_from) if through else None
+def _record(watch: Watch, trouble_since_at: datetime | None) -> MarketRecord:
+    through = None if watch.bars.empty else watch.bars.index[-1].date()
+    return replace(watch.record, trouble_since_at=trouble_since_at, judged_through=through)
 
 
-def _explained(fact: Fact, view: MonitorView) -> Fact:
-    if isinstance(fact, ClosingShock):
-        return replace(fact, explained=view.across.explained(fact.symbol, fact.day))
-    return fact
+def _first_sight(analysis: MarketAnalysis, first_due: date | None) -> Judged:
+    """Watching starts with the latest day, or with the one that a failed first run came for."""
+    return Judged.starting(min(analysis.last_day, first_due or date.max))
 
 
 def _by_weight(facts: Sequence[Fact], view: MonitorView) -> list[Fact]:
-    """Shocks before the rest, then the most severe, the latest, and the config's order."""
-    symbols = [market.market.symbol for market in view.markets] + [""]
+    """The most severe first; then current news, shocks, the latest, and the view's order."""
+    order = {subject.market.symbol: place for place, subject in enumerate(view.subjects)}
     return sorted(
         facts,
         key=lambda fact: (
-            fact.kind not in SHOCK_KINDS,
             -fact.severity.rank,
+            fact.is_past,
+            fact.kind not in SHOCK_KINDS,
             -fact.day.toordinal(),
-            symbols.index(fact.symbol),
+            order.get(fact.symbol, 0),
         ),
     )

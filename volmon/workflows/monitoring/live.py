@@ -13,7 +13,7 @@ from volmon.delivery.channel import Channel, Refusal
 from volmon.errors import StorageError, VolmonError
 from volmon.market.timetable import Moment
 from volmon.output import remove_drafts
-from volmon.report.notices import compose_state_failure
+from volmon.report.email.notices import compose_state_failure
 from volmon.store.receipts import Receipts
 from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of, send_unqueued

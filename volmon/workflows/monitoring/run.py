@@ -10,8 +10,8 @@ from volmon.delivery.channel import Channel
 from volmon.errors import StorageError
 from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment
-from volmon.report.compose import compose
 from volmon.report.dashboard.site import write_dashboard
+from volmon.report.email.compose import compose
 from volmon.report.wording.facts import as_alert
 from volmon.store.runs import Run
 from volmon.store.state import Store
@@ -55,8 +55,10 @@ def monitor(
     watches, view = analyze_all(config, watches, moment)
 
     told = Told(store.outbox.records())
-    judgement = judge(config, watches, view, told, store.silences.active(moment.now), moment)
-    message = compose(judgement.to_send, view, told) if judgement.to_send else None
+    silences = store.silences.active(moment.now)
+    judgement = judge(config, watches, view, store.judged.of, told, silences, moment)
+    to_send, kept = judgement.to_send, judgement.kept
+    message = compose(to_send, kept, view, told, config.dashboard) if to_send else None
 
     # All or nothing: a day never counts as judged unless its alert is in the outbox.
     with store.transaction():
@@ -64,10 +66,12 @@ def monitor(
             store.markets.save_record(record)
             if changed_from := first_difference(watch.stored, watch.bars):
                 store.markets.save_bars(record.symbol, watch.bars, changed_from)
+        for symbol, judged in judgement.judged.items():
+            store.judged.save(symbol, judged)
         for fact, silence in judgement.silenced:
             store.outbox.add_silenced(as_alert(fact), moment.now, str(silence))
         if message:
-            alerts = map(as_alert, judgement.to_send)
+            alerts = map(as_alert, [*to_send, *kept])
             store.outbox.add_message(message, alerts, address(message, channels))
 
     # Before the dashboard, which then cannot delay an alert, and can show where each one went.
@@ -98,9 +102,14 @@ def _problems(
 
 
 def _notes(watches: Sequence[Watch], view: MonitorView) -> tuple[str, ...]:
+    """Only with new bars, and only of those: `volmon check` has the rest."""
     return tuple(
         f"{watch.market.name}: {note}"
         for watch, market in zip(watches, view.markets, strict=True)
-        for note in (watch.reading_note, market.analysis and market.analysis.bars.summary)
+        if market.analysis and first_difference(watch.stored, watch.bars)
+        for note in (
+            watch.reading_note,
+            market.analysis.bars.summary_since(watch.record.judged_through),
+        )
         if note
     )

@@ -6,7 +6,6 @@ from typing import Self
 
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.calendars import weekday_calendar
@@ -27,7 +26,6 @@ class Watch:
     delay: timedelta
     unfinished: pd.DataFrame | None = None  # today's bar so far: never stored or learned from
     reading_note: str = ""
-    restated_from: MarketAnalysis | None = None  # of the stored bars, if judged ones have changed
 
     @property
     def timetable(self) -> Timetable:

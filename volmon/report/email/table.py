@@ -1,0 +1,94 @@
+"""The table in every message: each portfolio and market as it stands now."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from volmon import text
+from volmon.analysis.daily import PROVISIONAL_DAYS
+from volmon.market.kinds import SeriesKind
+from volmon.report.units import Units
+from volmon.report.wording.shocks import brief_move
+from volmon.report.wording.words import some_of
+from volmon.risk.outlook import next_day_risk
+from volmon.view import MarketView, MonitorView
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    day: str  # with the state of its data, unless that is fresh
+    move: str = text.NO_VALUE
+    flags: str = ""  # a shock or a breach
+    volatility: str = text.NO_VALUE
+    regime: str = ""
+    value_at_risk: str = text.NO_VALUE
+    was: str = ""  # the VaR of the evening before
+    zone: str = ""  # unless it is green
+
+
+def most_urgent_first(view: MonitorView, alerted: Collection[str]) -> list[MarketView]:
+    """Portfolios, then feeds in trouble, then the day's largest moves for their volatility."""
+
+    def urgency(subject: MarketView) -> tuple[bool, bool, bool, float]:
+        size = math.inf
+        if subject.analysis:
+            day = subject.analysis.table.iloc[-1]
+            size = abs(day["log_return"] / day["forecast_volatility"])
+        return (
+            subject.market.kind is SeriesKind.PORTFOLIO,
+            subject.feed.needs_attention,
+            subject.market.symbol in alerted,
+            math.inf if math.isnan(size) else size,
+        )
+
+    return sorted(view.subjects, key=urgency, reverse=True)
+
+
+def row_of(subject: MarketView) -> Row:
+    name, latest, feed = subject.market.name, subject.outlook, subject.feed
+    if latest is None:
+        return Row(name, feed.state)
+    analysis, units = latest.analysis, Units(subject.exposure)
+    shocks = [shock for shock in analysis.shocks[-1:] if shock.day == latest.day]
+    move = brief_move(units, shocks[0]) if shocks else units.day_move(analysis.bars)
+    if subject.market.kind is SeriesKind.VOLATILITY_INDEX:
+        move += f" to {units.level(latest.close)}"
+    flags = (
+        {"extreme": "extreme shock"}.get(latest.shock, latest.shock),
+        "VaR breach" if latest.breach else "",
+    )
+    before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
+    return Row(
+        name,
+        f"{latest.day}, {feed.state}" if feed.detail else str(latest.day),
+        move,
+        ", ".join(filter(None, flags)),
+        units.volatility(latest.annualized_volatility),
+        latest.regime,
+        units.exposed_loss(latest.value_at_risk_99),
+        units.loss(before),
+        "" if latest.zone in ("", "green") else f"{latest.zone} zone",
+    )
+
+
+def caveats(subjects: Sequence[MarketView], view: MonitorView) -> list[str]:
+    """What qualifies the figures, each said once for all the markets that it concerns."""
+    names_by_caveat = defaultdict(list)
+    for subject in subjects:
+        for caveat in filter(None, _caveats(subject, view)):
+            names_by_caveat[caveat].append(subject.market.name)
+    return [f"{some_of(names, _MOST_NAMED)}: {it}." for it, names in names_by_caveat.items()]
+
+
+def _caveats(subject: MarketView, view: MonitorView) -> list[str]:
+    found = ["" if subject.feed.is_up_to_date else subject.feed.detail, subject.feed.calendar_note]
+    if subject.analysis and subject.analysis.provisional:
+        found.append(f"figures are provisional, from under {PROVISIONAL_DAYS} days of history")
+    if view.lead and view.fell_back(subject):
+        lead = view[view.lead].market.name
+        found.append(f"the forecast uses its own history alone, as {lead} is late or missing")
+    return found

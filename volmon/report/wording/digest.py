@@ -1,0 +1,64 @@
+"""Words for the digest, whose subject gives an all-clear only when nothing stands in its way."""
+
+from collections.abc import Sequence
+
+from volmon import text
+from volmon.alerts.alert import Status
+from volmon.alerts.digest import Concern, Digest, Worry
+from volmon.report.wording.words import LONGEST_SUBJECT, Words, some_of
+
+_LABELS = {
+    Worry.NO_PRICE: "no price",
+    Worry.UNUSABLE_CLOSE: "unusable close",
+    Worry.BREACH: "VaR breach",
+    Worry.CRISIS: "in crisis",
+    Worry.RED_ZONE: "red zone",
+}
+_MOST_LISTED = 12
+
+
+def digest(fact: Digest) -> Words:
+    groups = {
+        label: concerns
+        for worry, label in _LABELS.items()
+        if (concerns := [concern for concern in fact.concerns if concern.worry is worry])
+    }
+    details = [
+        f"{label[0].upper()}{label[1:]}: {some_of(list(map(_dated, concerns)), _MOST_LISTED)}."
+        for label, concerns in groups.items()
+    ]
+    earlier = [
+        past.alert.headline + ("" if past.status is Status.SENT else f" ({past.status})")
+        for past in fact.earlier
+    ]
+    if len(earlier) > _MOST_LISTED:
+        more = text.count(len(earlier) - _MOST_LISTED, "earlier alert")
+        earlier = [f"`volmon alerts list` has {more}.", *earlier[-_MOST_LISTED:]]
+    details += [*earlier, *map(str, fact.silences)]
+    return Words(_headline(fact, groups), details or ["No alerts since the last digest."], "digest")
+
+
+def _headline(fact: Digest, groups: dict[str, list[Concern]]) -> str:
+    title = f"{fact.frequency.capitalize()} digest of {fact.day}"
+    shocks = text.count(fact.shocks, "shock") if fact.shocks else "no shocks"
+    if not groups:
+        return f"{title}: {shocks}, all prices up to date"
+    # Names give way to counts, the least urgent first, until every worry fits.
+    for named in reversed(range(len(groups) + 1)):
+        parts = [
+            f"{label}: {_names(concerns)}" if place < named else f"{label}: {len(concerns)}"
+            for place, (label, concerns) in enumerate(groups.items())
+        ]
+        headline = f"{title}: {'; '.join([*parts, shocks])}"
+        if len(headline) <= LONGEST_SUBJECT:
+            break
+    return headline
+
+
+def _names(concerns: Sequence[Concern]) -> str:
+    return some_of([concern.subject.market.name for concern in concerns], 3)
+
+
+def _dated(concern: Concern) -> str:
+    days = some_of([str(day) for day in concern.days], 2, " and ")
+    return concern.subject.market.name + (f" on {days}" if days else "")

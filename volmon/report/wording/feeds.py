@@ -1,0 +1,25 @@
+"""Words for a feed that stops, and that recovers."""
+
+from volmon.alerts.alert import Phase
+from volmon.alerts.feeds import FeedChange
+from volmon.market.feed import FeedState
+from volmon.report.wording.words import Words, risk_lines
+
+
+def feed_change(fact: FeedChange) -> Words:
+    feed, name = fact.subject.feed, fact.subject.market.name
+    if fact.phase is Phase.OVER:
+        return Words(
+            f"Data recovered: {name} prices are up to date again",
+            ["Every day that was missed has now been judged.", *risk_lines(fact.subject)],
+            f"{name} feed recovered",
+        )
+    last = f"last price {feed.last_day}" if feed.last_day else "no prices yet"
+    details = [
+        f"Cause: {feed.detail}.",
+        "Until it recovers, silence does not mean calm. Every run tries again.",
+    ]
+    if feed.state is FeedState.LATE:
+        details.append("If this source always lags, raise the market's delay_minutes.")
+    phrase = f"{name} feed is {feed.state}"
+    return Words(f"Data alert: {phrase}, {last}", details, phrase)
