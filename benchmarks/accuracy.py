@@ -3,21 +3,28 @@
     python benchmarks/accuracy.py ../shared/prices
 
 Rows start in 1990, and the first 1,000 returns are not scored. The best peer is chosen with
-hindsight for each market, among GARCH-t and the skew-t GJR, TARCH and EGARCH.
+hindsight for each market, among GARCH-t and the skew-t GJR, TARCH and EGARCH. Funds and
+shares face TARCH alone. Pairs of percentages are the lower and the upper tail.
 """
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from speed import race_gjr
 
 from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.settings import ModelSettings
+from volmon.analysis.simulation import RISK_DAYS, simulate, ten_day_value_at_risk
 from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
+from volmon.evaluation.coverage import judge_expected_shortfall
 from volmon.evaluation.detection import score_detection
 from volmon.evaluation.peers import FIRST_SCORED, peer_forecasts
 from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
+from volmon.market.kinds import SeriesKind
 
 REGIONS = {
     "sp500": "us",
@@ -29,6 +36,19 @@ REGIONS = {
 }
 INDICES = list(REGIONS)
 FOLLOWERS = ["nikkei225", "ftse100", "dax"]
+# The mean log scores of volmon 0.1.0, on the same days.
+RELEASED = {
+    "sp500": 3.3221,
+    "djia": 3.3237,
+    "ftse100": 3.3267,
+    "nasdaq": 3.0547,
+    "nikkei225": 2.9738,
+    "dax": 3.0773,
+    "btcusd": 2.0534,
+    "gold": 3.1923,
+}
+CRISIS_CLOSES = ["2008-10-09", "2008-11-20", "2020-03-12", "2025-04-09"]
+Analyses = dict[str, MarketAnalysis]
 
 
 def read(folder: Path, name: str) -> pd.DataFrame:
@@ -48,13 +68,17 @@ def score_market(bars: pd.DataFrame, lead: MarketAnalysis) -> dict[str, float]:
     days = scored(analyze_market(checked))
     peers = peer_forecasts(checked.frame, [*CLOSE_ONLY_GARCH, "range_tarch"])
     peer_scores = {name: peer.table["log_score"].mean() for name, peer in peers.items()}
-    best_peer = max(peer_scores[name] for name in CLOSE_ONLY_GARCH)
     own = days["log_score"].mean()
+    best = peers[max(CLOSE_ONLY_GARCH, key=peer_scores.__getitem__)].table["log_score"]
+    first_half, second_half = map(np.mean, np.array_split((days["log_score"] - best).to_numpy(), 2))
+    best_peer = best.mean()
     from_closes = scored(analyze_market(check_bars(bars[["close"]])))
     return {
         "log score": own,
         "best peer": best_peer,
         "ahead by": own - best_peer,
+        "first half": first_half,
+        "second half": second_half,
         "closes only": from_closes["log_score"].reindex(days.index).mean() - best_peer,
         "over range TARCH": own - peer_scores["range_tarch"],
         "lead adds": scored(analyze_market(checked, lead=lead))["log_score"].mean() - own,
@@ -73,7 +97,7 @@ def interval_coverage(sp500: MarketAnalysis, realized_variance: pd.Series) -> fl
     return float(realized.between(*interval).mean())
 
 
-def events_caught(analyses: dict[str, MarketAnalysis]) -> tuple[int, int, list[float]]:
+def events_caught(analyses: Analyses) -> tuple[int, int, list[float]]:
     """Events caught and events in all, once for each index, and each index's alerts a year."""
     caught, events, rates = 0, 0, []
     for name, region in REGIONS.items():
@@ -92,12 +116,132 @@ def alerts_per_calendar_year(analysis: MarketAnalysis) -> float:
     return len(analysis.shocks) / ((days[-1] - days[0]).days / 365.25)
 
 
+def tails(days: pd.DataFrame, tail: float = 0.01) -> str:
+    below, above = (days["pit"] < tail).mean(), (days["pit"] > 1 - tail).mean()
+    return f"{below:.2%} and {above:.2%} of {len(days):,} days"
+
+
+def shocks_a_year(days: pd.DataFrame) -> str:
+    return f"{(days['shock'] != '').mean() * 252:.1f} shocks a year"
+
+
+def pooled(analyses: Iterable[MarketAnalysis]) -> pd.DataFrame:
+    """The scored days, with the weekdays `closed` before each and the last day's `rise`."""
+
+    def described(days: pd.DataFrame) -> pd.DataFrame:
+        dates = days.index.to_numpy("M8[D]")
+        closed = np.append(0, np.busday_count(dates[:-1] + 1, dates[1:]))
+        return days.assign(
+            closed=closed, rise=(days["log_return"] / days["forecast_volatility"]).shift()
+        )
+
+    return pd.concat(described(scored(analysis)) for analysis in analyses)
+
+
+def ten_day_breaches(analyses: Iterable[MarketAnalysis]) -> str:
+    breached = []
+    for analysis in analyses:
+        rows = analysis.table.index.get_indexer(scored(analysis).index)
+        windows = rows[: len(rows) // RISK_DAYS * RISK_DAYS].reshape(-1, RISK_DAYS)
+        losses = -analysis.table["log_return"].to_numpy()[windows].sum(axis=1)
+        breached += list(losses > ten_day_value_at_risk(analysis, windows[:, 0]))
+    return f"{np.mean(breached):.2%} ({sum(breached)} of {len(breached):,} windows)"
+
+
+def shortfall_test(analysis: MarketAnalysis) -> str:
+    days = scored(analysis)
+    forecasts = analysis.forecasts[analysis.table.index.get_indexer(days.index)]
+    risk = forecasts.value_at_risk(0.975), forecasts.expected_shortfall(0.975)
+    test = judge_expected_shortfall(days["log_return"].to_numpy(), *risk)
+    assert test is not None
+    return f"{test.z2:+.2f} {'FAILS' if test.understated else 'passes'}"
+
+
+def breaches_after_broken_pegs() -> str:
+    """Four years at 0.002% a day, a fall of 15%, and then 1% a day."""
+    counts = []
+    for noise in np.random.default_rng(0).normal(size=(200, 1_020)):
+        close = np.exp(np.cumsum([*2e-5 * noise[:1_000], -0.15, *0.01 * noise[1_000:]]))
+        bars = pd.DataFrame({"close": close}, pd.bdate_range("2001", periods=len(close)))
+        counts.append(analyze_market(check_bars(bars)).table["breach"].iloc[-20:].sum())
+    return f"{np.mean(counts):.1f} on average, at most {max(counts)}, in {len(counts)} simulations"
+
+
+def crises(analyses: Iterable[MarketAnalysis]) -> str:
+    tables = [analysis.table for analysis in analyses]
+    shares = [(table["regime"] == "crisis").mean() for table in tables]
+    lowest = min(
+        table["annualized_volatility"][table["regime"] == "crisis"].min() for table in tables
+    )
+    return f"{np.mean(shares):.1%}, at most {max(shares):.1%}; never under {lowest:.0%} volatility"
+
+
+def lead_over_tarch(analysis: MarketAnalysis) -> float:
+    tarch = peer_forecasts(analysis.bars.frame, ["tarch"])["tarch"].table
+    return float((analysis.table["log_score"] - tarch["log_score"]).mean())
+
+
+def other_kinds(folder: Path, indices: Analyses) -> dict[str, str]:
+    """The figures by kind of day and kind of series."""
+
+    def analyzed(pattern: str, kind: SeriesKind = SeriesKind.PRICE) -> Analyses:
+        return {
+            path.stem: analyze_market(check_bars(read(path.parent, path.stem), kind=kind))
+            for path in sorted(folder.glob(f"{pattern}.csv"))
+        }
+
+    funds, shares = analyzed("funds/*"), analyzed("stocks/*")
+    groups = {"indices": indices, "funds": funds, "shares": shares}
+    days = {name: pooled(group.values()) for name, group in groups.items()}
+    days["all three"] = pd.concat(days.values())
+    holidays = days["indices"].query("closed > 0")
+    leads = pd.Series({name: lead_over_tarch(each) for name, each in (funds | shares).items()})
+
+    sp500 = indices["sp500"]
+    evening = [check_bars(read(folder, name)[:"2020-02-27"]) for name in ("gold", "sp500")]
+    gold = analyze_market(evening[0], lead=analyze_market(evening[1]))
+    plain = simulate(analyze_market(sp500.bars, ModelSettings.of(name="normal"))).term_structure
+    refitted, ours = race_gjr()
+    return {
+        "After a holiday, six indices": f"{tails(holidays)}; {shocks_a_year(holidays)}",
+        "After a longer closure": tails(holidays.query("closed > 1")),
+        **{
+            f"After a rise of three volatilities, {name}": tails(each.query("rise > 3"))
+            for name, each in days.items()
+        },
+        "Shares' 0.1% tails": tails(days["shares"], 0.001),
+        "VIX": tails(pooled(analyzed("vix", SeriesKind.VOLATILITY_INDEX).values())),
+        **{
+            name: f"{tails(scored(each))}; {shocks_a_year(scored(each))}"
+            for name, each in analyzed("yields/*", SeriesKind.RATE).items()
+        },
+        "Breaches in 20 days after a peg breaks": breaches_after_broken_pegs(),
+        "Gold on 2020-02-27, with a lead": (
+            f"shows {gold.table['annualized_volatility'].iloc[-1]:.1%}; its VaR rests on "
+            f"{gold.forecasts[-1].volatility * 252**0.5:.1%}"
+        ),
+        "Beyond ten-day VaR, six indices": ten_day_breaches(indices.values()),
+        "Z2 test of ES, six indices": ", ".join(map(shortfall_test, indices.values())),
+        "The normal filter's year against its day": f"{plain[252] / plain[1]:.2f}",
+        "Days in crisis, six indices": crises(indices.values()),
+        "The S&P's worst closes inside crises": ", ".join(
+            f"{day} {sp500.table['shock'][day] or 'NO SHOCK'}" for day in CRISIS_CLOSES
+        ),
+        "Lead over TARCH": (
+            f"funds {leads[list(funds)].mean():.4f}, shares {leads[list(shares)].mean():.4f}; "
+            f"least {leads.min():.4f} ({leads.idxmin()})"
+        ),
+        "Times as fast as GJR": f"{refitted / ours:.0f}",
+    }
+
+
 def main(folder: Path) -> None:
     bars = {name: read(folder, name) for name in [*INDICES, "btcusd", "gold", "eurusd"]}
     analyses = {name: analyze_market(check_bars(each)) for name, each in bars.items()}
     # EURUSD's closes lag its range by a day, which would flatter any model that sees the range.
     markets = [name for name in bars if name != "eurusd"]
     scores = pd.DataFrame({name: score_market(bars[name], analyses["sp500"]) for name in markets}).T
+    scores["over 0.1.0"] = scores["log score"] - pd.Series(RELEASED)
     print(scores.round(4).to_string(), end="\n\n")
 
     indices, breaches = scores.loc[INDICES].mean(), scores["beyond VaR %"]
@@ -129,8 +273,9 @@ def main(folder: Path) -> None:
             f"at worst {scores['lead adds'].drop('sp500').min():+.5f}"
         ),
     }
+    figures |= other_kinds(folder, {name: analyses[name] for name in INDICES})
     for label, figure in figures.items():
-        print(f"{label:<45}{figure}")
+        print(f"{label:<48}{figure}")
 
 
 if __name__ == "__main__":

@@ -45,13 +45,20 @@ def peak_megabytes(work: Callable[[], object]) -> float:
     return peak / 1e6
 
 
-def main() -> None:
+def race_gjr() -> tuple[float, float]:
+    """The CPU seconds of arch's GJR, refitted yearly, and of `volmon.analyze()`."""
     bars = real_bars(DAYS)
-    checked = check_bars(bars)
-    refit, analyze = partial(peer_forecasts, checked.frame, ["gjr"]), partial(volmon.analyze, bars)
+    refit = partial(peer_forecasts, check_bars(bars).frame, ["gjr"])
+    analyze = partial(volmon.analyze, bars)
     # In turns, so that a busy spell on the machine slows both alike.
     rounds = [(cpu_seconds(refit, repeat=1), cpu_seconds(analyze, repeat=15)) for _ in range(5)]
     refitted, ours = np.median(rounds, axis=0)
+    return float(refitted), float(ours)
+
+
+def main() -> None:
+    checked = check_bars(real_bars(DAYS))
+    refitted, ours = race_gjr()
     print(f"arch's skew-t GJR refitted yearly, {DAYS:,} days: {refitted * 1000:,.0f} ms")
     print(f"volmon.analyze(), {DAYS:,} days: {ours * 1000:.1f} ms, {refitted / ours:.0f}× faster")
 
