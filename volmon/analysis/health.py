@@ -99,13 +99,9 @@ def describe_health(row: "pd.Series[Any]") -> str:
         text.percent(row[name], 1)
         for name in ("breach_rate", "breach_rate_low", "breach_rate_high")
     )
-    line = (
+    return (
         f"Basel zone {row['zone']}{provisional}: "
         f"{text.count(row['breaches'], 'breach', 'breaches')} of 99% VaR "
         f"in {text.count(row['days'], 'day')}; "
         f"estimated long-run rate {rate} (90% interval {low} to {high})."
-    )
-    if row["breach"]:
-        loss, limit = text.loss(-row["log_return"], 2), text.loss(row["value_at_risk_99"], 2)
-        line += f" This day's loss of {loss} breached its VaR of {limit}."
-    return line
+    ) + (" This day's loss breached its VaR." if row["breach"] else "")
