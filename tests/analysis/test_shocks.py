@@ -97,9 +97,10 @@ def test_shocks_say_how_they_moved_and_when_it_last_happened():
 
 
 @pytest.mark.parametrize("start", ["1900", "1990", "1999"])
-def test_the_worst_closes_inside_a_crisis_are_shocks_too(start):
+def test_the_worst_closes_inside_a_crisis_are_shocks_without_dwarfing_later_ones(start):
     shock = analysis_of(shared_bars("sp500")[start:]).table["shock"]
 
+    assert shock["2010-05-06"] == "extreme"
     assert "" not in {shock["2008-10-09"], shock["2008-11-20"]}
     assert shock["2020-03-12"] == shock["2025-04-09"] == "extreme"
 

@@ -21,7 +21,7 @@ _RECENT_SHARE = 0.75
 # The scores that an index passes about three times a year. A close alone hides part of the move.
 _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE = 4.2, 3.8
 # A close of so many usual sizes ranks with those scores, however wild the days before it.
-_BENCHMARK_CLOSE = 7
+_BENCHMARK_CLOSE = 6
 # A holiday's share of a day's variance: less than the forecast allows, as crises break over them.
 _CLOSED_DAY = 0.15
 _EXTREME_YEARS = 2
@@ -77,8 +77,8 @@ def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) 
     # The two benchmarks let days with and without a range share one history of scores.
     benchmark = np.where(has_range, _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE)
     surprise = largest_move / (benchmark * unit * (recent / usual) ** _RECENT_SHARE)
-    size = frame["log_return"].to_numpy() / (_BENCHMARK_CLOSE * unit)
-    score = np.maximum(surprise, size**2)
+    size = np.abs(frame["log_return"].to_numpy()) / (_BENCHMARK_CLOSE * unit)
+    score = np.maximum(surprise, size)
 
     rarity_days = rarity_in_days(score)
     rarity_years = rarity_days / frame["days_per_year"].to_numpy()
