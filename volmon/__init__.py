@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from volmon.report.plots import plot_returns, plot_volatility
     from volmon.workflows.api import across_markets, analyze, forecast, read_prices
     from volmon.workflows.backtesting.request import backtest
+    from volmon.workflows.portfolios import portfolio
 
 __all__ = [
     "FetchError",
@@ -29,6 +30,7 @@ __all__ = [
     "forecast",
     "plot_returns",
     "plot_volatility",
+    "portfolio",
     "read_prices",
 ]
 
@@ -40,6 +42,7 @@ _HOMES = {
     "forecast": "volmon.workflows.api",
     "plot_returns": "volmon.report.plots",
     "plot_volatility": "volmon.report.plots",
+    "portfolio": "volmon.workflows.portfolios",
     "read_prices": "volmon.workflows.api",
 }
 

@@ -1,7 +1,7 @@
 """Numbers and names as people read them: percentages, simple returns and a true minus sign."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 MINUS = "−"
@@ -122,3 +122,13 @@ def suggest(word: str, known: Iterable[str], *, most: int = 3, otherwise: str = 
 
 def did_you_mean(names: Iterable[str]) -> str:
     return f"did you mean {' or '.join(names)}?"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few names.
+
+    >>> some("ABCD", most=2)
+    'A, B and 2 more'
+    """
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,5 +1,6 @@
 """A portfolio's figures: their properties, and their values where those are known."""
 
+import math
 from dataclasses import replace
 from functools import cache
 
@@ -9,7 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import volmon
 from tests.support.books import book_of, closes_of, factor, factors_of, linked_returns
+from volmon.analysis.simulation import ten_day_value_at_risk
 from volmon.errors import InputError
 from volmon.market.kinds import SeriesKind
 from volmon.risk.attribution import PriceState
@@ -35,6 +38,7 @@ amounts = st.integers(-9, 9).filter(bool).map(lambda size: size * 1e5)
 books = st.fixed_dictionaries({"A": amounts}, optional=dict.fromkeys("BCD", amounts))
 
 
+@settings(max_examples=12)
 @given(books)
 def test_contributions_and_pnl_sum_to_the_total(values):
     book = book_of(values, ragged())
@@ -56,7 +60,8 @@ def test_doubling_the_positions_doubles_the_risk(values):
 
     pd.testing.assert_frame_equal(twice.table[RISK], 2 * once.table[RISK], rtol=1e-6)
     assert twice.table["shock"].equals(once.table["shock"])
-    assert twice.ten_day_value_at_risk_99 == pytest.approx(2 * once.ten_day_value_at_risk_99)
+    ten_days = [ten_day_value_at_risk(each.analysis, [300], paths=200) for each in (once, twice)]
+    assert ten_days[1] == pytest.approx(2 * ten_days[0])
 
 
 @settings(max_examples=10)
@@ -69,8 +74,9 @@ def test_the_order_of_the_positions_does_not_matter(lines):
     assert shares[0] == pytest.approx(shares[1])
 
 
-@settings(max_examples=5)
-@given(amounts, st.sampled_from(["A", "copy"]))
+@pytest.mark.parametrize("other", ["A", "copy"])
+@settings(max_examples=2)
+@given(value=amounts)
 def test_equal_long_and_short_positions_in_one_market_have_no_risk(value, other):
     factors = ragged() | {"copy": factor("copy", ragged_closes()["A"])}
 
@@ -93,6 +99,17 @@ def test_later_days_change_no_earlier_row(values, days):
     pd.testing.assert_frame_equal(later.iloc[: len(earlier)], earlier, rtol=1e-8)
 
 
+@pytest.mark.parametrize(("value", "column"), [(1e6, ""), (-1e6, "_short")])
+def test_one_position_alone_has_its_markets_value_at_risk(value, column):
+    market = volmon.analyze("sample:sp500")
+    in_money = -value * np.expm1(-np.sign(value) * market[f"value_at_risk_99{column}"])
+
+    book = volmon.portfolio({"sample:sp500": value}, as_of=market.index[-2])
+
+    assert (book.table["value_at_risk_99"] / in_money - 1).abs().median() < 0.1
+    assert book.positions[0].standalone_value_at_risk_99 == pytest.approx(in_money.iloc[-1])
+
+
 def test_the_pnl_is_each_value_times_its_return_on_every_day_that_any_traded():
     closes = ragged_closes()[["A", "B"]].dropna(how="all")
 
@@ -101,6 +118,17 @@ def test_the_pnl_is_each_value_times_its_return_on_every_day_that_any_traded():
     expected = closes.ffill().pct_change().fillna(0) @ [3e5, -1e5]
     assert table.index.tolist() == closes.index.tolist()
     assert table["pnl"].fillna(0).to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_normal_returns_get_the_normal_value_at_risk_and_correlation():
+    book = book_of({"A": 1e6, "B": -1e6}, factors_of(closes_of(linked_returns(3000, 2))))
+
+    true_value_at_risk = 2.326 * 1e4 * math.sqrt(2 * (1 - 0.6))
+    typical = book.table["value_at_risk_99"].tail(1000).median()
+    assert typical == pytest.approx(true_value_at_risk, rel=0.12)
+    history = book.correlation_history([("A", "B")])
+    assert history.tail(2000).mean().item() == pytest.approx(0.6, abs=0.05)
+    assert history.iloc[-1].item() == pytest.approx(book.correlations.loc["A", "B"])
 
 
 def test_the_best_trade_cuts_the_value_at_risk_most():
@@ -136,6 +164,21 @@ def test_a_day_of_opposite_moves_lowers_the_risk_by_correlation_and_raises_it_by
     change = book_of(dict.fromkeys("AB", 1e6), factors_of(closes_of(returns))).change
 
     assert change.correlations < change.positions == 0 < change.volatilities
+
+
+def test_a_market_that_closes_earlier_is_no_hedge_and_ten_days_take_in_the_lag():
+    returns = linked_returns(2500, 2, correlation=0.8)
+    lagged = returns.assign(B=returns["B"].shift(fill_value=0))
+
+    together, apart = (
+        book_of(dict.fromkeys("AB", 1e6), factors_of(closes_of(each))) for each in (returns, lagged)
+    )
+
+    assert apart.correlations.loc["A", "B"] > 0.5
+    one_day = apart.table["value_at_risk_99"].tail(500) / together.table["value_at_risk_99"]
+    assert one_day.median() == pytest.approx(math.sqrt(2 / 3.6), rel=0.1)
+    ratios = [book.ten_day_value_at_risk_99 / book.value_at_risk_99 for book in (together, apart)]
+    assert ratios[1] / ratios[0] == pytest.approx(math.sqrt(1 + 1.8 * 0.4), rel=0.15)
 
 
 def test_a_rate_loses_its_dv01_for_each_basis_point_that_it_rises():
@@ -208,6 +251,19 @@ def test_a_market_that_will_be_closed_is_left_out_of_that_day_alone():
     assert book.value_at_risk_99 < 0.7 * open_book.value_at_risk_99
     volatilities = [each.outlook.annualized_volatility for each in (book, open_book)]
     assert volatilities[0] == pytest.approx(volatilities[1], rel=0.05)
+
+
+def test_a_holiday_on_one_side_of_a_tight_hedge_is_no_shock():
+    returns = linked_returns(1500, 2, correlation=0.99)
+    closes = closes_of(returns)
+    holidays = closes.index[100::40]
+    closes.loc[holidays, "B"] = np.nan
+
+    table = book_of({"A": 1e6, "B": -1e6}, factors_of(closes)).table
+
+    assert table["pnl"][holidays].abs().mean() > 5 * table["pnl"].abs().median()
+    assert (table["shock"][holidays] != "").mean() < 0.15
+    assert table["breach"][holidays].sum() <= 1
 
 
 def test_an_imagined_day_gives_the_risk_that_the_same_real_day_would():

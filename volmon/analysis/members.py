@@ -135,6 +135,8 @@ _FORMS = {
     "tails heavier above": _two_piece(StudentT(10, 1.0), StudentT(4, 1.0), skew=-0.2, mode=-0.4),
 }
 FORMS = tuple(_FORMS.values())
+# A short book is a long one mirrored, and does not jump upward as a volatility index does.
+BOOK_FORMS = _FORMS | {"tails heavier above": _FORMS["tails heavier below"].mirrored()}
 
 
 def weigh_traits(rule_weights: Array, form_weights: Array) -> dict[str, float]:

@@ -23,7 +23,7 @@ _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE = 4.2, 3.8
 # A close of so many usual sizes ranks with those scores, however wild the days before it.
 _BENCHMARK_CLOSE = 6
 # A holiday's share of a day's variance: less than the forecast allows, as crises break over them.
-_CLOSED_DAY = 0.15
+SHOCK_CLOSED_DAY = 0.15
 _EXTREME_YEARS = 2
 _CLOSE_KEEPS = 0.5
 _RARITY_DISCOUNT = 0.999
@@ -69,7 +69,7 @@ def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) 
     recent = discounted_mean(evidence.size, _RECENT_DISCOUNT)[:-1]
     usual = discounted_mean(evidence.capped_size, _USUAL_DISCOUNT)[:-1]
     usual[evidence.warming_up[:-1]] = np.nan
-    days = frame["days_spanned"].to_numpy() * (1 + _CLOSED_DAY * evidence.closed_days[:-1])
+    days = frame["days_spanned"].to_numpy() * (1 + SHOCK_CLOSED_DAY * evidence.closed_days[:-1])
     unit = usual * np.sqrt(days)
 
     largest_move = np.maximum(frame["up"].to_numpy(), -frame["down"].to_numpy())

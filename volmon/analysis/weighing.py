@@ -40,9 +40,7 @@ class Blend:
     """For a holiday before the day; otherwise 1."""
 
 
-def weigh(
-    scales: Array, moves: Array, closed_days: Numbers = 0.0, forms: tuple[Distribution, ...] = FORMS
-) -> Blend:
+def weigh(scales: Array, moves: Array, closed_days: Numbers = 0.0) -> Blend:
     """`scales` has a row for each rule, and NaN where there is to be no forecast."""
     usual_widening = np.sqrt(1 + _CLOSED_DAY * np.asarray(closed_days))
     outcomes = np.append(moves[1:], np.nan)
@@ -56,9 +54,14 @@ def weigh(
     widening = np.where(reopens, np.maximum(usual_widening * reopening, 1.0), 1.0)
 
     scale = pooled * calibration
-    z = outcomes / (scale * widening)
-    form_weights = _weights([form.log_density(z) for form in forms])
-    return Blend(rule_weights, calibration, Mixture(forms, scale, form_weights), widening)
+    ordinary = mix_forms(FORMS, scale, outcomes / widening)
+    return Blend(rule_weights, calibration, ordinary, widening)
+
+
+def mix_forms(forms: tuple[Distribution, ...], scale: Array, outcomes: Array) -> Mixture:
+    """The forms at one scale, each weighted by its record before each outcome."""
+    z = outcomes / scale
+    return Mixture(forms, scale, _weights([form.log_density(z) for form in forms]))
 
 
 def weigh_scales(scales: Array, outcomes: Array) -> Array:

@@ -1,7 +1,6 @@
 """A portfolio's figures in words, and for a terminal."""
 
 import math
-from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -15,7 +14,6 @@ from volmon.risk.outlook import Outlook
 
 _MOST_POSITIONS = 30
 _MOST_CORRELATED = 8
-_MOST_NAMED = 5
 
 
 def gain(amount: float) -> str:
@@ -64,14 +62,16 @@ def position_note(position: PositionRisk) -> str:
 def caveats(book: Book) -> list[str]:
     """A sentence for each kind of gap in the portfolio's figures."""
     positions = [position for position in book.positions if position.value]
-    implied = {symbol: None for position in positions for symbol in position.implied_markets}
+    stale = {symbol for position in positions for symbol in position.stale_markets}
+    awaited = {symbol for position in positions for symbol in position.implied_markets} - stale
     mixes_currencies = any(each.currency for each in positions)
     sentences = {
         "Stale: {}. Missing moves are implied by the other markets; the risk still counts.": [
             f"{factor.market.symbol} (last priced {factor.last_priced})"
             for factor in book.panel.factors
-            if factor.market.symbol in implied
+            if factor.market.symbol in stale
         ],
+        "The latest close is not known yet, so the move is implied: {}.": sorted(awaited),
         "No price for {}, and no calendar to say why: taken as closed.": [
             each.symbol for each in positions if each.state is PriceState.NO_PRICE
         ],
@@ -87,7 +87,7 @@ def caveats(book: Book) -> list[str]:
             if mixes_currencies and not (each.currency or each.is_rate)
         ],
     }
-    return [sentence.format(_some(names)) for sentence, names in sentences.items() if names]
+    return [sentence.format(text.some(names)) for sentence, names in sentences.items() if names]
 
 
 def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group:
@@ -168,8 +168,3 @@ def _right_aligned(table: Table, columns: slice) -> Table:
     for column in table.columns[columns]:
         column.justify = "right"
     return table
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

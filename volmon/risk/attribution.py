@@ -54,6 +54,8 @@ class PositionRisk:
     last_priced: date
     implied_markets: tuple[str, ...]
     """Its own or its currency's, whose latest move is not known and is implied by the others."""
+    stale_markets: tuple[str, ...]
+    """Those of them whose price should have come."""
     trades_next_day: bool
     provisional: bool
 
@@ -155,7 +157,8 @@ class Attribution:
             value_at_risk_after_trade=self.value_at_risk * math.sqrt(left),
             state=self._state(columns[0]),
             last_priced=factors[0].last_priced,
-            implied_markets=tuple(f.market.symbol for f in factors if f.is_stale(panel.last_day)),
+            implied_markets=tuple(f.market.symbol for f in factors if f.is_implied(panel.last_day)),
+            stale_markets=tuple(f.market.symbol for f in factors if f.is_stale(panel.last_day)),
             trades_next_day=bool(panel.volatility[-1, columns[0]] > 0),
             provisional=any(factor.provisional for factor in factors),
         )
@@ -176,7 +179,7 @@ class Attribution:
         day = self.panel.last_day
         if factor.last_priced == day:
             return PriceState.PRICED
-        if factor.is_stale(day):
+        if factor.is_implied(day):
             return PriceState.IMPLIED
         return PriceState.NO_PRICE if factor.calendar.is_session(day) else PriceState.CLOSED
 

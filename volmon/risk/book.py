@@ -13,6 +13,7 @@ import pandas as pd
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.evidence import gather_evidence
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings, Tail
+from volmon.analysis.shocks import SHOCK_CLOSED_DAY
 from volmon.arrays import Array
 from volmon.errors import InputError
 from volmon.json_types import json_ready
@@ -26,7 +27,8 @@ from volmon.risk.correlations import Correlations
 from volmon.risk.exposure import Exposure
 from volmon.risk.factors import Factor, Panel, align
 from volmon.risk.outlook import Outlook, outlook
-from volmon.risk.positions import Holding, Portfolio, value_positions
+from volmon.risk.positions import Holding, Portfolio, symbols_of, value_positions
+from volmon.text import some
 
 # Among more markets than this, correlations are given for those that hold the most risk.
 MOST_CORRELATED = 500
@@ -179,14 +181,19 @@ def analyze_portfolio(
     factors: Mapping[str, Factor],
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
 ) -> Book:
-    """Value the positions at the latest closes, and analyse them. Raises InputError."""
-    day = max(factors[position.symbol].days[-1] for position in portfolio.positions).item()
-    markets = {symbol: factors[symbol].market for symbol in portfolio.symbols}
-    closes = {symbol: factors[symbol].through(day).last_close for symbol in portfolio.symbols}
-    holdings = value_positions(portfolio, markets, closes)
+    """Raises InputError."""
+    holdings = holdings_of(portfolio, factors)
     return analyze_holdings(
         portfolio.market, portfolio.currency, holdings, factors.values(), shocks_per_year
     )
+
+
+def holdings_of(portfolio: Portfolio, factors: Mapping[str, Factor]) -> tuple[Holding, ...]:
+    """The positions, valued at the latest closes."""
+    day = max(factors[position.symbol].days[-1] for position in portfolio.positions).item()
+    markets = {symbol: factors[symbol].market for symbol in portfolio.symbols}
+    closes = {symbol: factors[symbol].through(day).last_close for symbol in portfolio.symbols}
+    return value_positions(portfolio, markets, closes)
 
 
 def analyze_holdings(
@@ -195,19 +202,24 @@ def analyze_holdings(
     holdings: tuple[Holding, ...],
     factors: Iterable[Factor],
     shocks_per_year: float,
+    also: Sequence[date] = (),
 ) -> Book:
-    """`factors` may hold markets that are not needed. Raises InputError."""
+    """`factors` may hold more than are needed. Each of `also` gets a row. Raises InputError."""
     by_symbol = {factor.market.symbol: factor for factor in factors}
-    needed = dict.fromkeys(symbol for holding in holdings for symbol in holding.symbols)
+    needed = symbols_of(holdings)
     held = {holding.symbol for holding in holdings if holding.value or holding.unhedged}
-    panel = align([by_symbol[symbol] for symbol in needed], held or needed)
+    panel = align([by_symbol[symbol] for symbol in needed], held or needed, also)
     _require_common_days(panel)
 
     sensitivities = _sensitivities(panel, holdings)
     pnl = np.where(panel.priced.any(axis=1), total_pnl(panel, holdings), np.nan)
-    bars, lessons = _as_bars(panel, pnl), with_unseen(panel, sensitivities, pnl)
-    evidence = gather_evidence(_moving_by(bars, lessons))
-    forecaster = BookFilter(evidence, lessons, build_up(panel, sensitivities))
+    bars, built = _as_bars(panel, pnl), build_up(panel, sensitivities)
+    lessons = np.where(built.is_idle[:-1], np.nan, with_unseen(panel, sensitivities, pnl))
+    evidence = gather_evidence(with_pnl(bars, lessons / built.share[:-1]))
+    forecaster = BookFilter(replace(evidence, closed_days=0 * built.share), lessons, built)
+    # With one side of a hedge closed a day is wide for a known reason, as after a market's holiday.
+    extra_variance = np.maximum(built.share**2 - 1, 0)
+    evidence = replace(evidence, closed_days=extra_variance / SHOCK_CLOSED_DAY)
     analysis = MarketAnalysis(
         bars, ModelSettings(), shocks_per_year, Tail.LOWER, evidence, forecaster, lead_day=None
     )
@@ -252,12 +264,11 @@ def _as_bars(panel: Panel, pnl: Array) -> CheckedBars:
     notes = np.full(len(pnl), "", dtype=object)
     symbols = np.array(list(panel.columns))
     for row in np.flatnonzero(panel.implied.any(axis=1)):
-        first, *others = symbols[panel.implied[row]]
-        more = f" and {len(others):,} more" if others else ""
-        notes[row] = f"no price for {first}{more}, so the P&L includes an implied move"
-    return _moving_by(CheckedBars(bars.frame.assign(data_note=notes), kind=bars.kind), pnl)
+        names = some(symbols[panel.implied[row]].tolist())
+        notes[row] = f"no price for {names}, so the P&L includes an implied move"
+    return with_pnl(CheckedBars(bars.frame.assign(data_note=notes), kind=bars.kind), pnl)
 
 
-def _moving_by(bars: CheckedBars, pnl: Array) -> CheckedBars:
+def with_pnl(bars: CheckedBars, pnl: Array) -> CheckedBars:
     frame = bars.frame.assign(log_return=pnl, up=pnl.clip(min=0), down=pnl.clip(max=0))
     return replace(bars, frame=frame)

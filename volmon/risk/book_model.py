@@ -13,9 +13,10 @@ import numpy as np
 from volmon.analysis.adaptive import AdaptiveFilter, with_interval
 from volmon.analysis.evidence import Evidence
 from volmon.analysis.forecaster import Paths
+from volmon.analysis.members import BOOK_FORMS
 from volmon.analysis.simulation import RISK_DAYS
-from volmon.analysis.weighing import weigh
-from volmon.arrays import Array
+from volmon.analysis.weighing import mix_forms, weigh_scales
+from volmon.arrays import Array, Mask
 from volmon.bayes.discounting import discounted_mean, discounted_sum
 from volmon.bayes.gamma import Gamma, track_laplace_rate
 from volmon.bayes.mixtures import Mixture
@@ -27,13 +28,14 @@ _SLOW = 0.999
 # Ten days on which the mean absolute P&L was three quarters of its volatility.
 _SCALE_PRIOR = Gamma(10.0, 7.5)
 _LARGEST_RATIO = 8.0
-# How far each scale leans from the built-up volatility to that of the P&L's own history, which
-# rescues a tight hedge.
-_OWN_SHARES = (0.0, 0.5, 1.0)
+# How far the second scale leans from the built-up volatility to that of the P&L's own history.
+# It rescues a tight hedge, whose small residual the markets' own volatilities miss.
+_OWN_SHARE = 0.75
 # Losses raise correlations as well as volatilities; for a short book, gains do.
 _LEVERAGES, _LEVERAGE_DISCOUNT = (0.4, 0.0, -0.4), 0.9
 _LARGEST_SCORE = 5.0
 _NO_LAG_DAYS = 250
+_LEAST_SHARE = 0.5
 # A book with no risk still needs a distribution.
 _LEAST_SCALE = 1e-15
 
@@ -42,9 +44,12 @@ _LEAST_SCALE = 1e-15
 class BuiltUp:
     """The volatility of the P&L that the markets imply; NaN without a forecast."""
 
-    as_traded: Array
+    if_open: Array
+    """With every market open, and none catching up."""
     share: Array
-    """Of what it would be with every market open, and none catching up."""
+    """The day's own volatility, as a share of that."""
+    is_idle: Mask
+    """Too little is open for the day to teach anything. With nothing open, the share is 1."""
 
 
 def build_up(panel: Panel, sensitivities: Array) -> BuiltUp:
@@ -60,10 +65,10 @@ def build_up(panel: Panel, sensitivities: Array) -> BuiltUp:
     )
     if_open = np.sqrt(np.where(has_closure, if_open, ordinary))
     as_traded = np.sqrt(ordinary + catch_up)
-    as_traded[(as_traded == 0) & (if_open > 0)] = np.nan  # nothing that counts was open
-    as_traded[: panel.first_forecast] = np.nan
-    share = np.divide(as_traded, if_open, out=np.ones_like(if_open), where=as_traded > 0)
-    return BuiltUp(as_traded, share)
+    share = np.divide(as_traded, if_open, out=np.ones_like(if_open), where=as_traded * if_open > 0)
+    is_idle = as_traded < _LEAST_SHARE * if_open
+    if_open[: panel.first_forecast] = np.nan
+    return BuiltUp(if_open, share, is_idle)
 
 
 def with_unseen(panel: Panel, sensitivities: Array, pnl: Array) -> Array:
@@ -106,24 +111,35 @@ class BookPaths:
 
 
 class BookFilter:
+    """Two bases, each at three leverages, are weighed as a market's scale rules are."""
+
     def __init__(self, evidence: Evidence, pnl: Array, built: BuiltUp) -> None:
         self._own = AdaptiveFilter(evidence, None)
         # A P&L that has never moved has no volatility, whatever the prior on correlations says.
         has_moved = np.append(False, np.logical_or.accumulate(np.abs(pnl) > 0))
-        volatility, own = built.as_traded * has_moved, self._own.volatility.estimate * built.share
+        volatility, own = built.if_open * has_moved, self._own.volatility.estimate
         own = np.where(np.isnan(own + volatility), volatility, own)
-        bases = [_calibrated(volatility ** (1 - s) * own**s, pnl) for s in _OWN_SHARES]
-        self._scores = (pnl / bases[1][:-1]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        blended = volatility ** (1 - _OWN_SHARE) * own**_OWN_SHARE
+        as_if_open = pnl / built.share[:-1]
+        bases = np.array([_calibrated(each, as_if_open) for each in (volatility, blended)])
+
+        self._scores = (as_if_open / bases[1, :-1]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
         recent = np.nan_to_num(np.append(0, discounted_mean(self._scores, _LEVERAGE_DISCOUNT)))
         scales = np.array([base * np.exp(-k * recent) for base in bases for k in _LEVERAGES])
+        weights = weigh_scales(scales, np.append(as_if_open, np.nan))
+        if_open = (weights * scales).sum(axis=0)
 
-        self.forecasts = weigh(scales, np.append(np.nan, pnl)).ordinary
+        # What a closure leaves unhedged is a market's own risk, of which the hedge teaches nothing.
+        exposed = np.sqrt(np.maximum(built.share**2 - 1, 0)) * volatility / _SCALE_PRIOR.mean
+        as_traded = np.hypot(if_open * np.minimum(built.share, 1), exposed)
+        self.forecasts = mix_forms(tuple(BOOK_FORMS.values()), as_traded, np.append(pnl, np.nan))
+
         # An average day's, so that a holiday is no calm and a week holds its share of weekends.
-        usual_share = np.sqrt(discounted_mean(np.minimum(built.share, 1) ** 2, _SLOW))
-        self._average_day = self.forecasts.scaled(usual_share / built.share)
-        self.scale = np.asarray(self._average_day.scale)
+        shares = np.append(1, np.minimum(built.share[:-1], 1))
+        self.scale = if_open * np.sqrt(discounted_mean(shares**2, _SLOW))
+        self._average_day = replace(self.forecasts, scale=self.scale)
         self.volatility = with_interval(self._average_day.volatility)
-        self.traits = self._own.traits
+        self.traits = _traits(weights[:, -1].reshape(len(bases), -1), self.forecasts.weights[:, -1])
 
     def paths_before(self, row: int) -> BookPaths:
         own = self._own.paths_before(row) if self._own.volatility.estimate[row] > 0 else None
@@ -142,6 +158,17 @@ class BookFilter:
         products = discounted_sum(scores * np.append(0, scores[:-1]), _SLOW)
         squares = discounted_sum(scores**2, _SLOW, start=_NO_LAG_DAYS)
         return np.append(0, products / np.maximum(squares, 1)).clip(-0.5, 0.5)
+
+
+def _traits(scale_weights: Array, form_weights: Array) -> dict[str, float]:
+    """`scale_weights` has axes (base, leverage)."""
+    names = (
+        *BOOK_FORMS,
+        *("built up from its markets", "leans on its own history"),
+        *("reacts to losses", "treats losses and gains alike", "reacts to gains"),
+    )
+    totals = [*form_weights, *scale_weights.sum(axis=1), *scale_weights.sum(axis=0)]
+    return dict(zip(names, map(float, totals), strict=True))
 
 
 def _calibrated(volatility: Array, pnl: Array) -> Array:

@@ -23,7 +23,7 @@ from volmon.market.identity import Market
 # One freak day must not set a correlation for months.
 _LARGEST_SCORE = 4.0
 _IMPLYING_DISCOUNT = 0.99
-_DAY = timedelta(days=1)
+_DAY, _LONGEST_CLOSURE = timedelta(days=1), timedelta(days=14)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,8 @@ class Factor:
     paths: Paths
     provisional: bool
     trades_every_day: bool
+    awaited: date | None
+    """A day whose close only the next bar will give, as with Yahoo's currencies."""
     is_failing: bool = False
     """Its source is failing or held, so that no missing price can pass for a holiday."""
 
@@ -66,13 +68,30 @@ class Factor:
 
     def is_stale(self, day: date) -> bool:
         """Whether by that day it has missed a price that a closure does not explain."""
-        last = self.last_priced
+        last = max(self.last_priced, self.awaited or date.min)
         if last >= day:
             return False
         knows_holidays = self.market.calendar and not self.calendar.has_run_out(day)
         is_certain = knows_holidays or self.is_failing or self.trades_every_day
         allowed = 0 if is_certain or self.days[-1] > last else LONGEST_ASSUMED_HOLIDAY
         return len(self.calendar.session_days(last + _DAY, day)) > allowed
+
+    def is_implied(self, day: date) -> bool:
+        """Whether its latest move by that day is unknown."""
+        return self.is_stale(day) or (self.awaited is not None and self.awaited <= day)
+
+    def skips(self, since: date, day: date, *, or_just_before: bool = False) -> bool:
+        """Whether a usual session after `since`, up to `day`, has no known move."""
+        sessions = self.calendar.session_days(since - _LONGEST_CLOSURE, day)
+        first = int(sessions.searchsorted(np.datetime64(since), "right")) - or_just_before
+        sessions = sessions[max(first, 0) :]
+        rows = self.days.searchsorted(sessions).clip(max=len(self.days) - 1)
+        return bool(((self.days[rows] != sessions) | np.isnan(self.returns[rows])).any())
+
+    def return_over(self, since: date, day: date) -> float:
+        start, end = self.days.searchsorted(np.array([since, day], dtype="M8[D]"), "right")
+        moves = np.nan_to_num(self.returns[start:end])
+        return float(moves.sum() if self.market.kind.is_additive else (1 + moves).prod() - 1)
 
     def through(self, day: date) -> Self:
         """Without the bars after a day."""
@@ -104,24 +123,28 @@ class Factor:
             ordinary=np.append(self.ordinary, ordinary),
             next_forecast=self.next_forecast.scaled(ordinary / self.volatility[-1]),
             paths=paths,
+            awaited=None,
         )
 
 
 def factor_of(market: Market, analysis: MarketAnalysis, *, is_failing: bool = False) -> Factor:
     frame, forecaster = analysis.bars.frame, analysis.forecaster
     moves = "log_return" if market.kind.is_additive else "simple_return"
+    volatility, ordinary = analysis.forecasts.volatility, forecaster.volatility.estimate
     return Factor(
         market=market,
         days=days_of(frame),
         closes=frame["close"].to_numpy().copy(),
         returns=frame[moves].to_numpy().copy(),
-        volatility=analysis.forecasts.volatility,
-        ordinary=forecaster.volatility.estimate,
+        # Equal on most days, which spares them the work of a catch-up.
+        volatility=np.where(np.isclose(volatility, ordinary, 1e-9, 0), ordinary, volatility),
+        ordinary=ordinary,
         # A copy, because a slice would keep the whole history's arrays alive.
         next_forecast=deepcopy(analysis.forecasts[-1:]),
         paths=forecaster.paths_before(len(frame)),
         provisional=analysis.provisional,
         trades_every_day=analysis.bars.trades_every_day,
+        awaited=analysis.bars.awaited,
         is_failing=is_failing,
     )
 
@@ -164,10 +187,13 @@ class Panel:
         return {factor.market.symbol: column for column, factor in enumerate(self.factors)}
 
 
-def align(factors: Sequence[Factor], held: Collection[str]) -> Panel:
-    """The factors on each day that a `held` one traded. Others' moves wait for such a day."""
+def align(factors: Sequence[Factor], held: Collection[str], also: Sequence[date] = ()) -> Panel:
+    """The factors on each day that a `held` one traded, and on `also`.
+
+    The others' moves wait for such a day.
+    """
     leading = [factor for factor in factors if factor.market.symbol in held]
-    days = _union([factor.days for factor in leading])
+    days = union_of_days([*(factor.days for factor in leading), np.array(also, dtype="M8[D]")])
     last_day: date = days[-1].item()
     factors = [factor.through(last_day) for factor in factors]
     next_day = min(factor.calendar.next_session(last_day) for factor in leading)
@@ -178,7 +204,7 @@ def align(factors: Sequence[Factor], held: Collection[str]) -> Panel:
     priced, implied = np.zeros((2, len(factors), len(days)), dtype=bool)
     first_forecast = 0
     for column, factor in enumerate(factors):
-        returns[column], priced[column] = _returns_on(days, factor)
+        returns[column], priced[column] = returns_on(days, factor)
         volatility[column], catch_up[column], if_open[column] = _volatility_on(
             days, next_day, factor
         )
@@ -210,15 +236,14 @@ def align(factors: Sequence[Factor], held: Collection[str]) -> Panel:
     return panel
 
 
-def _union(runs: Sequence[Days]) -> Days:
-    first, last = min(run[0] for run in runs), max(run[-1] for run in runs)
-    traded = np.zeros((last - first).astype(int) + 1, dtype=bool)
-    for run in runs:
-        traded[(run - first).astype(int)] = True
-    return np.asarray(first + np.flatnonzero(traded))
+def union_of_days(runs: Sequence[Days]) -> Days:
+    """Counting is many times quicker than sorting."""
+    days = np.concatenate(runs)
+    first = days.min()
+    return np.asarray(first + np.flatnonzero(np.bincount((days - first).view(np.int64))))
 
 
-def _returns_on(days: Days, factor: Factor) -> tuple[Array, Mask]:
+def returns_on(days: Days, factor: Factor) -> tuple[Array, Mask]:
     known = ~np.isnan(factor.returns) & (factor.days > days[0])
     rows, moves = days.searchsorted(factor.days[known]), factor.returns[known]
     returns, bars = np.bincount(rows, moves, len(days)), np.bincount(rows, minlength=len(days))
@@ -240,14 +265,13 @@ def _volatility_on(days: Days, next_day: date, factor: Factor) -> tuple[Array, A
     ordinary = np.minimum(factor.ordinary, factor.volatility)
     ordinary = np.bincount(rows, ordinary[counts] ** 2, len(every_day))
     whole = np.bincount(rows, factor.volatility[counts] ** 2, len(every_day))
-    resting = np.nan_to_num(factor.ordinary[factor.days.searchsorted(every_day)])
-    volatility = np.sqrt(ordinary)
-    return volatility, np.sqrt(whole - ordinary), np.where(ordinary > 0, volatility, resting)
+    bars_before = np.append(0, factor.days.searchsorted(days, "right"))
+    return np.sqrt(ordinary), np.sqrt(whole - ordinary), np.nan_to_num(factor.ordinary[bars_before])
 
 
 def _imply_stale(panel: Panel) -> None:
     """Give a stale market the moves that the others suggest, and keep its risk in the forecast."""
-    is_stale = np.array([factor.is_stale(panel.last_day) for factor in panel.factors])
+    is_stale = np.array([factor.is_implied(panel.last_day) for factor in panel.factors])
     live = np.flatnonzero(~is_stale)
     by_start: dict[int, list[int]] = {}
     for column in np.flatnonzero(is_stale).tolist():

@@ -1,13 +1,14 @@
 """A portfolio's positions as they are stated, and what they are worth in its currency."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from volmon.arrays import Array
+from volmon.bayes.predictive import Numbers
 from volmon.market.currencies import DOLLAR, Pair, read_quote
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
@@ -92,7 +93,7 @@ class Holding:
         unhedged = self.unhedged / self.value if self.value else 0.0
         return replace(self, value=1.0, unhedged=unhedged).sensitivities
 
-    def pnl(self, returns: Mapping[str, Array]) -> Array:
+    def pnl(self, returns: Mapping[str, Numbers]) -> Array:
         """The gain in money, given each market's simple returns, or a rate's changes.
 
         >>> dax = Holding("DAX", 100, unhedged=100, legs=(Leg("EURUSD=X", 1),))
@@ -105,6 +106,11 @@ class Holding:
             growth = math.prod((1 + returns[leg.symbol]) ** leg.power for leg in self.legs)
             gain = gain + self.unhedged * (1 + own) * (growth - 1)
         return np.asarray(gain)
+
+
+def symbols_of(holdings: Iterable[Holding]) -> list[str]:
+    """The markets that move them, each once."""
+    return list(dict.fromkeys(symbol for holding in holdings for symbol in holding.symbols))
 
 
 def find_conversion(foreign: str, home: str, pairs: Mapping[Pair, str]) -> tuple[Leg, ...]:

@@ -1,6 +1,6 @@
 """A portfolio in the config, and the markets that its positions name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Self
@@ -112,7 +112,9 @@ class PortfolioSettings(Settings):
 class Markets:
     """The watched markets, and those that positions and their currencies add."""
 
-    def __init__(self, watched: Iterable[MarketSettings]) -> None:
+    def __init__(self, watched: Iterable[MarketSettings], reserved: Iterable[str] = ()) -> None:
+        """`reserved` are the portfolios' names."""
+        self._reserved = {name.upper() for name in reserved}
         self._by_symbol = {settings.symbol.upper(): settings for settings in watched}
         self._watched = list(self._by_symbol.values())
         self._added_files: dict[Path, MarketSettings] = {}
@@ -120,9 +122,8 @@ class Markets:
     def __getitem__(self, symbol: str) -> MarketSettings:
         return self._by_symbol[symbol.upper()]
 
-    @property
-    def added(self) -> list[MarketSettings]:
-        return list(self._by_symbol.values())[len(self._watched) :]
+    def __iter__(self) -> Iterator[MarketSettings]:
+        return iter(self._by_symbol.values())
 
     def suggestion(self, symbol: str) -> str:
         """The watched symbols that it may be a slip for, in words; or nothing."""
@@ -131,7 +132,12 @@ class Markets:
 
     def name(self, statement: Statement) -> Statement:
         """With each position under its market's symbol. Raises InputError."""
-        named = (self._named(position, statement.folder) for position in statement.positions)
+        before = dict(self._by_symbol), dict(self._added_files)
+        try:
+            named = [self._named(position, statement.folder) for position in statement.positions]
+        except InputError:
+            self._by_symbol, self._added_files = before
+            raise
         return replace(statement, positions=tuple(named))
 
     def convert(self, foreign: str, home: str, *, may_add: bool) -> tuple[Leg, ...]:
@@ -166,6 +172,8 @@ class Markets:
     def _find(self, position: Position, folder: Path) -> MarketSettings:
         typed, known = position.symbol, self._by_symbol.get(position.symbol.upper())
         kind = SeriesKind.RATE if position.is_dv01 else None
+        if typed.upper() in self._reserved:
+            raise InputError(f"{typed} is a portfolio's name, not a market's; rename the portfolio")
         if known and known.file not in self._added_files:
             return known
         if is_url(typed):
