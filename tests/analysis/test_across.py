@@ -16,6 +16,7 @@ from volmon.errors import InputError
 from volmon.market.calendars import get_calendar
 from volmon.market.checks import check_bars
 from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
 
 DAYS = 900
 LEAD, TWIN = Market("LEAD", "Lead", region="us"), Market("TWIN", "Twin", region="us")
@@ -289,3 +290,30 @@ def test_any_number_of_markets_with_or_without_their_lead_gives_valid_json(marke
 def test_an_unknown_symbol_is_refused_with_those_that_are_known(across):
     with pytest.raises(InputError, match="EAST"):
         across.implied("EST")
+
+
+def with_a_fifth_series(across, kind):
+    """One that moves half as far as the lead, and a little on its own."""
+    closes = 20 + (RETURNS[LEAD].shift(fill_value=0) / 2 + noise(DAYS, 4, 0.001)).cumsum()
+    analyses = {one.market: one.analysis for one in across.aligned.values()}
+    fifth = analyze_market(check_bars(closes.to_frame("close"), kind=kind))
+    return across_markets(analyses | {Market("FIFTH", "Fifth", kind=kind): fifth}, "LEAD")
+
+
+@pytest.mark.parametrize("kind", [SeriesKind.VOLATILITY_INDEX, SeriesKind.PORTFOLIO])
+def test_a_series_made_from_other_markets_stays_out_of_breadth_and_contagion(across, kind):
+    more = with_a_fifth_series(across, kind)
+
+    pd.testing.assert_frame_equal(more.breadth, across.breadth)
+    pd.testing.assert_frame_equal(more.contagion.latest, across.contagion.latest)
+    assert more.as_dict()["markets"]["FIFTH"]["contagion"] is None
+
+
+def test_a_rate_counts_in_breadth_and_is_explained_in_its_own_unit(across):
+    more = with_a_fifth_series(across, SeriesKind.RATE)
+
+    explained = more.as_dict()["markets"]["FIFTH"]["explained"]
+
+    assert more.breadth["markets"].iloc[-1] == 5
+    assert explained["beta"] == pytest.approx(0.5, abs=0.02)
+    assert explained["change"] == pytest.approx(explained["follows"], abs=0.004)

@@ -17,8 +17,12 @@ from tests.support.forecasting import (
     with_next_close,
 )
 from tests.support.prices import random_bars, shared_bars
+from volmon.analysis.daily import analyze_market
+from volmon.analysis.drift import track_drift
 from volmon.errors import InputError
 from volmon.market.calendars import get_calendar
+from volmon.market.checks import check_bars
+from volmon.market.kinds import SeriesKind
 
 each_model = pytest.mark.parametrize("model", MODELS)
 INDICES = ["sp500", "djia", "ftse100", "nasdaq", "nikkei225", "dax"]
@@ -171,3 +175,17 @@ def test_too_little_history_says_how_much_it_has_and_needs(days):
 def test_under_250_days_the_figures_are_provisional():
     assert analysis_of(random_bars(249)).provisional
     assert not analysis_of(random_bars(250)).provisional
+
+
+def test_drift_is_withheld_while_provisional_and_has_the_series_own_unit():
+    closes = (1 + 0.1 * np.random.default_rng(0).normal(size=400)).cumsum()
+    bars = closes_from(np.zeros(399)).assign(close=closes)
+
+    small, large = (
+        track_drift(analyze_market(check_bars(unit * bars, kind=SeriesKind.PORTFOLIO)))
+        for unit in (1, 1e6)
+    )
+
+    assert small.iloc[:249].isna().all(axis=None)
+    assert small["annualized_drift"].iloc[-1] == pytest.approx(252, rel=0.05)
+    pd.testing.assert_frame_equal(large, 1e6 * small)

@@ -79,9 +79,6 @@ class ScaleRule:
     """How much a fall adds to a day's size, and a rise takes away. Negative swaps the two."""
     long_memory: bool
 
-    def of(self, memories: Memories) -> Array:
-        return self.recent_part(memories) + lasting_part(memories)
-
     def recent_part(self, memories: Memories) -> Array:
         (size, rise, fall), medium = (
             (memories.fortnight, memories.quarter)
@@ -94,14 +91,10 @@ class ScaleRule:
         return np.asarray(_FAST_SHARE * size + _MEDIUM_SHARE * medium)
 
 
-def lasting_part(memories: Memories) -> Array:
-    """The part of the scale that every rule shares."""
-    return np.asarray(_USUAL_SHARE * memories.usual + _TREND_SHARE * np.abs(memories.trend))
-
-
 def scales_of(memories: Memories) -> Array:
     """A row for each of SCALE_RULES."""
-    return np.array([rule.recent_part(memories) for rule in SCALE_RULES]) + lasting_part(memories)
+    lasting_part = _USUAL_SHARE * memories.usual + _TREND_SHARE * np.abs(memories.trend)
+    return np.array([rule.recent_part(memories) + lasting_part for rule in SCALE_RULES])
 
 
 def _two_piece(

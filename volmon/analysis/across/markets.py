@@ -86,8 +86,8 @@ class AcrossMarkets:
             "markets": {
                 symbol: {
                     "date": last_day.isoformat(),
-                    "explained": _as_dict(self.explained(symbol, last_day)),
-                    "implied": _as_dict(self.implied(symbol)),
+                    "explained": _as_dict(self.explained(symbol, last_day), self._market(symbol)),
+                    "implied": _as_dict(self.implied(symbol), self._market(symbol)),
                     "large_move_chance": chances.get(symbol),
                     "contagion": strengths.get(symbol),
                 }
@@ -114,13 +114,16 @@ _NOT_EXPLAINED = pd.DataFrame(
 )
 
 
-def _as_dict(found: Explained | Implied | None) -> dict[str, Any] | None:
+def _as_dict(found: Explained | Implied | None, about: AlignedMarket) -> dict[str, Any] | None:
     def plain(value: object) -> object:
         if isinstance(value, Market):
             return value.symbol
         return value.isoformat() if isinstance(value, date) else value
 
-    return {name: plain(value) for name, value in vars(found).items()} if found else None
+    if found is None:
+        return None
+    renamed = {"log_return": "change"} if about.analysis.bars.kind.is_additive else {}
+    return {renamed.get(name, name): plain(value) for name, value in vars(found).items()}
 
 
 def across_markets(
