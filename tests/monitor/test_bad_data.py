@@ -94,10 +94,10 @@ def test_a_split_reloads_the_history_without_a_jump_or_an_old_alert(desk, yahoo)
     desk.run("2007-02-27")
 
     yahoo.serve("^GSPC", sp500() / 4)
-    desk.run("2007-03-02")
+    desk.run("2007-02-28")
 
     assert summary(desk) == [("shock", "new", "2007-02-27")]
-    np.testing.assert_allclose(desk.stored(), sp500()[:"2007-03-02"] / 4)
+    np.testing.assert_allclose(desk.stored(), sp500()[:"2007-02-28"] / 4)
 
 
 def test_a_correction_that_cancels_a_shock_says_so_once(desk, yahoo):

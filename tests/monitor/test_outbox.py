@@ -275,7 +275,7 @@ def test_a_silence_needs_a_watched_market_and_an_end(desk, arguments):
 
 
 def test_cron_users_get_one_digest_a_week_by_a_setting(desk):
-    desk.configure(alerts={"digest": "weekly"})
+    desk.configure(alerts={"digest": "weekly", "shocks_per_year": 1})
 
     for day in ("02-26", "02-27", "03-02", "03-05", "03-06"):
         desk.run(f"2007-{day}")

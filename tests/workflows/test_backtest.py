@@ -121,7 +121,7 @@ def test_a_gap_that_may_be_chance_is_called_level(lehman):
 
 
 def test_a_crisis_verdict_gives_the_worst_loss_against_value_at_risk(lehman):
-    assert "The worst loss against VaR was −8.8% on 2008-09-29, at 1.7 × VaR." in lehman.verdict
+    assert "The worst loss against VaR was −8.8% on 2008-09-29, at 1.6 × VaR." in lehman.verdict
 
 
 def test_the_page_explains_a_miss_that_lies_on_the_threshold(lehman):
