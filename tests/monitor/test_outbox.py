@@ -282,7 +282,7 @@ def test_cron_users_get_one_digest_a_week_by_a_setting(desk):
 
     first, shock, second = desk.emails()
     assert first["Subject"] == "Weekly digest of 2007-02-26: no shocks, all prices up to date"
-    assert second["Subject"] == "Weekly digest of 2007-03-05: 1 shock, all prices up to date"
+    assert second["Subject"] == "Weekly digest of 2007-03-05: VaR breach: S&P 500; 1 shock"
     assert shock["Subject"] in words_of(second)
 
 
