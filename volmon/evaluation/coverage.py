@@ -1,6 +1,6 @@
 """Did losses pass VaR as often as promised, and by no more than ES said?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -16,7 +16,7 @@ FEWEST_FORECASTS_TO_TEST = 250
 _SHORTFALL_TAIL = 0.025
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Coverage:
     """Breaches of VaR. The three p-values are None when there are too few forecasts to test."""
 
@@ -59,20 +59,23 @@ class ShortfallTest:
         return self.z2 < self.threshold
 
 
+def count_breaches(breaches: int, forecasts: int, tail: float = TAIL) -> Coverage:
+    """With the exact binomial test alone."""
+    chance = float(special.bdtrc(breaches - 1, forecasts, tail))
+    return Coverage(forecasts, breaches, tail * forecasts, chance)
+
+
 def judge_value_at_risk(returns: Array, value_at_risk: Array, tail: float = TAIL) -> Coverage:
     """Kupiec's and Christoffersen's tests, on forecasts whose periods do not overlap."""
-    forecasts, breaches = len(returns), int((-returns > value_at_risk).sum())
-    chance = float(special.bdtrc(breaches - 1, forecasts, tail))
-    if forecasts < FEWEST_FORECASTS_TO_TEST:
-        return Coverage(forecasts, breaches, tail * forecasts, chance)
-    return Coverage(
-        forecasts,
-        breaches,
-        tail * forecasts,
-        chance,
-        float(backtest.kupiec_pof(returns, value_at_risk, tail).pval),
-        float(backtest.christoffersen_independence(returns, value_at_risk).pval),
-        float(backtest.christoffersen_conditional_coverage(returns, value_at_risk, tail).pval),
+    counted = count_breaches(int((-returns > value_at_risk).sum()), len(returns), tail)
+    if counted.forecasts < FEWEST_FORECASTS_TO_TEST:
+        return counted
+    both = backtest.christoffersen_conditional_coverage(returns, value_at_risk, tail)
+    return replace(
+        counted,
+        kupiec_p=float(backtest.kupiec_pof(returns, value_at_risk, tail).pval),
+        independence_p=float(backtest.christoffersen_independence(returns, value_at_risk).pval),
+        conditional_coverage_p=float(both.pval),
     )
 
 

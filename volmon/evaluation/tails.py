@@ -1,0 +1,56 @@
+"""Both 1% tails of the forecast, on the kinds of day that an average would hide."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from volmon.analysis.daily import MarketAnalysis
+from volmon.arrays import Rows
+from volmon.evaluation.coverage import Coverage, count_breaches
+
+LARGE_MOVE = 3  # forecast volatilities
+
+
+@dataclass(frozen=True, slots=True)
+class Tails:
+    """Days below the forecast's 1st percentile, and days above its 99th."""
+
+    lower: Coverage
+    upper: Coverage
+
+
+def day_kinds(analysis: MarketAnalysis) -> pd.DataFrame:
+    """Whether each row of the daily table is of each kind. Holidays include longer closures."""
+    closed = analysis.evidence.closed_days[:-1]
+    size = analysis.bars.outcome / analysis.table["forecast_volatility"].to_numpy()
+    day_before = np.append(0, size[:-1])
+    special = {
+        "after_holiday": closed > 0,
+        "after_longer_closure": closed > 1,
+        "after_large_rise": day_before > LARGE_MOVE,
+        "after_large_fall": day_before < -LARGE_MOVE,
+    }
+    ordinary = ~np.any(list(special.values()), axis=0)
+    return pd.DataFrame({"all": True, "ordinary": ordinary, **special}, analysis.table.index)
+
+
+def tails_by_kind(analysis: MarketAnalysis, rows: Rows) -> dict[str, Tails]:
+    """Over some rows of the daily table. A kind that has none of them is left out."""
+    moves, table = analysis.bars.outcome[rows], analysis.table
+    below = -moves > table["value_at_risk_99"].to_numpy()[rows]
+    above = moves > table["value_at_risk_99_short"].to_numpy()[rows]
+    kinds = {str(kind): mask.to_numpy()[rows] for kind, mask in day_kinds(analysis).items()}
+    return {
+        kind: Tails(
+            *(count_breaches(int(beyond[days].sum()), int(days.sum())) for beyond in (below, above))
+        )
+        for kind, days in kinds.items()
+        if days.any()
+    }
+
+
+def pooled(records: Iterable[Coverage]) -> Coverage:
+    breaches, forecasts = np.sum([(each.breaches, each.forecasts) for each in records], axis=0)
+    return count_breaches(int(breaches), int(forecasts))
