@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import analyze_market
-from volmon.market.calendars import get_calendar
 from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus
@@ -17,10 +16,11 @@ MADE_AT = datetime(2008, 9, 15, 22, 30, tzinfo=UTC)
 def monitor_view(bars, *, lead=None, feeds=None, exposures=None, made_at=MADE_AT, as_of=None):
     """`bars` maps each Market, the lead first, to its raw bars or None. The rest go by symbol."""
     analyses, lead_analysis = {}, None
+    held = {market: Exposure(market.kind, (exposures or {}).get(market.symbol)) for market in bars}
     for market, raw in bars.items():
         if raw is not None:
-            checked = check_bars(raw, market.calendar and get_calendar(market.calendar))
-            analyses[market] = analyze_market(checked, lead=lead_analysis)
+            checked = check_bars(raw, market.trading_calendar, market.kind)
+            analyses[market] = analyze_market(checked, lead=lead_analysis, tail=held[market].tail)
             if market.symbol == lead:
                 lead_analysis = analyses[market]
     fresh = FeedStatus(FeedState.FRESH)
@@ -30,7 +30,7 @@ def monitor_view(bars, *, lead=None, feeds=None, exposures=None, made_at=MADE_AT
                 market,
                 (feeds or {}).get(market.symbol, fresh),
                 analyses.get(market),
-                Exposure(market.kind, (exposures or {}).get(market.symbol)),
+                held[market],
             )
             for market in bars
         ),

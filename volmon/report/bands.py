@@ -1,7 +1,7 @@
 """A series' days as every chart shows them: in per cent, basis points or money."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -57,12 +57,16 @@ def shown_closes(source: Source) -> Array:
     return shown
 
 
-def move_words(source: Source, row: int, decimals: int = 1) -> str:
-    """A day's move at the close, or that it is doubtful."""
-    move, units = daily_table(source)["log_return"].iat[row], units_of(source)
-    if math.isnan(move) and isinstance(source, MarketAnalysis):
-        return units.day_move(source.bars, row)
-    return units.move(move, decimals)
+def move_words(source: Source, rows: Iterable[int], decimals: int = 1) -> list[str]:
+    """Each of these days' move at the close, or that it is doubtful."""
+    moves, units = daily_table(source)["log_return"].to_numpy(), units_of(source)
+    bars = source.bars if isinstance(source, MarketAnalysis) else None
+    return [
+        units.day_move(bars, row)
+        if bars and math.isnan(moves[row])
+        else units.move(moves[row], decimals)
+        for row in rows
+    ]
 
 
 def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
@@ -107,14 +111,15 @@ def shock_marks(
     shocks = source.shocks if isinstance(source, MarketAnalysis) else ()
     within_day = {shock.day: shock.move for shock in shocks if shock.within_day}
     marks = []
-    for row in in_view[is_marked[rows]]:
+    marked = in_view[is_marked[rows]]
+    for row, at_close in zip(marked, move_words(source, marked), strict=True):
         if (day := days[row].item()) in within_day:
             value, size = (
                 units.shown_move(within_day[day]),
                 f"{units.move(within_day[day])} intraday",
             )
         else:
-            value, size = closes[row], move_words(source, row)
+            value, size = closes[row], at_close
         event = catalogue.event_name(day, region)
         marks.append(ShockMark(day, float(value), severities[row] == "extreme", event, size))
     last_day = days[in_view[-1]].item()

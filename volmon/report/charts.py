@@ -68,7 +68,7 @@ def _fitted(name: str, room: float) -> str:
 def _day_facts(analysis: MarketAnalysis, day: pd.Timestamp) -> str:
     table, units = analysis.table, bands.units_of(analysis)
     row = int(table.index.searchsorted(day))
-    move = bands.move_words(analysis, row)
+    (move,) = bands.move_words(analysis, [row])
     if analysis.bars.kind in (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX):
         move += f" to {units.level(table['close'].iat[row])}"
     volatility = units.volatility(table["annualized_volatility"].iat[row])

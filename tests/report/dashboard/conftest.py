@@ -52,3 +52,16 @@ def lehman_site(lehman_view, tmp_path_factory):
     (folder / "alerts" / record.message_file).touch()
     write_dashboard(lehman_view, [record], folder)
     return folder
+
+
+@pytest.fixture
+def pictures(monkeypatch):
+    """The symbols whose pictures are drawn, without the cost of drawing them."""
+    symbols = []
+
+    def note(market, *_):
+        symbols.append(market.symbol)
+        return b"picture"
+
+    monkeypatch.setattr("volmon.report.dashboard.downloads.market_chart", note)
+    return symbols

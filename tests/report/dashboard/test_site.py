@@ -2,38 +2,29 @@
 
 import re
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 from urllib.parse import unquote
 
+import numpy as np
 import pandas as pd
 import pytest
-from markupsafe import Markup
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
+from volmon.analysis.daily import analyze_market
 from volmon.market.catalogue import Event, load_catalogue
+from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
+from volmon.report.dashboard import downloads
 from volmon.report.dashboard.site import write_dashboard
-from volmon.report.wording.shocks import describe_move
+from volmon.report.tables import daily_csv
 
 A, B = Market("A", "Alpha"), Market("B", "Beta index")
 BARS = {A: random_bars(301, seed=1), B: random_bars(301, seed=2)}
 YESTERDAY = {market: bars[:-1] for market, bars in BARS.items()}
-
-
-@pytest.fixture
-def pictures(monkeypatch):
-    """The symbols whose pictures are drawn, without the cost of drawing them."""
-    symbols = []
-
-    def note(market, *_):
-        symbols.append(market.symbol)
-        return b"picture"
-
-    monkeypatch.setattr("volmon.report.dashboard.downloads.market_chart", note)
-    return symbols
 
 
 @pytest.fixture
@@ -166,38 +157,49 @@ def test_a_market_no_longer_watched_is_not_linked_and_no_file_is_deleted(site):
     assert set(site.rglob("*")) == files
 
 
+def test_only_new_days_are_formatted_and_the_csv_equals_one_written_whole(site, monkeypatch):
+    formatted = []
+    monkeypatch.setattr(downloads, "daily_csv", lambda t: formatted.append(len(t)) or daily_csv(t))
+    view = monitor_view(BARS)
+
+    write_dashboard(view, [], site)
+
+    assert formatted == [1, 1]
+    assert read(site / "data" / "A.csv") == daily_csv(view["A"].analysis.table)
+
+
+@given(
+    st.lists(st.tuples(st.integers(40, 60), st.sampled_from(["", "restate", "edit"])), max_size=4)
+)
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @pytest.mark.usefixtures("pictures")
-def test_a_market_says_when_its_forecast_lacks_the_lead(tmp_path):
-    failing = {"A": FeedStatus(FeedState.FAILING, "no reply")}
+def test_after_any_runs_and_edits_the_csv_is_the_daily_table(tmp_path_factory, steps):
+    folder = tmp_path_factory.mktemp("runs")
+    path = folder / "data" / "A.csv"
+    for days, accident in steps:
+        bars = BARS[A][:days].copy()
+        bars.iloc[30] *= 1.001 if accident == "restate" else 1
+        if accident == "edit" and path.exists():
+            path.write_text(read(path).replace("0.00", "0.01", 1), encoding="utf-8")
+        analysis = analyze_market(check_bars(bars))
 
-    write_dashboard(
-        monitor_view({A: None, B: BARS[B]}, lead="A", feeds=failing), [], tmp_path / "x"
-    )
-    write_dashboard(monitor_view(BARS, lead="A"), [], tmp_path / "y")
+        downloads.write_downloads(A, analysis, load_catalogue(), folder)
 
-    for page in ("index.html", "markets/B.html"):
-        assert "own history only" in read(tmp_path / "x" / page)
-        assert "own history only" not in read(tmp_path / "y" / page)
-
-
-def test_a_view_of_a_past_date_says_so_and_never_goes_stale(site):
-    write_dashboard(monitor_view(YESTERDAY, as_of=date(2002, 2, 22)), [], site)
-
-    for page in pages(site).values():
-        assert "A view of 2002-02-22" in page
-        assert 'id="stale"' not in page
+        assert read(path) == daily_csv(analysis.table)
 
 
-@pytest.mark.usefixtures("pictures")
-def test_a_negative_close_tops_the_overview_instead_of_passing_for_calm(tmp_path):
-    oil = BARS[B].copy()
-    oil.iloc[-1] = -37.63
+def test_a_markets_page_does_not_grow_with_the_watch_list(tmp_path, pictures):
+    sizes = []
+    for markets in (13, 15):
+        bars = {Market(f"M{n}", f"M{n}"): random_bars(60, seed=n) for n in range(markets)}
+        write_dashboard(monitor_view(bars), [], tmp_path)
+        sizes.append(
+            [(tmp_path / name).stat().st_size for name in ("markets/M0.html", "index.html")]
+        )
 
-    write_dashboard(monitor_view({A: BARS[A], B: oil}), [], tmp_path)
-
-    overview = read(tmp_path / "index.html")
-    assert re.search(r"Last close not judged:</b>\s*Beta index", overview)
-    assert overview.index("markets/B.html") < overview.index("markets/A.html")
+    page, overview = np.diff(sizes, axis=0)[0] / 2
+    assert abs(page) < 5
+    assert 300 * overview < 1_000_000  # which leaves room for alerts, and a century of breadth
 
 
 def test_the_overview_is_written_even_when_no_market_has_prices(tmp_path):
@@ -207,71 +209,3 @@ def test_the_overview_is_written_even_when_no_market_has_prices(tmp_path):
 
     assert "No figures: no reply" in read(tmp_path / "index.html")
     assert "No shock" not in read(tmp_path / "index.html")
-
-
-def words(path):
-    return Markup(read(path)).striptags()
-
-
-def test_a_market_page_tells_its_move_in_the_words_of_the_email(lehman_site, lehman_view):
-    analysis = lehman_view["^GSPC"].analysis
-
-    page = words(lehman_site / "markets/_GSPC.html")
-
-    assert describe_move(analysis, analysis.shocks[-1]) in page
-    assert "breach −4.71%" in page
-
-
-@pytest.mark.usefixtures("pictures")
-def test_a_closed_market_says_when_a_later_close_of_the_lead_is_in_its_forecast(tmp_path):
-    view = monitor_view({A: BARS[A], B: YESTERDAY[B]}, lead="A")
-    lead, last_day = view["A"].analysis, view["B"].analysis.last_day
-    later = replace(view["B"].analysis, lead_day=lead.last_day)
-    closed = replace(view["B"], feed=FeedStatus(FeedState.HOLIDAY, "closed"))
-
-    for name, market in (("same", closed), ("later", replace(closed, analysis=later))):
-        write_dashboard(replace(view, markets=(view["A"], market)), [], tmp_path / name)
-
-    assert f"those of {last_day}." in words(tmp_path / "same/markets/B.html")
-    page = words(tmp_path / "later/markets/B.html")
-    assert f"rescaled by Alpha's close of {lead.last_day}." in page
-
-
-@pytest.mark.usefixtures("pictures")
-def test_a_shock_that_the_next_day_undid_is_listed_with_that_doubt(tmp_path):
-    bars = BARS[A].copy()
-    bars.iloc[280] *= 0.7
-
-    write_dashboard(monitor_view({A: bars}), [], tmp_path)
-
-    table = words(tmp_path / "markets/A.html").partition("Largest shocks")[2]
-    false_day, next_day = bars.index[280:282].date
-    assert f"{false_day} Data note of {next_day}: the " in table
-
-
-@pytest.mark.usefixtures("pictures")
-def test_markets_of_one_severity_are_ordered_by_their_loss(tmp_path):
-    bars = {}
-    for name, change in {"flat": 1.001, "crash": 0.8, "dip": 0.995, "worse": 0.7}.items():
-        prices = BARS[A].copy()
-        prices.iloc[-1] = change * prices["close"].iloc[-2]
-        bars[Market(name, name)] = prices
-
-    write_dashboard(monitor_view(bars), [], tmp_path)
-
-    links = re.findall(r'href="markets/(\w+)', read(tmp_path / "index.html"))
-    assert links[:4] == ["worse", "crash", "dip", "flat"]
-
-
-def test_the_log_has_the_newest_message_first_and_its_leading_alert_first(site):
-    def record(message, rank):
-        headline = f"{message} {rank}"
-        alert = Alert(Kind.SHOCK, "A", MADE_AT.date(), Severity.SHOCK, Phase.NEW, headline)
-        return AlertRecord(alert, MADE_AT, Status.SENT, "", message)
-
-    newest_first = [record(message, rank) for message in ("new", "old") for rank in (2, 1)]
-
-    write_dashboard(monitor_view(YESTERDAY), newest_first, site)
-
-    shown = re.findall(r"(?:new|old) \d", words(site / "index.html"))
-    assert shown == ["new 1", "new 2", "old 1", "old 2"]

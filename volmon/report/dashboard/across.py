@@ -10,7 +10,7 @@ from volmon.analysis.across import AcrossMarkets
 from volmon.report.dashboard.chart_data import Chart, Colour, Layer, Panel, Shape
 from volmon.report.dashboard.standing import Standing
 
-_CONTAGION_STEP = 10  # days: it moves slowly
+_CONTAGION_STEP = 20  # days: it moves slowly
 
 
 @dataclass(frozen=True)

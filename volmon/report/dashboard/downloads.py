@@ -1,6 +1,6 @@
 """A series' picture and CSV. A stamp beside them tells what they were made from."""
 
-import hashlib
+import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -54,7 +54,7 @@ def _row_hashes(table: pd.DataFrame) -> memoryview:
 
 def _digest(*parts: bytes | memoryview, about: object) -> bytes:
     """Of a file and its inputs together, so that one that was damaged or edited is made again."""
-    digest = hashlib.sha256(repr((VERSION, about)).encode())
+    checksum = zlib.crc32(repr((VERSION, about)).encode())
     for part in parts:
-        digest.update(part)
-    return digest.digest()
+        checksum = zlib.crc32(part, checksum)
+    return b"%08x\n" % checksum

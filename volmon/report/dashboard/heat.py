@@ -47,10 +47,11 @@ def _cells(standing: Standing, analysis: MarketAnalysis, days: Sequence[date]) -
     usual = float(units.shown_volatility(table["forecast_volatility"].median()))
     moves, shocks = shown_closes(analysis), table["shock"].to_numpy()
     rows = {own_days[row].item(): row for row in range(len(table))[-_DAYS:]}
+    sizes = dict(zip(rows.values(), move_words(analysis, rows.values(), 2), strict=True))
 
     def traded(row: int) -> Cell:
         move, shock = moves[row], shocks[row]
-        words = f"{move_words(analysis, row, 2)} {standing.spans.get(row, '')}".strip()
+        words = f"{sizes[row]} {standing.spans.get(row, '')}".strip()
         if math.isnan(move):
             return Cell("missing", f"{words}, not judged") if row else Cell("blank", "first price")
         shade = sum(abs(move) > multiple * usual for multiple in _USUAL_MOVES)
@@ -71,6 +72,6 @@ def _absent(standing: Standing, first: date, last: date, day: date) -> Cell:
         return Cell("closed", "closed")
     if not knows_holidays and not weekday_calendar().is_session(day):
         return Cell("blank", "weekend, no price")
-    if day > last and standing.is_current:
+    if day > last and standing.feed.is_up_to_date:
         return Cell("blank", "no price yet")
     return Cell("missing", "no price" if knows_holidays else "no price, reason unknown")

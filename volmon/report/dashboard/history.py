@@ -130,7 +130,7 @@ def recent_days(analysis: MarketAnalysis) -> list[Day]:
     columns = [
         days_of(table)[rows].tolist(),
         *_at(rows, table, "close"),
-        [bands.move_words(analysis, row, 2) for row in rows],
+        bands.move_words(analysis, rows, 2),
         [spanned.get(row, "") for row in rows],
         *_at(rows, table, "shock"),
         *_at(rows, health, "breach", "value_at_risk_99"),
@@ -162,7 +162,7 @@ def largest_shocks(analysis: MarketAnalysis) -> list[PastShock]:
         day = days[row].item()
         noted = [row, row + 1] if day in undone else [row]
         note = " ".join(f"Data note of {days[n]}: {notes[n]}." for n in noted if notes[n])
-        return PastShock(day, bands.move_words(analysis, row), figures.get(day), note)
+        return PastShock(day, bands.move_words(analysis, [row])[0], figures.get(day), note)
 
     rows = np.flatnonzero(table["shock"].to_numpy() != "").tolist()
     rows.sort(key=lambda row: -sizes.get(table.index[row].date(), np.inf))

@@ -76,7 +76,7 @@ class Standing:
 
     def move(self, decimals: int = 1) -> str:
         assert self.analysis is not None
-        return move_words(self.analysis, -1, decimals)
+        return move_words(self.analysis, [-1], decimals)[0]
 
     @cached_property
     def spans(self) -> dict[int, str]:
@@ -86,11 +86,6 @@ class Standing:
     def span(self) -> str:
         """What the last move covers, if that may be more than a day."""
         return self.spans.get(len(self.analysis.table) - 1, "") if self.analysis else ""
-
-    @property
-    def is_current(self) -> bool:
-        """Whether its last close is the latest that is due."""
-        return self.feed.state in (FeedState.FRESH, FeedState.HOLIDAY)
 
     @property
     def unjudged(self) -> bool:

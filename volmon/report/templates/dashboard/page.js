@@ -1,4 +1,4 @@
-// The stale notice, the tables' order and filter, and the heat strip's read-out.
+// The stale notice, the tables' order and filter, the heat strip and the correlation map.
 
 // Checked every minute, since the page may stay open for days.
 function watchStaleness(notice) {
@@ -65,6 +65,26 @@ function readOutCells(strip) {
   });
 }
 
+// The map holds the pairs below the diagonal. Its history lists them column by column.
+function slideCorrelations(map) {
+  const history = Object.entries(JSON.parse(map.dataset.history));
+  const rows = [...map.querySelector("tbody").rows];
+  const cells = rows.flatMap((_, column) => rows.slice(column).map((row) => row.cells[column + 1]));
+  const slider = Object.assign(map.querySelector("input"), { max: history.length - 1, value: history.length - 1 });
+  const show = () => {
+    const [day, hundredths] = history[slider.value];
+    map.querySelector("output").textContent = slider.ariaValueText = day;
+    hundredths.forEach((value, n) => {
+      cells[n].textContent = value === null ? "–" : (value / 100).toFixed(2).replace("-", "−");
+      cells[n].style.background = `color-mix(in srgb, var(--${value < 0 ? "blue" : "orange"}) ${0.55 * Math.abs(value)}%, var(--paper))`;
+    });
+  };
+  slider.addEventListener("input", show);
+  slider.parentNode.hidden = false;
+  show();
+}
+
+document.querySelectorAll(".correlations").forEach(slideCorrelations);
 document.querySelectorAll("#stale").forEach(watchStaleness);
 document.querySelectorAll("table.markets").forEach(makeSortable);
 document.querySelectorAll(".filter").forEach(filterMarkets);
