@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
-from volmon.alerts.fact import SubjectFact
+from volmon.alerts.fact import Fact, SubjectFact
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.bars import Doubt, Fault, Finding
 from volmon.view import MarketView
 
-_NOTHING_TOLD = Told(())
+_AROUND_ZERO = "below_zero"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +37,19 @@ class DoubtfulMove(DataFact):
 
     @property
     def figures(self) -> dict[str, float]:
-        return {"doubted_close": self.doubt.close}
+        return {"close": self.doubt.close}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FalseShock(DoubtfulMove):
+    """One that was told as a shock, before anything spoke against it."""
+
+    kind = Kind.CORRECTION
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settled(DataFact):
-    """A move that was told as doubtful, and has gone with a split or a revised price."""
+    """A move told as doubtful or as through zero, that a split or a revision has removed."""
 
     sent: Alert
     true_move: float  # NaN if the day has none
@@ -63,11 +70,11 @@ class AroundZero(DataFact):
 
     @property
     def figures(self) -> dict[str, float]:
-        return {"simple_return": self.simple_return}
+        return {"close": self.close, "simple_return": self.simple_return}
 
 
 def data_facts(
-    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], told: Told = _NOTHING_TOLD
+    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], told: Told
 ) -> list[DataFact]:
     """What these days' bars show, and what has become of earlier doubts."""
     wanted = set(days)
@@ -83,10 +90,14 @@ def data_facts(
     return facts
 
 
+def is_fall_through_zero(news: Alert | Fact) -> bool:
+    return news.topic == _AROUND_ZERO and news.phase is Phase.NEW
+
+
 def _doubt_facts(
     subject: MarketView, analysis: MarketAnalysis, days: Collection[date], told: Told
 ) -> Iterator[DataFact]:
-    said = [alert for alert in told.raised(Kind.DATA) if "doubted_close" in alert.figures]
+    said = [alert for alert in told.raised(Kind.DATA, Kind.CORRECTION) if "close" in alert.figures]
     last_word = {alert.day: alert for alert in said}
     # A day can be doubted, settled and doubted again, so what is said of it is numbered.
     times_said = Counter(alert.day for alert in said)
@@ -107,7 +118,8 @@ def _doubt_facts(
         else:  # so that it reaches those who were alarmed, and alarms nobody else
             severity = earlier.severity if earlier else Severity.WARNING
         is_stated = doubt.fault is Fault.CONTRADICTED
-        yield DoubtfulMove(
+        is_retraction = is_false and earlier is not None and earlier.kind is Kind.SHOCK
+        yield (FalseShock if is_retraction else DoubtfulMove)(
             subject=subject,
             day=doubt.day,
             severity=severity,
@@ -147,14 +159,15 @@ def _severity_if_real(analysis: MarketAnalysis, doubt: Doubt) -> Severity:
 def _around_zero(subject: MarketView, analysis: MarketAnalysis, day: date) -> AroundZero:
     row = _row(analysis, day)
     close, simple_return = analysis.bars.frame[["close", "simple_return"]].iloc[row]
-    fell_through = simple_return < -1 and close < 0
+    previous_close = analysis.bars.frame["close"].iloc[row - 1]
+    fell_through = close <= 0 < previous_close
     return AroundZero(
         subject=subject,
         day=day,
         severity=Severity.EXTREME if fell_through else Severity.SHOCK,
         phase=Phase.NEW if fell_through else Phase.CONTINUING,
-        topic="below_zero",
-        previous_close=analysis.bars.frame["close"].iloc[row - 1],
+        topic=_AROUND_ZERO,
+        previous_close=previous_close,
         close=close,
         simple_return=simple_return,
         is_breach=bool(analysis.table["breach"].iloc[row]),
