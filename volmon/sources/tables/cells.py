@@ -1,5 +1,6 @@
 """Cells as they arrive: text from a CSV file, and any type from a workbook or a DataFrame."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import date
@@ -16,6 +17,7 @@ TEXT = np.dtypes.StringDType()
 # One column. Typed dates stay in pandas, which knows their time zone.
 Cells = NDArray[Any] | pd.DatetimeIndex
 
+_MARKS_OR_SPACES = re.compile("[\\s'\"\ufeff]")  # all that `text_of` takes from text
 _SAMPLED_ROWS = 400
 _SAMPLE_SIZE = 20
 
@@ -37,7 +39,10 @@ def text_of(cell: object) -> str:
 
 
 def texts_of(cells: Cells) -> list[str]:
-    return [text_of(cell) for cell in cells.tolist()]
+    values = cells.tolist()
+    if cells.dtype.kind == "T" and not _MARKS_OR_SPACES.search("".join(values)):
+        return list(values)
+    return [text_of(cell) for cell in values]
 
 
 def sample(cells: Cells) -> list[str]:

@@ -102,6 +102,8 @@ def read_numbers(cells: Cells, mark: DecimalMark) -> tuple[Array, Mask]:
     """The values, NaN where there is none, and which cells are neither numbers nor null markers."""
     if cells.dtype.kind in "fiu":
         values = np.where(np.isinf(cells), np.nan, np.asarray(cells, dtype=np.float64))
+    elif (plain := _all_plain(cells, mark)) is not None:
+        values = plain
     else:
         sign = _MARKS[mark]
         values = np.array(
@@ -115,6 +117,19 @@ def read_numbers(cells: Cells, mark: DecimalMark) -> tuple[Array, Mask]:
         )
     unreadable = np.isinf(values)
     return np.where(unreadable, np.nan, values), unreadable
+
+
+def _all_plain(cells: Cells, mark: DecimalMark) -> Array | None:
+    """The usual column, of nothing but digits around a point, read in bulk."""
+    if cells.dtype.kind != "T" or mark != "point":
+        return None
+    texts = cells.tolist()
+    if "".join(texts).encode().translate(None, b"0123456789."):
+        return None
+    try:
+        return np.fromiter(map(float, texts), np.float64, len(texts))
+    except ValueError:  # an empty cell, or 1.2.3
+        return None
 
 
 def _value(cell: object, mark: DecimalMark) -> float:

@@ -67,8 +67,9 @@ def build_table(rows: Iterator[Row], dtype: DTypeLike) -> Table:
             pending = []
     check_shape(rows=len(numbers), columns=width)
     blocks.append(np.array(pending, dtype=dtype))
-    grid = _padded(np.concatenate(blocks), np.array(widths), width)
-    return Table(header, list(grid.T), np.array(numbers), widths=np.array(widths))
+    lengths = np.array(widths)
+    grid = _padded(np.concatenate(blocks) if len(blocks) > 1 else blocks[0], lengths, width)
+    return Table(header, list(grid.T), np.array(numbers), widths=lengths)
 
 
 def is_data_row(texts: Sequence[str]) -> bool:
