@@ -4,7 +4,8 @@
 
 Rows start in 1990, and the first 1,000 returns are not scored. The best peer is chosen with
 hindsight for each market, among GARCH-t and the skew-t GJR, TARCH and EGARCH. Funds and
-shares face TARCH alone. Pairs of percentages are the lower and the upper tail.
+shares face TARCH alone. Events count from the 251st return, as in a backtest.
+Pairs of percentages are the lower and the upper tail.
 """
 
 import sys
@@ -21,7 +22,8 @@ from volmon.analysis.simulation import RISK_DAYS, simulate, ten_day_value_at_ris
 from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
 from volmon.evaluation.coverage import judge_expected_shortfall
 from volmon.evaluation.detection import score_detection
-from volmon.evaluation.peers import FIRST_SCORED, peer_forecasts
+from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, peer_forecasts
+from volmon.evaluation.tails import day_kinds
 from volmon.market.catalogue import load_catalogue
 from volmon.market.checks import check_bars
 from volmon.market.kinds import SeriesKind
@@ -104,7 +106,7 @@ def events_caught(analyses: Analyses) -> tuple[int, int, list[float]]:
         days = with_returns(analyses[name])
         relevant = [event for event in load_catalogue().events if event.concerns(region)]
         is_shock = (days["shock"] != "").to_numpy()
-        detection = score_detection(days["log_return"], is_shock, FIRST_SCORED, relevant, 252)
+        detection = score_detection(days["log_return"], is_shock, SHORTEST_SAMPLE, relevant, 252)
         caught += len(detection.rules["volmon"].caught)
         events += len(detection.events)
         rates.append(detection.rules["volmon"].alerts_per_year)
@@ -126,16 +128,7 @@ def shocks_a_year(days: pd.DataFrame) -> str:
 
 
 def pooled(analyses: Iterable[MarketAnalysis]) -> pd.DataFrame:
-    """The scored days, with the weekdays `closed` before each and the last day's `rise`."""
-
-    def described(days: pd.DataFrame) -> pd.DataFrame:
-        dates = days.index.to_numpy("M8[D]")
-        closed = np.append(0, np.busday_count(dates[:-1] + 1, dates[1:]))
-        return days.assign(
-            closed=closed, rise=(days["log_return"] / days["forecast_volatility"]).shift()
-        )
-
-    return pd.concat(described(scored(analysis)) for analysis in analyses)
+    return pd.concat(scored(analysis).join(day_kinds(analysis)) for analysis in analyses)
 
 
 def ten_day_breaches(analyses: Iterable[MarketAnalysis]) -> str:
@@ -194,7 +187,7 @@ def other_kinds(folder: Path, indices: Analyses) -> dict[str, str]:
     groups = {"indices": indices, "funds": funds, "shares": shares}
     days = {name: pooled(group.values()) for name, group in groups.items()}
     days["all three"] = pd.concat(days.values())
-    holidays = days["indices"].query("closed > 0")
+    holidays = days["indices"].query("after_holiday")
     leads = pd.Series({name: lead_over_tarch(each) for name, each in (funds | shares).items()})
 
     sp500 = indices["sp500"]
@@ -204,9 +197,9 @@ def other_kinds(folder: Path, indices: Analyses) -> dict[str, str]:
     refitted, ours = race_gjr()
     return {
         "After a holiday, six indices": f"{tails(holidays)}; {shocks_a_year(holidays)}",
-        "After a longer closure": tails(holidays.query("closed > 1")),
+        "After a longer closure": tails(holidays.query("after_longer_closure")),
         **{
-            f"After a rise of three volatilities, {name}": tails(each.query("rise > 3"))
+            f"After a rise of three volatilities, {name}": tails(each.query("after_large_rise"))
             for name, each in days.items()
         },
         "Shares' 0.1% tails": tails(days["shares"], 0.001),

@@ -161,9 +161,8 @@ def _walk(
     largest, lattice = _LARGEST_DRAW * first_volatility, _LATTICE_STEP * np.arange(count)
     while True:
         normal_score = ndtri(_even_draws(scale, lattice + generator.random())) + lean
-        log_return = (quantiles.take(_nearest_step(normal_score), mode="clip") * scale).clip(
-            -largest, largest
-        )
+        draws = quantiles.take(_nearest_step(normal_score), mode="clip")
+        log_return = (draws * scale).clip(-largest, largest)
         yield _Day(unit_variance * scale**2, log_return, normal_score)
         paths = paths.after(log_return)
         scale = np.asarray(paths.forecast.scale)
