@@ -14,10 +14,10 @@ from volmon.alerts.judged import Judged
 from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
-from volmon.evaluation.comparison import TITLES
 from volmon.market.checks import check_bars
-from volmon.report.backtest.export import results_json
+from volmon.report.backtest.export import json_pieces
 from volmon.report.backtest.page import report_html
+from volmon.report.backtest.wording import TITLES
 from volmon.sources.options import ReadOptions
 from volmon.sources.samples import read_sample
 from volmon.workflows.backtesting.request import backtest
@@ -47,7 +47,7 @@ def test_a_crisis_scores_the_live_forecasts_of_its_days_beside_every_peer(lehman
 
     (market,) = lehman.markets
 
-    assert set(market.models) == set(TITLES) - {"adaptive"}
+    assert set(market.models) == set(TITLES) - {"adaptive", "dcc"}
     assert {model.value_at_risk_99.forecasts for model in market.models.values()} == {len(rows)}
     assert market.volmon.log_score == pytest.approx(rows["log_score"].mean())
     assert market.advantage_over("gjr").mean == pytest.approx(
@@ -256,7 +256,7 @@ def test_a_price_that_seldom_moves_still_gives_strict_json():
 
     result = backtest(bars)
 
-    assert json.loads(results_json(result), parse_constant=pytest.fail) == result.as_dict()
+    assert json.loads("".join(json_pieces(result)), parse_constant=pytest.fail) == result.as_dict()
 
 
 @pytest.mark.parametrize(

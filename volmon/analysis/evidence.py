@@ -73,11 +73,11 @@ def gather_evidence(bars: CheckedBars) -> Evidence:
         has_range,
         typical_return,
         days_learned,
-        _closed_days(bars),
+        closed_days(bars),
     )
 
 
-def _closed_days(bars: CheckedBars) -> Array:
+def closed_days(bars: CheckedBars) -> Array:
     """Days of the trading week without a session. Only a calendar knows those before the next."""
     days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
     week = bars.calendar.weekmask if bars.calendar else weekday_calendar().weekmask

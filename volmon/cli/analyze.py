@@ -44,12 +44,8 @@ def analyze(
     as_of: Annotated[
         date | None, options.day_option("--as-of", "Stop at that day's close.")
     ] = None,
-    exposure: Annotated[
-        float | None, typer.Option(help="A position's value, negative for a short.")
-    ] = None,
-    dv01: Annotated[
-        float | None, typer.Option(help="For a rate, the loss from a rise of one basis point.")
-    ] = None,
+    exposure: options.ExposureOption = None,
+    dv01: options.Dv01Option = None,
     level: Annotated[
         list[float] | None, typer.Option(help="A level of VaR and ES, such as 0.995; repeatable.")
     ] = None,

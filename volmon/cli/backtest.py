@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volmon.cli import options
+from volmon.cli.portfolio import CurrencyOption
 from volmon.cli.terminal import console, finish
 
 if TYPE_CHECKING:
@@ -21,9 +22,13 @@ def backtest(
         list[str] | None,
         typer.Argument(
             metavar="SOURCE",
-            help="Files, folders, URLs, symbols or samples. By default, the markets of --config.",
+            help="Files, folders, URLs, symbols or samples. By default, all of --config.",
         ),
     ] = None,
+    portfolio: Annotated[
+        Path | None, typer.Option(metavar="POSITIONS", help="A positions file to test as a whole.")
+    ] = None,
+    currency: CurrencyOption = None,
     crisis: Annotated[
         str | None, typer.Option(metavar="NAME", help="Score only this; see `volmon crises`.")
     ] = None,
@@ -43,6 +48,11 @@ def backtest(
     quick: Annotated[
         bool, typer.Option("--quick", help="Skip the GARCH fits and the simulations.")
     ] = False,
+    emails_per_year: Annotated[
+        float | None, typer.Option(metavar="N", help="Also test one budget for all the markets.")
+    ] = None,
+    exposure: options.ExposureOption = None,
+    dv01: options.Dv01Option = None,
     lead: options.LeadOption = None,
     model: options.ModelOption = None,
     discount: options.DiscountOption = None,
@@ -77,11 +87,16 @@ def backtest(
         task = bar.add_task("Backtesting", total=None)
         result = request.backtest(
             sources or None,
+            portfolio=portfolio,
+            currency=currency,
             crisis=crisis,
             start=start,
             end=end,
             history_from=history_from,
             quick=quick,
+            emails_per_year=emails_per_year,
+            exposure=exposure,
+            dv01=dv01,
             lead=lead,
             model=model,
             discount=discount,
@@ -104,7 +119,7 @@ def _print_summary(result: "Backtest", report: Path) -> None:
     from rich.table import Column, Table
 
     from volmon import text
-    from volmon.evaluation.comparison import TITLES
+    from volmon.report.backtest.wording import TITLES
 
     numbers = ("Score", "Lead", "p", "> VaR", "Events")
     table = Table(
@@ -121,7 +136,7 @@ def _print_summary(result: "Backtest", report: Path) -> None:
         table.add_row(
             text.one_line(market.market.name),
             TITLES[market.best_peer],
-            f"{market.volmon.log_score:.4f}",
+            text.number(market.volmon.log_score or 0, 4),
             text.signed(advantage.mean),
             text.NO_VALUE if advantage.p_value is None else text.p_value(advantage.p_value),
             text.percent(market.volmon.value_at_risk_99.rate, 2),

@@ -23,6 +23,12 @@ DiscountOption = Annotated[
     float | None,
     typer.Option("--discount", metavar="D", help="The memory of normal or laplace: 0.94."),
 ]
+ExposureOption = Annotated[
+    float | None, typer.Option(help="A position's value, negative for a short.")
+]
+Dv01Option = Annotated[
+    float | None, typer.Option(help="For a rate, the loss from a rise of one basis point.")
+]
 LeadOption = Annotated[
     str | None, typer.Option("--lead", metavar="SOURCE", help="The market that informs the others.")
 ]

@@ -172,13 +172,16 @@ def _with_actual(market: AlignedMarket, moves: pd.DataFrame) -> pd.DataFrame:
 
 
 def _score_implied(by_market: list[pd.DataFrame]) -> ImpliedScore | None:
+    by_market = [cases for cases in by_market if len(cases) and cases["actual"].any()]
     if sum(map(len, by_market)) < _FEWEST_CASES:
         return None
-    cases = pd.concat(by_market)
+    # Each market's moves get a mean square of 1, since a rate's are not in a price's unit.
+    moves = ["actual", "log_return", "half_width"]
+    cases = pd.concat(some[moves] / np.sqrt((some["actual"] ** 2).mean()) for some in by_market)
     errors = cases["actual"] - cases["log_return"]
     return ImpliedScore(
         cases=len(cases),
-        error_ratio=float((errors**2).sum() / (cases["actual"] ** 2).sum()),
+        error_ratio=float((errors**2).mean()),
         coverage=float((errors.abs() <= cases["half_width"]).mean()),
     )
 

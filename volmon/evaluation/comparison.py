@@ -3,26 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis, analyze_market
-from volmon.analysis.settings import ModelSettings
-from volmon.arrays import Array
-from volmon.bayes.predictive import Distribution
+from volmon.analysis.settings import ModelSettings, Tail
 from volmon.evaluation.coverage import (
     Coverage,
     ShortfallTest,
     judge_expected_shortfall,
     judge_value_at_risk,
 )
+from volmon.evaluation.days import Days
+from volmon.evaluation.dcc import MOST_MARKETS, dcc_forecasts
 from volmon.evaluation.peers import (
     FITTED_PEERS,
     SHORTEST_SAMPLE,
     Forecasts,
     peer_forecasts,
+    tabulate,
 )
-from volmon.evaluation.plan import Span
 from volmon.evaluation.scores import (
     SCORES,
     Advantage,
@@ -30,23 +29,12 @@ from volmon.evaluation.scores import (
     daily_losses,
     diebold_mariano,
 )
+from volmon.risk.book import Book
 
 VOLMON = "volmon"  # the model under test, whichever it is
-TITLES = {
-    VOLMON: "volmon",
-    "range_tarch": "TARCH with range",
-    "tarch": "TARCH",
-    "egarch": "EGARCH",
-    "gjr": "GJR-GARCH",
-    "garch_t": "GARCH-t",
-    "riskmetrics": "RiskMetrics",
-    "historical": "Historical simulation",
-    "adaptive": "Adaptive model",
-    "normal": "Normal filter",
-    "laplace": "Laplace filter",
-}
 CLOSE_ONLY_GARCH = ("garch_t", "gjr", "tarch", "egarch")
 _OWN_MODELS = ("adaptive", "normal", "laplace")
+_PORTFOLIO_GARCH = ("gjr", "tarch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,45 +52,42 @@ class ModelRecord:
     failed_fits: int
 
 
-def gather_forecasts(analysis: MarketAnalysis, span: Span, quick: bool) -> dict[str, Forecasts]:
-    """volmon's forecasts of the scored days, then those of every peer that can make them."""
-    frame = analysis.bars.frame
-    names = ["riskmetrics"]
-    if span.first_scored >= SHORTEST_SAMPLE:
-        names += ["historical", *(() if quick else FITTED_PEERS)]
-    rows = frame["log_return"].notna().to_numpy().nonzero()[0][span.first_scored : span.stop]
-    if "range_tarch" in names and not frame["has_range"].iloc[: rows[-1]].any():
+def gather_forecasts(days: Days, quick: bool, book: Book | None) -> dict[str, Forecasts]:
+    """volmon's forecasts of the position's gain on the scored days and then the peers'."""
+    analysis, scored, first = days.analysis, days.scored, days.span.first_scored
+    bars, can_fit = days.bars_for_peers, first >= SHORTEST_SAMPLE and not quick
+
+    def own(model: MarketAnalysis) -> Forecasts:
+        moves = model.forecasts[scored["row"].to_numpy()]
+        gains = moves.mirrored() if analysis.tail is Tail.UPPER else moves
+        return Forecasts(tabulate(gains, -scored["loss"]))
+
+    forecasts = {VOLMON: own(analysis)}
+    if book and can_fit and len(book.panel.factors) <= MOST_MARKETS:
+        forecasts["dcc"] = dcc_forecasts(book, days)
+    names = list(_PORTFOLIO_GARCH if book else FITTED_PEERS)[::-1] if can_fit else []
+    if "range_tarch" in names and not bars["has_range"].iloc[:-1].any():
         names.remove("range_tarch")
-    forecasts = peer_forecasts(frame, names, span.first_scored, span.stop)
-
-    table = analysis.table.iloc[rows]
-    forecasts[VOLMON] = Forecasts(
-        table.assign(value_at_risk_975=analysis.forecasts[rows].value_at_risk(0.975))
-    )
-    for name in _OWN_MODELS:
+    names += ["riskmetrics", "historical"] if first >= SHORTEST_SAMPLE else ["riskmetrics"]
+    forecasts |= peer_forecasts(bars, names, first)
+    for name in () if book else _OWN_MODELS:
         if name != analysis.model.name:
-            other = analyze_market(analysis.bars, ModelSettings.of(name=name))
-            forecasts[name] = _tabulate(other.forecasts[rows], table["log_return"])
-    return {name: forecasts[name] for name in TITLES if name in forecasts}
-
-
-def _tabulate(forecasts: Distribution, returns: "pd.Series[float]") -> Forecasts:
-    """Only the columns that are scored: a whole daily table takes several times as long."""
-    columns = {
-        "forecast_volatility": forecasts.volatility,
-        "log_score": forecasts.log_density(np.asarray(returns, dtype=np.float64)),
-        "value_at_risk_99": forecasts.value_at_risk(0.99),
-        "value_at_risk_975": forecasts.value_at_risk(0.975),
-        "expected_shortfall_975": forecasts.expected_shortfall(0.975),
-    }
-    return Forecasts(pd.DataFrame(columns, returns.index))
+            forecasts[name] = own(analyze_market(analysis.bars, ModelSettings.of(name=name)))
+    return forecasts
 
 
 def compare_models(
-    returns: Array, forecasts: Mapping[str, Forecasts], quick: bool
+    scored: pd.DataFrame, forecasts: Mapping[str, Forecasts], quick: bool
 ) -> dict[str, ModelRecord]:
-    """Score and test every model. `quick` skips the confidence sets, which are bootstrapped."""
-    losses = {name: daily_losses(returns, model.table) for name, model in forecasts.items()}
+    """Score and test every model. `quick` skips the confidence sets, which are bootstrapped.
+
+    A day around zero has no log return to score, but is held against VaR and ES like any other.
+    """
+    returns, scorable = -scored["loss"].to_numpy(), scored["log_return"].notna().to_numpy()
+    losses = {
+        name: daily_losses(returns[scorable], model.table[scorable])
+        for name, model in forecasts.items()
+    }
     sets = {
         score: confidence_set({name: own[score] for name, own in losses.items() if score in own})
         for score in (() if quick else SCORES)

@@ -1,41 +1,25 @@
-"""How a market's monitor would have behaved in each crisis."""
+"""How a series' monitor would have behaved in each crisis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
-import numpy as np
 import pandas as pd
 
-from volmon.alerts.alert import Phase, Told
+from volmon.alerts.alert import Kind, Phase, Severity, Told
+from volmon.alerts.data import AroundZero
 from volmon.alerts.fact import Fact
 from volmon.alerts.judged import Judged
 from volmon.alerts.untold import untold_facts
-from volmon.analysis.daily import MarketAnalysis
+from volmon.evaluation.days import Days, Loss, Oddity, losses_on
 from volmon.evaluation.plan import BacktestPlan
-from volmon.market.bars import days_of
 from volmon.market.catalogue import Crisis
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.risk.exposure import Exposure
 from volmon.view import MarketView
 
-Headline = Callable[[Fact], str]  # words belong to a higher layer
 WINDOW = "window"  # the name under which --from and --to are reported like a crisis
-
-
-@dataclass(frozen=True, slots=True)
-class Loss:
-    """A day's log return beside the previous evening's 99% VaR."""
-
-    day: date
-    log_return: float
-    value_at_risk_99: float
-
-    @property
-    def multiple(self) -> float:
-        """The loss over the VaR, both as shares of a position."""
-        return float(np.expm1(self.log_return) / np.expm1(-self.value_at_risk_99))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +30,9 @@ class CrisisRecord:
     last_day: date
     complete: bool  # False when the data or the window covers only part of the crisis
     days: int
-    first_alert: date | None  # an all-clear does not count
-    first_alert_headline: str | None
+    first_alert: date | None  # neither an all-clear nor a fault in the data counts
+    first_alert_kind: Kind | None
+    first_alert_severity: Severity | None
     emails: int  # days with an alert of any kind, were this the only market watched
     shocks: int
     opening_volatility: float  # annualized, as is the peak
@@ -58,7 +43,56 @@ class CrisisRecord:
     worst_against_value_at_risk: Loss
 
 
-def crises_in_window(plan: BacktestPlan, first: date, last: date) -> list[Crisis]:
+def review_crises(
+    market: Market, exposure: Exposure, days: Days, plan: BacktestPlan
+) -> tuple[CrisisRecord, ...]:
+    """A record for each crisis that has a judged day."""
+    analysis, judged = days.analysis, days.judged
+    first_judged, last_judged = judged.index[0].date(), judged.index[-1].date()
+    crises = _crises_in_window(plan, first_judged, last_judged)
+    subject = MarketView(market, FeedStatus(FeedState.FRESH), analysis, exposure)
+    # As if watched from the eve of the first day, whose state the monitor only notes.
+    eve = analysis.table.index[judged["row"].iloc[0] - 1].date()
+    alerts = untold_facts(subject, analysis, Judged.starting(eve), Told([])) if crises else []
+    false_days = {odd.day for odd in days.odd_closes if odd.oddity is Oddity.FALSE}
+    dates, losses, limits, volatility, breaches, shocks = (
+        judged.index,
+        *(judged[name].to_numpy() for name in ("loss", "limit", "annualized_volatility", "breach")),
+        (judged["shock"] != "").to_numpy(),
+    )
+
+    def record(crisis: Crisis, rows: slice) -> CrisisRecord:
+        first, last = dates[rows][0].date(), dates[rows][-1].date()
+        raised = [alert for alert in alerts if first <= alert.day <= last]
+        warnings = (alert for alert in raised if _is_warning(alert, false_days))
+        opening = min(warnings, key=lambda alert: (alert.day, -alert.severity.rank), default=None)
+        worst = [losses[rows].argmax(), (losses[rows] / limits[rows]).argmax()]
+        worst_loss, worst_against = losses_on(judged.iloc[[rows.start + at for at in worst]])
+        return CrisisRecord(
+            name=crisis.name,
+            title=crisis.title,
+            first_day=first,
+            last_day=last,
+            complete=_covers(crisis, first_judged, last_judged),
+            days=len(losses[rows]),
+            first_alert=opening.day if opening else None,
+            first_alert_kind=opening.kind if opening else None,
+            first_alert_severity=opening.severity if opening else None,
+            emails=len({alert.day for alert in raised}),
+            shocks=int(shocks[rows].sum()),
+            opening_volatility=float(volatility[rows][0]),
+            peak_volatility=float(volatility[rows].max()),
+            peak_day=dates[rows][int(volatility[rows].argmax())].date(),
+            breaches=int(breaches[rows].sum()),
+            worst_loss=worst_loss,
+            worst_against_value_at_risk=worst_against,
+        )
+
+    spans = ((c, dates.slice_indexer(pd.Timestamp(c.start), pd.Timestamp(c.end))) for c in crises)
+    return tuple(record(crisis, rows) for crisis, rows in spans if rows.stop > rows.start)
+
+
+def _crises_in_window(plan: BacktestPlan, first: date, last: date) -> list[Crisis]:
     """The crisis that was asked for; otherwise the window itself and each that starts in it."""
     if plan.crisis:
         return [plan.crisis]
@@ -68,59 +102,9 @@ def crises_in_window(plan: BacktestPlan, first: date, last: date) -> list[Crisis
     return crises
 
 
-def review_crises(
-    market: Market,
-    analysis: MarketAnalysis,
-    judged: pd.DataFrame,
-    crises: Sequence[Crisis],
-    headline: Headline,
-) -> tuple[CrisisRecord, ...]:
-    """A record for each crisis that has a day among `judged`, some rows of the daily table."""
-    days = days_of(judged)
-    inside = [(days >= np.datetime64(c.start)) & (days <= np.datetime64(c.end)) for c in crises]
-    subject = MarketView(market, FeedStatus(FeedState.FRESH), analysis, Exposure(market.kind))
-    # As if watched from the eve of the first day, whose state the monitor only notes.
-    eve = analysis.table.index[analysis.table.index.searchsorted(judged.index[0]) - 1].date()
-    alerts = untold_facts(subject, analysis, Judged.starting(eve), Told([])) if crises else []
-    returns, limits, volatility = (
-        judged[column].to_numpy()
-        for column in ("log_return", "value_at_risk_99", "annualized_volatility")
-    )
-    is_shock = (judged["shock"] != "").to_numpy()
-
-    def loss(row: np.intp) -> Loss:
-        return Loss(days[row].item(), float(returns[row]), float(limits[row]))
-
-    def record(crisis: Crisis, rows: np.ndarray) -> CrisisRecord:
-        first, last = days[rows[0]].item(), days[rows[-1]].item()
-        raised = [alert for alert in alerts if first <= alert.day <= last]
-        warnings = (alert for alert in raised if alert.phase is not Phase.OVER)
-        opening = min(warnings, key=lambda alert: (alert.day, -alert.severity.rank), default=None)
-        peak = rows[volatility[rows].argmax()]
-        return CrisisRecord(
-            name=crisis.name,
-            title=crisis.title,
-            first_day=first,
-            last_day=last,
-            complete=_covers(crisis, days[0].item(), days[-1].item()),
-            days=len(rows),
-            first_alert=opening.day if opening else None,
-            first_alert_headline=headline(opening) if opening else None,
-            emails=len({alert.day for alert in raised}),
-            shocks=int(is_shock[rows].sum()),
-            opening_volatility=float(volatility[rows[0]]),
-            peak_volatility=float(volatility[peak]),
-            peak_day=days[peak].item(),
-            breaches=int((-returns[rows] > limits[rows]).sum()),
-            worst_loss=loss(rows[returns[rows].argmin()]),
-            worst_against_value_at_risk=loss(rows[(returns[rows] / limits[rows]).argmin()]),
-        )
-
-    return tuple(
-        record(crisis, rows.nonzero()[0])
-        for crisis, rows in zip(crises, inside, strict=True)
-        if rows.any()
-    )
+def _is_warning(alert: Fact, false_days: Collection[date]) -> bool:
+    is_real = isinstance(alert, AroundZero) or alert.kind is not Kind.DATA
+    return is_real and alert.phase is not Phase.OVER and alert.day not in false_days
 
 
 def _covers(crisis: Crisis, first: date, last: date) -> bool:

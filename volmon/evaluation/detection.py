@@ -19,7 +19,7 @@ FEWEST_DAYS_TO_MATCH = 1000
 
 @dataclass(frozen=True)
 class RuleRecord:
-    """One rule's alerts. `threshold` is a simple return or a z-score; volmon's own is learned."""
+    """One rule's alerts. `threshold` is a plain change or a z-score; volmon's own is learned."""
 
     threshold: float | None
     alerts: int
@@ -49,17 +49,20 @@ def score_detection(
     first: int,
     events: Sequence[Event],
     days_per_year: float,
+    *,
+    is_additive: bool = False,
 ) -> Detection:
     """Score the days from position `first` on. Any of an event's days counts as catching it.
 
     The simple rules judge closes. Their thresholds are set with hindsight, to alert as often as
     volmon did over the scored days, extended backwards to 1,000 days if need be.
     """
-    values = np.asarray(returns, dtype=np.float64)
+    moves = np.asarray(returns, dtype=np.float64)
+    values = np.nan_to_num(moves, neginf=-1.0)  # a fall through zero
     matched = slice(max(0, min(first, len(values) - FEWEST_DAYS_TO_MATCH)), None)
     alerts: dict[str, tuple[float | None, np.ndarray]] = {"volmon": (None, is_shock)}
     for rule, sizes in (
-        ("fixed_percentage", np.abs(np.expm1(values))),
+        ("fixed_percentage", np.abs(moves if is_additive else np.expm1(moves))),
         ("riskmetrics_z", np.abs(values) / riskmetrics_volatility(values)),
     ):
         threshold = _threshold(sizes[matched], int(is_shock[matched].sum()))
@@ -80,7 +83,7 @@ def score_detection(
 
     def scored_event(name: str) -> ScoredEvent:
         largest = max(positions[name], key=lambda position: abs(values[position]))
-        return ScoredEvent(name, returns.index[largest].date(), float(values[largest]))
+        return ScoredEvent(name, returns.index[largest].date(), float(moves[largest]))
 
     return Detection(
         returns.index[first].date(),

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -38,6 +38,9 @@ class Fit:
     volatility: Callable[[ReturnHistory], Array]  # for each day, from the days before it
     errors: Distribution  # of unit variance
     shape: Array  # the parameters of `errors`
+    # The variance expected a day later is floor + persistence × today's. Set for GARCH and GJR.
+    floor: float = 0.0
+    persistence: float = 1.0
 
     def log_density(self, returns: Array, volatility: Array) -> Array:
         residuals = returns - self.mean
@@ -95,7 +98,12 @@ def fit_arch(
         model.volatility.compute_variance(dynamics, residuals, variance, start, bounds)
         return np.asarray(unit * np.sqrt(variance))
 
-    return Fit(unit * mean, volatility, model.distribution, shape)
+    fit = Fit(unit * mean, volatility, model.distribution, shape)
+    if process != "garch" or power != 2:
+        return fit
+    # Half of all days fall, as in arch's own forecasts.
+    floor, on_size, *on_fall, memory = dynamics
+    return replace(fit, floor=unit**2 * floor, persistence=on_size + sum(on_fall) / 2 + memory)
 
 
 def fit_range_tarch(sample: ReturnHistory) -> Fit | None:

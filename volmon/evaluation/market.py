@@ -1,4 +1,4 @@
-"""The whole backtest of one market, from the analysis that the live job would make of it."""
+"""The whole backtest of a market or a portfolio, from the analysis that the live job would make."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis, analyze_market
-from volmon.analysis.health import BASEL_DAYS
 from volmon.analysis.settings import ModelSettings
-from volmon.analysis.simulation import RISK_DAYS, ten_day_value_at_risk
+from volmon.evaluation.basel import BaselRecord, Period, basel_record, periods, rolling_breaches
 from volmon.evaluation.comparison import (
     CLOSE_ONLY_GARCH,
     VOLMON,
@@ -19,54 +18,48 @@ from volmon.evaluation.comparison import (
     compare_models,
     gather_forecasts,
 )
-from volmon.evaluation.coverage import Coverage, judge_value_at_risk
-from volmon.evaluation.crises import CrisisRecord, Headline, crises_in_window, review_crises
+from volmon.evaluation.crises import CrisisRecord, review_crises
+from volmon.evaluation.days import Days, Loss, OddClose, losses_on
 from volmon.evaluation.detection import Detection, score_detection
-from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, Forecasts
-from volmon.evaluation.plan import BacktestPlan, Span, find_span
-from volmon.evaluation.scores import FEWEST_DAYS_TO_COMPARE, Advantage
+from volmon.evaluation.horizons import (
+    HorizonRecord,
+    TenDayRecord,
+    horizon_records,
+    ten_day_record,
+)
+from volmon.evaluation.peers import Forecasts
+from volmon.evaluation.plan import BacktestPlan
+from volmon.evaluation.scores import Advantage
+from volmon.evaluation.tails import Tails, tails_by_kind
 from volmon.market.bars import PRICE_COLUMNS, days_of
 from volmon.market.identity import Market
-from volmon.text import count
+from volmon.risk.book import Book
+from volmon.risk.exposure import Exposure
 
-TEN_DAY_PATHS = 4000
 DISCOUNTS = (0.85, 0.9, 0.92, 0.94, 0.96, 0.97, 0.98, 0.99)
 
 
 @dataclass(frozen=True, slots=True)
-class BaselRecord:
-    """Scored days by their zone, which counts breaches in the 250 days up to each."""
-
-    green_days: int
-    yellow_days: int
-    red_days: int
-    most_breaches: int
-    last_zone: str
-
-
-@dataclass(frozen=True, slots=True)
-class TenDayRecord:
-    """Ten-day 99% VaR on windows that do not overlap, simulated and by the √10 rule."""
-
-    simulated: Coverage
-    square_root_of_time: Coverage
-
-
-@dataclass(frozen=True, slots=True)
 class MarketBacktest:
-    """The figures for one market. Whatever is None or empty has its reason in `notes`."""
+    """The figures for one series. Whatever is None or empty has its reason in `notes`."""
 
     market: Market
+    exposure: Exposure  # whose tail is tested
     data_sha256: str
     first_day: date
     last_day: date
     days: int
     models: Mapping[str, ModelRecord]
+    tails: Mapping[str, Tails]  # by kind of day
     basel: BaselRecord | None
+    periods: tuple[Period, ...]
+    exceptions: tuple[Loss, ...]
+    odd_closes: tuple[OddClose, ...]
     ten_day: TenDayRecord | None
+    term_structure: tuple[HorizonRecord, ...]
     detection: Detection
     crises: tuple[CrisisRecord, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def volmon(self) -> ModelRecord:
@@ -94,58 +87,48 @@ class DailyDetail:
     """What the charts need. It is large, so it is kept for a few markets only."""
 
     analysis: MarketAnalysis
-    days: pd.DataFrame  # the scored rows of the daily table, with their Basel `breaches` and `days`
+    days: pd.DataFrame  # the scored days, with their rolling count of `breaches`
     log_scores: pd.DataFrame  # a column for each model that has a density
-    by_discount: pd.DataFrame  # the plain filters' mean log score
+    by_discount: pd.DataFrame | None  # the plain filters' mean log score; a portfolio has none
 
 
 def backtest_market(
     market: Market,
-    analysis: MarketAnalysis,
+    exposure: Exposure,
+    days: Days,
     plan: BacktestPlan,
-    headline: Headline,
+    book: Book | None = None,
     *,
     detailed: bool,
 ) -> tuple[MarketBacktest, DailyDetail | None]:
-    """Raises InputError if the history is too short or misses the window."""
-    rows = np.flatnonzero(analysis.table["log_return"].notna())
-    span = find_span(analysis.table["log_score"].iloc[rows], plan)
-    seen = analysis.table.iloc[rows[: span.stop]]
-    scored_rows = rows[span.first_scored : span.stop]
-    scored, judged = seen.iloc[span.first_scored :], seen.iloc[span.first_alert :]
-    first_judged, last_day = judged.index[0].date(), scored.index[-1].date()
-
-    forecasts = gather_forecasts(analysis, span, plan.quick)
-    health = analysis.health.iloc[scored_rows]
-    events = [event for event in plan.catalogue.events if event.concerns(market.region)]
+    analysis, scored = days.analysis, days.scored
+    forecasts = gather_forecasts(days, plan.quick, book)
     backtest = MarketBacktest(
         market=market,
+        exposure=exposure,
         data_sha256=prices_sha256(analysis.bars.frame),
         first_day=scored.index[0].date(),
-        last_day=last_day,
+        last_day=scored.index[-1].date(),
         days=len(scored),
-        models=compare_models(scored["log_return"].to_numpy(), forecasts, plan.quick),
-        basel=_basel_record(health),
-        ten_day=None if plan.quick else _ten_day_record(analysis, scored_rows),
-        detection=score_detection(
-            seen["log_return"],
-            (seen["shock"] != "").to_numpy(),
-            span.first_alert,
-            events,
-            float(analysis.bars.frame["days_per_year"].iloc[scored_rows].mean()),
-        ),
-        crises=review_crises(
-            market, analysis, judged, crises_in_window(plan, first_judged, last_day), headline
-        ),
-        notes=_notes(market, plan, span, scored, has_events=bool(events)),
+        models=compare_models(scored, forecasts, plan.quick),
+        tails=tails_by_kind(analysis, scored["row"].to_numpy()),
+        basel=basel_record(days),
+        periods=periods(scored, forecasts[VOLMON].table["value_at_risk_975"].to_numpy()),
+        exceptions=losses_on(scored[scored["breach"]]),
+        odd_closes=days.odd_closes,
+        ten_day=None if plan.quick else ten_day_record(days),
+        term_structure=horizon_records(days, forecasts["gjr"]) if "gjr" in forecasts else (),
+        detection=_detection(market, days, plan),
+        crises=review_crises(market, exposure, days, plan),
     )
     if not detailed:
         return backtest, None
+    scorable = scored[scored["log_return"].notna()]
     return backtest, DailyDetail(
         analysis,
-        scored.join(health[["breaches", "days"]]),
-        _log_scores(forecasts),
-        _score_by_discount(analysis, scored_rows),
+        scored.assign(breaches=rolling_breaches(days)),
+        _log_scores(forecasts).loc[scorable.index].dropna(axis="columns"),
+        None if book else _score_by_discount(analysis, scorable),
     )
 
 
@@ -156,34 +139,26 @@ def prices_sha256(bars: pd.DataFrame) -> str:
     return hashlib.sha256(days.tobytes() + prices.tobytes()).hexdigest()
 
 
-def _basel_record(health: pd.DataFrame) -> BaselRecord | None:
-    full = health[health["days"] == BASEL_DAYS]
-    if full.empty:
-        return None
-    zones = full["zone"].to_numpy()
-    green, yellow, red = (int((zones == zone).sum()) for zone in ("green", "yellow", "red"))
-    return BaselRecord(green, yellow, red, int(full["breaches"].max()), str(zones[-1]))
-
-
-def _ten_day_record(analysis: MarketAnalysis, rows: np.ndarray) -> TenDayRecord | None:
-    windows = rows[: len(rows) // RISK_DAYS * RISK_DAYS].reshape(-1, RISK_DAYS)
-    if not len(windows):
-        return None
-    returns = analysis.table["log_return"].to_numpy()[windows].sum(axis=1)
-    simulated = ten_day_value_at_risk(analysis, windows[:, 0], 0.99, TEN_DAY_PATHS, 0)
-    scaled = np.sqrt(RISK_DAYS) * analysis.table["value_at_risk_99"].to_numpy()[windows[:, 0]]
-    return TenDayRecord(
-        judge_value_at_risk(returns, simulated), judge_value_at_risk(returns, scaled)
+def _detection(market: Market, days: Days, plan: BacktestPlan) -> Detection:
+    """False closes count here: each rule believed them on their day."""
+    bars, table = days.analysis.bars, days.analysis.table
+    moves = pd.Series(bars.outcome, table.index)[: days.table.index[-1]].dropna()
+    return score_detection(
+        moves,
+        (table["shock"][moves.index] != "").to_numpy(),
+        int(moves.index.searchsorted(days.judged.index[0])),
+        [event for event in plan.catalogue.events if event.concerns(market.region)],
+        float(bars.frame["days_per_year"].to_numpy()[days.scored["row"]].mean()),
+        is_additive=market.kind.is_additive,
     )
 
 
 def _log_scores(forecasts: Mapping[str, Forecasts]) -> pd.DataFrame:
-    scores = {name: model.table["log_score"] for name, model in forecasts.items()}
-    return pd.DataFrame(scores).dropna(axis="columns")
+    return pd.DataFrame({name: model.table["log_score"] for name, model in forecasts.items()})
 
 
-def _score_by_discount(analysis: MarketAnalysis, rows: np.ndarray) -> pd.DataFrame:
-    returns = analysis.table["log_return"].to_numpy()[rows]
+def _score_by_discount(analysis: MarketAnalysis, days: pd.DataFrame) -> pd.DataFrame:
+    rows, returns = days["row"].to_numpy(), np.asarray(days["log_return"])
 
     def score(name: str, discount: float) -> float:
         plain = analyze_market(analysis.bars, ModelSettings.of(name=name, discount=discount))
@@ -191,36 +166,3 @@ def _score_by_discount(analysis: MarketAnalysis, rows: np.ndarray) -> pd.DataFra
 
     scores = {name: [score(name, each) for each in DISCOUNTS] for name in ("normal", "laplace")}
     return pd.DataFrame(scores, index=DISCOUNTS)
-
-
-def _notes(
-    market: Market, plan: BacktestPlan, span: Span, scored: pd.DataFrame, *, has_events: bool
-) -> tuple[str, ...]:
-    first, last = scored.index[0].date(), scored.index[-1].date()
-    notes = []
-    if plan.start and (first - plan.start).days > 7:
-        notes.append(f"Scoring starts on {first}, the first day with enough history before it.")
-    if plan.end and (plan.end - last).days > 7:
-        notes.append(f"Scoring ends on {last}, the last day with a price in the window.")
-    if span.first_scored < SHORTEST_SAMPLE:
-        notes.append(
-            f"Only {span.first_scored} days come before the first scored one, too few for "
-            f"historical simulation or a GARCH fit, which need {SHORTEST_SAMPLE}."
-        )
-    elif span.first_scored < FIRST_SCORED and not plan.quick:
-        notes.append(
-            f"Only {span.first_scored} days come before the first scored one, not the usual "
-            f"{FIRST_SCORED:,}. So short a sample handicaps the GARCH fits and flatters volmon."
-        )
-    if len(scored) < BASEL_DAYS:
-        tests = "the Kupiec, Christoffersen and ES tests"
-        if len(scored) < FEWEST_DAYS_TO_COMPARE:
-            tests += f", or for comparing models, which needs {FEWEST_DAYS_TO_COMPARE}"
-        notes.append(f"With {count(len(scored), 'day')}, the window is too short for {tests}.")
-    if not has_events:
-        known = f"No event is listed for the region {market.region}"
-        notes.append(
-            f"{known if market.region else 'Its region is not known'}, so it is not scored on "
-            f"famous events. To score it, pass --region ({', '.join(plan.catalogue.regions)})."
-        )
-    return tuple(notes)

@@ -1,6 +1,6 @@
 """The models that volmon is measured against, each forecasting a day from earlier days only."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -10,6 +10,7 @@ from scipy import ndimage, stats
 
 from volmon.arrays import Array
 from volmon.bayes.discounting import discounted_sum
+from volmon.bayes.predictive import Distribution
 from volmon.evaluation.garch import Fit, Fitter, ReturnHistory, fit_arch, fit_range_tarch
 
 FIRST_SCORED = 1000  # returns that come before the first scored day
@@ -35,7 +36,7 @@ FITTED_PEERS: Mapping[str, Fitter] = {
 PEERS = ("historical", "riskmetrics", *FITTED_PEERS)
 
 _RISKMETRICS_SEED_DAYS = 20
-_LOWEST_VOLATILITY = 1e-6  # keeps scores finite after a run of unchanged closes
+LOWEST_VOLATILITY = 1e-6  # keeps scores finite after a run of unchanged closes
 _DIVERGED_RATIO = 5
 
 
@@ -46,6 +47,28 @@ class Forecasts:
     table: pd.DataFrame
     fits: int = 0
     failed_fits: int = 0  # did not converge, or diverged later; earlier parameters stood in
+    fitted: Sequence[Fit | None] = ()  # each day's; None where RiskMetrics stood in
+
+    def mean_variance(self, days: int) -> Array:
+        """What a fitted peer expects on average over so many days, starting with each."""
+        dynamics = [(fit.floor, fit.persistence) if fit else (0.0, 1.0) for fit in self.fitted]
+        floor, persistence = np.transpose(dynamics)
+        variances = [self.table["forecast_volatility"].to_numpy() ** 2]
+        while len(variances) < days:
+            variances.append(floor + persistence * variances[-1])
+        return np.asarray(np.mean(variances, axis=0))
+
+
+def tabulate(forecasts: Distribution, returns: "pd.Series[float]") -> pd.DataFrame:
+    """Only the columns that are scored: a whole daily table takes several times as long."""
+    columns = [
+        forecasts.volatility,
+        forecasts.log_density(np.asarray(returns, dtype=np.float64)),
+        forecasts.value_at_risk(0.99),
+        forecasts.value_at_risk(0.975),
+        forecasts.expected_shortfall(0.975),
+    ]
+    return pd.DataFrame(np.column_stack(columns), returns.index, FORECAST_COLUMNS)
 
 
 def peer_forecasts(
@@ -67,15 +90,16 @@ def peer_forecasts(
 
     def forecast(name: str) -> Forecasts:
         fits = failed_fits = 0
+        fitted: Sequence[Fit | None] = ()
         if name == "historical":
             rows = _historical_simulation(history.returns, first)
         elif name == "riskmetrics":
             rows = _riskmetrics(history.returns)[first:]
         else:
-            rows, fits, failed_fits = _walk_forward(FITTED_PEERS[name], history, first)
+            rows, fits, failed_fits, fitted = _walk_forward(FITTED_PEERS[name], history, first)
         table = pd.DataFrame(rows * widening[first:, None], bars.index[first:], FORECAST_COLUMNS)
         table["log_score"] = rows[:, FORECAST_COLUMNS.index("log_score")] - np.log(widening[first:])
-        return Forecasts(table, fits, failed_fits)
+        return Forecasts(table, fits, failed_fits, fitted)
 
     return {name: forecast(name) for name in names}
 
@@ -85,7 +109,24 @@ def riskmetrics_volatility(returns: Array) -> Array:
     squares = returns**2
     seed = squares[:_RISKMETRICS_SEED_DAYS].mean()
     pushes = np.concatenate([[seed], (1 - RISKMETRICS_DISCOUNT) * squares[:-1]])
-    return np.sqrt(discounted_sum(pushes, RISKMETRICS_DISCOUNT)).clip(min=_LOWEST_VOLATILITY)
+    return np.sqrt(discounted_sum(pushes, RISKMETRICS_DISCOUNT)).clip(min=LOWEST_VOLATILITY)
+
+
+def refits(first: int, stop: int) -> list[tuple[int, int]]:
+    """For each fit that these returns need, the first that it forecasts and one past its last."""
+    origins = _refit_origins(stop)
+    return [span for span in zip(origins, [*origins[1:], stop], strict=True) if span[1] > first]
+
+
+def tarch_volatility(history: ReturnHistory, origin: int) -> tuple[Array, bool]:
+    """Every day's, by one fit on the days before `origin`, and whether RiskMetrics stood in."""
+    recent = riskmetrics_volatility(history.returns)
+    fit = _sound_fit(FITTED_PEERS["tarch"], history, origin) if origin >= SHORTEST_SAMPLE else None
+    if fit is None:
+        return recent, True
+    volatility = fit.volatility(history)
+    plausible = _is_plausible(volatility, recent, recent, np.abs(history.returns[:origin]).mean())
+    return np.where(plausible, volatility, recent), not plausible[origin:].all()
 
 
 def _riskmetrics(returns: Array) -> Array:
@@ -119,7 +160,7 @@ def _historical_simulation(returns: Array, first: int) -> Array:
 
     return np.column_stack(
         [
-            volatility.clip(min=_LOWEST_VOLATILITY),
+            volatility.clip(min=LOWEST_VOLATILITY),
             np.full(len(worst), np.nan),
             -quantile(0.01),
             -quantile(0.025),
@@ -128,8 +169,10 @@ def _historical_simulation(returns: Array, first: int) -> Array:
     )
 
 
-def _walk_forward(fitter: Fitter, history: ReturnHistory, first: int) -> tuple[Array, int, int]:
-    """Forecast rows from `first` on, with the number of fits and of failed ones.
+def _walk_forward(
+    fitter: Fitter, history: ReturnHistory, first: int
+) -> tuple[Array, int, int, Sequence[Fit | None]]:
+    """Forecast rows from `first` on, the number of fits and of failed ones, and each day's fit.
 
     Each day takes the latest fit that converged and whose forecast for that day is plausible.
     RiskMetrics stands in where there is none.
@@ -142,9 +185,8 @@ def _walk_forward(fitter: Fitter, history: ReturnHistory, first: int) -> tuple[A
     origins = _refit_origins(stop)
     fit_at: Callable[[int], Fit | None] = cache(partial(_sound_fit, fitter, history))
     fits = failed_fits = 0
-    for origin, end in zip(origins, [*origins[1:], stop], strict=True):
-        if end <= first:
-            continue
+    fitted = np.full(stop, None)
+    for origin, end in refits(first, stop):
         fits += 1
         start = max(0, origin - LONGEST_SAMPLE)
         usual = np.abs(history.returns[start:origin]).mean()
@@ -155,13 +197,14 @@ def _walk_forward(fitter: Fitter, history: ReturnHistory, first: int) -> tuple[A
             days = waiting[plausible]
             if len(days):
                 rows[days] = _fitted_rows(fit, history.returns[days], volatility[plausible])
+                fitted[days] = fit
             waiting = waiting[~plausible]
             if not len(waiting):
                 failed_fits += fit is not fit_at(origin)
                 break
         else:
             failed_fits += 1
-    return rows[first:], fits, failed_fits
+    return rows[first:], fits, failed_fits, fitted[first:].tolist()
 
 
 def _refit_origins(stop: int) -> list[int]:
@@ -177,7 +220,7 @@ def _latest_first(fit_at: Callable[[int], Fit | None], origins: list[int]) -> It
 def _sound_fit(fitter: Fitter, history: ReturnHistory, origin: int) -> Fit | None:
     sample = history[max(0, origin - LONGEST_SAMPLE) : origin]
     spread = sample.returns.std()
-    fit = fitter(sample) if spread > _LOWEST_VOLATILITY else None
+    fit = fitter(sample) if spread > LOWEST_VOLATILITY else None
     if fit is None:
         return None
     # The optimiser can report success far from an optimum. Every peer comes close to containing

@@ -19,12 +19,15 @@ class BacktestPlan:
 
     model: ModelSettings = field(default_factory=ModelSettings)
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR
+    emails_per_year: float | None = None
     catalogue: Catalogue = field(default_factory=load_catalogue)
     crisis: Crisis | None = None
     start: date | None = None
     end: date | None = None
     history_from: date | None = None
     quick: bool = False
+    exposure: float | None = None
+    dv01: float | None = None
 
     def __post_init__(self) -> None:
         if self.start and self.end and self.end < self.start:
@@ -52,13 +55,13 @@ class Span:
     stop: int
 
 
-def find_span(log_scores: "pd.Series[float]", plan: BacktestPlan) -> Span:
+def find_span(forecasts: "pd.Series[float]", plan: BacktestPlan) -> Span:
     """Place the window among the days that have a return. Raises InputError if it misses them.
 
     The first 1,000 returns are normally left for learning. Where that would leave little to score,
     or cut into a window that was asked for, 250 are left, or else volmon's own warm-up.
     """
-    days, warm_up = log_scores.index, int(log_scores.isna().sum())
+    days, warm_up = forecasts.index, int(forecasts.isna().sum())
     window = days.slice_indexer(_stamp(plan.start), _stamp(plan.end))
     start, stop, _ = window.indices(len(days))
     if stop <= max(start, warm_up):

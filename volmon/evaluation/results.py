@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from volmon.evaluation.across import AcrossScores
+from volmon.evaluation.desk import Desk
 from volmon.evaluation.market import DailyDetail, MarketBacktest
 from volmon.evaluation.plan import BacktestPlan
-from volmon.evaluation.verdict.paragraphs import verdict
 from volmon.market.identity import Market
 
 
@@ -25,8 +25,4 @@ class Results:
     failures: tuple[Failure, ...]
     details: Mapping[str, DailyDetail]  # by symbol, for the markets that get charts
     across: AcrossScores | None  # None for one market, or for too many to keep in memory
-
-    @property
-    def verdict(self) -> str:
-        """The findings in plain sentences, a paragraph to a line."""
-        return "\n".join(verdict(self.markets, self.across, len(self.failures), self.plan))
+    desk: Desk | None  # None without a budget for the whole watch list

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.evidence import closed_days
 from volmon.arrays import Rows
 from volmon.evaluation.coverage import Coverage, count_breaches
 
@@ -23,7 +24,7 @@ class Tails:
 
 def day_kinds(analysis: MarketAnalysis) -> pd.DataFrame:
     """Whether each row of the daily table is of each kind. Holidays include longer closures."""
-    closed = analysis.evidence.closed_days[:-1]
+    closed = closed_days(analysis.bars)[:-1]
     size = analysis.bars.outcome / analysis.table["forecast_volatility"].to_numpy()
     day_before = np.append(0, size[:-1])
     special = {

@@ -126,6 +126,11 @@ class Book:
     def riskier_pairs(self) -> tuple[PairRisk, ...]:
         return self._attribution.pairs(self._correlations)
 
+    @property
+    def sensitivities(self) -> Array:
+        """The gain for each unit of a small return in each of the panel's factors."""
+        return _sensitivities(self.panel, self.holdings)
+
     def pnl_by_position(self, returns: Mapping[str, Array]) -> Array:
         """With axes (day, position), given each market's simple returns or a rate's changes."""
         return np.column_stack([holding.pnl(returns) for holding in self.holdings])
@@ -164,7 +169,7 @@ class Book:
         return Attribution(
             self.panel,
             self.holdings,
-            _sensitivities(self.panel, self.holdings),
+            self.sensitivities,
             self.value_at_risk_99,
             self.expected_shortfall_975,
         )

@@ -12,16 +12,16 @@ from scipy import stats
 
 from volmon.analysis.health import BASEL_DAYS, basel_zones
 from volmon.evaluation.across import ContagionScore
-from volmon.evaluation.comparison import TITLES, VOLMON
+from volmon.evaluation.comparison import VOLMON
 from volmon.evaluation.market import DailyDetail
 from volmon.market.catalogue import Catalogue
 from volmon.report import palette, style
+from volmon.report.backtest.wording import TITLES
 
 _PIT_BINS = 20
 _MOST_EVENTS_NAMED = 4
-_PEER_COLOURS = dict(
-    zip([name for name in TITLES if name != VOLMON], [*style.SERIES, palette.INK], strict=True)
-)
+# A portfolio's hardest peer shares a colour with a market's, which it never meets.
+_PEER_COLOURS = dict(zip(list(TITLES)[1:], [palette.BLUE, *style.SERIES, palette.INK], strict=True))
 
 
 def cumulative_advantage_chart(detail: DailyDetail) -> bytes:
@@ -39,8 +39,9 @@ def cumulative_advantage_chart(detail: DailyDetail) -> bytes:
 def pit_chart(detail: DailyDetail) -> bytes:
     """Where each return fell in its forecast. A calibrated model gives a flat histogram."""
     figure, axes = _chart("Share of days by forecast percentile (PIT)")
-    counts, edges = np.histogram(detail.days["pit"], _PIT_BINS, (0, 1))
-    days = len(detail.days)
+    pit = detail.days["pit"].dropna()
+    counts, edges = np.histogram(pit, _PIT_BINS, (0, 1))
+    days = len(pit)
     low, high = stats.binom.interval(0.95, days, 1 / _PIT_BINS)
     axes.axhspan(low / days, high / days, color=palette.BAND, label="95% band if calibrated")
     axes.bar(
@@ -57,10 +58,11 @@ def breaches_chart(detail: DailyDetail, catalogue: Catalogue, region: str | None
     """Each breach of 99% VaR, and their rolling count against the Basel zones."""
     figure, axes = _chart(f"Breaches of 99% VaR in the last {BASEL_DAYS} days")
     days = detail.days
-    top = max(12, days["breaches"].max() + 2)
+    top = max(12, days["breaches"].fillna(0).max() + 2)
     zones = list(basel_zones(np.arange(top)))
     for zone, colour, line in (("yellow", "#e69f00", "--"), ("red", palette.ORANGE, "-")):
         axes.axhline(zones.index(zone) - 0.5, color=colour, ls=line, lw=1, label=f"{zone} above")
+    axes.update_datalim([(date2num(day), 0) for day in days.index[[0, -1]]])
     axes.step(days.index, days["breaches"], where="post", color=palette.BLUE, lw=1.3)
     breached = days[days["breach"]]
     axes.plot(
@@ -85,15 +87,15 @@ def breaches_chart(detail: DailyDetail, catalogue: Catalogue, region: str | None
     return _finish(figure)
 
 
-def discount_chart(detail: DailyDetail) -> bytes:
+def discount_chart(by_discount: pd.DataFrame, own_score: float) -> bytes:
     """How much the plain filters depend on their one setting."""
     figure, axes = _chart("Log score of the plain filters, by discount")
-    for name, marker in zip(detail.by_discount, "os", strict=True):
-        scores = detail.by_discount[str(name)]
+    for name, marker in zip(by_discount, "os", strict=True):
+        scores = by_discount[str(name)]
         axes.plot(
             scores, marker=marker, ms=4, color=_PEER_COLOURS[str(name)], label=TITLES[str(name)]
         )
-    axes.axhline(detail.log_scores[VOLMON].mean(), color=palette.BLUE, lw=1.5, label="volmon")
+    axes.axhline(own_score, color=palette.BLUE, lw=1.5, label="volmon")
     axes.set_xticks([0.85, 0.88, 0.91, 0.94, 0.97, 1])
     return _finish(figure)
 
@@ -120,7 +122,7 @@ def _deepest_events(
     breached: pd.DataFrame, days: pd.Index, catalogue: Catalogue, region: str | None
 ) -> Sequence[tuple[pd.Timestamp, str]]:
     """The named days among the deepest breaches, far enough apart for their labels."""
-    depth = breached["log_return"] / breached["value_at_risk_99"]
+    depth = -breached["loss"] / breached["limit"]
     apart = (days[-1] - days[0]) / 25
     named: list[tuple[pd.Timestamp, str]] = []
     for day in depth.sort_values().index:

@@ -1,9 +1,8 @@
 """A backtest for programs: results.json, and a table with a row for each market."""
 
 import hashlib
-import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -11,12 +10,12 @@ import pandas as pd
 
 from volmon.analysis.settings import DEFAULT_DISCOUNT
 from volmon.evaluation import peers, scores
-from volmon.evaluation.market import TEN_DAY_PATHS, MarketBacktest
+from volmon.evaluation.horizons import TEN_DAY_PATHS
+from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.results import Results
 from volmon.json_types import json_ready
+from volmon.report.backtest.verdict.paragraphs import verdict
 from volmon.version import VERSION
-
-_JSON_KEYS = {"advantages": "volmon_lead"}
 
 
 def results_dict(results: Results) -> dict[str, Any]:
@@ -24,11 +23,13 @@ def results_dict(results: Results) -> dict[str, Any]:
     return _overview(results) | {"markets": [_market(market) for market in results.markets]}
 
 
-def results_json(results: Results) -> bytes:
-    """`results_dict` as JSON, built a market at a time so that thousands fit in memory."""
-    output = io.BytesIO()
-    output.writelines(piece.encode() for piece in _json_pieces(results))
-    return output.getvalue()
+def json_pieces(results: Results) -> Iterator[str]:
+    """`results_dict` as JSON, a market at a time so that thousands fit in memory."""
+    yield json.dumps(_overview(results), indent=1, allow_nan=False).removesuffix("\n}")
+    for position, market in enumerate(results.markets):
+        yield ",\n  " if position else ',\n "markets": [\n  '
+        yield json.dumps(_market(market), allow_nan=False)
+    yield "\n ]\n}\n"
 
 
 def settings(results: Results) -> dict[str, Any]:
@@ -37,6 +38,7 @@ def settings(results: Results) -> dict[str, Any]:
         "model": model.name,
         "discount": None if model.name == "adaptive" else model.discount or DEFAULT_DISCOUNT,
         "shocks_per_year": plan.shocks_per_year,
+        "emails_per_year": plan.emails_per_year,
         "lead": results.lead and results.lead.symbol,
         "crisis": plan.crisis and plan.crisis.name,
         "from": plan.start,
@@ -100,31 +102,30 @@ def _overview(results: Results) -> dict[str, Any]:
         "libraries": library_versions(),
         "settings": settings(results),
         "data_sha256": data_sha256(results),
-        "verdict": results.verdict,
+        "verdict": verdict(results),
         "failures": results.failures,
         "across": results.across,
+        **({"desk": results.desk} if results.desk else {}),
     }
     return {key: json_ready(value) for key, value in overview.items()}
 
 
 def _market(market: MarketBacktest) -> dict[str, Any]:
-    figures = json_ready(market)
+    figures, exposure = json_ready(market), market.exposure
     identity = figures.pop("market")
-    figures["models"] = {
-        name: {_JSON_KEYS.get(key, key): value for key, value in model.items()}
-        for name, model in figures["models"].items()
-    }
+    del figures["exposure"]
+    keys = {"advantages": "volmon_lead", "advantage": "volmon_lead"}
     return {
-        **{key: identity[key] for key in ("symbol", "name", "region")},
+        **{key: identity[key] for key in ("symbol", "name", "region", "kind")},
+        exposure.key: exposure.amount,
+        "tail": exposure.tail.name.lower(),
         "best_peer": market.best_peer,
         "best_close_only_garch": market.best_close_only_garch,
-        **figures,
+        **_renamed(figures, keys | {"log_return": exposure.kind.move_column}),
     }
 
 
-def _json_pieces(results: Results) -> Iterator[str]:
-    yield json.dumps(_overview(results), indent=1, allow_nan=False).removesuffix("\n}")
-    for position, market in enumerate(results.markets):
-        yield ",\n  " if position else ',\n "markets": [\n  '
-        yield json.dumps(_market(market), allow_nan=False)
-    yield "\n ]\n}\n"
+def _renamed(figures: Any, keys: Mapping[str, str]) -> Any:
+    if isinstance(figures, dict):
+        return {keys.get(key, key): _renamed(value, keys) for key, value in figures.items()}
+    return [_renamed(item, keys) for item in figures] if isinstance(figures, list) else figures

@@ -1,25 +1,37 @@
 """report.html: one file, with its charts inside."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
 from volmon import text
 from volmon.analysis.settings import DEFAULT_DISCOUNT
-from volmon.evaluation.comparison import TITLES
+from volmon.evaluation.comparison import VOLMON
 from volmon.evaluation.crises import CrisisRecord
 from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.results import Results
 from volmon.evaluation.scores import CONFIDENCE_SET_SIZE, SCORES, SIGNIFICANCE
-from volmon.report.backtest import charts, export
+from volmon.market.kinds import SeriesKind
+from volmon.report.backtest import charts, export, wording
+from volmon.report.backtest.verdict.paragraphs import verdict
 from volmon.report.charts import market_chart
 from volmon.report.templating import data_url, render
+from volmon.report.units import Units
+from volmon.risk.exposure import BASIS_POINTS
 from volmon.version import VERSION
 
 _RULE_TITLES = {
     "volmon": "volmon",
-    "fixed_percentage": "Fixed percentage",
+    "fixed_percentage": "Fixed size of move",
     "riskmetrics_z": "RiskMetrics z-score",
+}
+# Its unit, the factor into that, and the decimals.
+_QUANTILE_LOSS_UNITS = {
+    SeriesKind.PRICE: ("bp", 10_000, 3),
+    SeriesKind.VOLATILITY_INDEX: ("bp", 10_000, 3),
+    SeriesKind.RATE: ("bp", BASIS_POINTS, 4),
+    SeriesKind.PORTFOLIO: ("money", 1, 2),
 }
 _RUN_UP = timedelta(days=30)  # shown before a crisis, for contrast
 
@@ -53,7 +65,12 @@ def report_html(results: Results) -> str:
         data_sha256=export.data_sha256(results),
         libraries=export.library_versions(),
         version=VERSION,
-        titles=TITLES,
+        verdict=verdict(results),
+        wording=wording,
+        is_infinite=math.isinf,
+        titles=wording.TITLES,
+        units_of=lambda market: Units(market.exposure),
+        quantile_loss_units=_QUANTILE_LOSS_UNITS,
         rule_titles=_RULE_TITLES,
         scores=SCORES,
         significance=SIGNIFICANCE,
@@ -66,7 +83,7 @@ def report_html(results: Results) -> str:
 
 def _market_pictures(results: Results, market: MarketBacktest) -> list[_Picture]:
     detail = results.details[market.market.symbol]
-    return [
+    pictures = [
         _Picture(
             "A rising line means that volmon was forecasting better than that peer.",
             charts.cumulative_advantage_chart(detail),
@@ -79,12 +96,14 @@ def _market_pictures(results: Results, market: MarketBacktest) -> list[_Picture]
             "A sound model averages 2.5 breaches and is yellow about a tenth of the time.",
             charts.breaches_chart(detail, results.plan.catalogue, market.market.region),
         ),
-        _Picture(
-            "A higher discount is a longer memory. "
-            f"The filters in the tables use {DEFAULT_DISCOUNT}.",
-            charts.discount_chart(detail),
-        ),
     ]
+    if detail.by_discount is None:
+        return pictures
+    caption = (
+        f"A higher discount is a longer memory. The filters in the tables use {DEFAULT_DISCOUNT}."
+    )
+    chart = charts.discount_chart(detail.by_discount, detail.log_scores[VOLMON].mean())
+    return [*pictures, _Picture(caption, chart)]
 
 
 def _across_pictures(results: Results) -> list[_Picture]:
@@ -110,9 +129,10 @@ def _crisis_sections(results: Results, markets: list[MarketBacktest]) -> Iterato
 
 
 def _least_hit(row: tuple[MarketBacktest, CrisisRecord]) -> tuple[bool, bool, float]:
-    """Markets without a region sort last: Bitcoin's worst day seldom has to do with the crisis."""
+    """Prices with a region come first: Bitcoin's worst day seldom has to do with the crisis."""
     market, record = row
-    return market.market.region is None, record.shocks == 0, record.worst_loss.log_return
+    is_unrelated = market.market.region is None or market.market.kind is not SeriesKind.PRICE
+    return is_unrelated, record.shocks == 0, -record.worst_loss.loss
 
 
 def _crisis_picture(

@@ -6,12 +6,18 @@ from typing import Any
 import pandas as pd
 
 from volmon.evaluation.results import Results
-from volmon.output import write_atomically
+from volmon.output import replacing, write_atomically
 from volmon.report.backtest import export
+from volmon.report.backtest.verdict.paragraphs import verdict
 
 
 class Backtest(Results):
     """The result of `backtest`. `markets` holds every figure, and `failures` each bad source."""
+
+    @property
+    def verdict(self) -> str:
+        """The findings in plain sentences, a paragraph to a line."""
+        return verdict(self)
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -28,7 +34,8 @@ class Backtest(Results):
         from volmon.report.backtest.page import report_html
 
         report = Path(folder) / "report.html"
-        write_atomically(report.with_name("results.json"), export.results_json(self))
+        with replacing(report.with_name("results.json")) as file:
+            file.writelines(piece.encode() for piece in export.json_pieces(self))
         write_atomically(report, report_html(self))
         return report
 

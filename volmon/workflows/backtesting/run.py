@@ -6,17 +6,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from volmon.alerts.budget import DeskScores
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.errors import InputError, VolmonError
 from volmon.evaluation.across import AcrossScores, score_across
-from volmon.evaluation.market import DailyDetail, MarketBacktest, backtest_market, prices_sha256
+from volmon.evaluation.desk import review_desk
+from volmon.evaluation.market import DailyDetail, MarketBacktest, prices_sha256
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.results import Failure
 from volmon.market.identity import Market
-from volmon.report.wording.facts import words_for
+from volmon.market.kinds import SeriesKind
 from volmon.text import count, one_line
 from volmon.workflows.backtesting.result import Backtest
 from volmon.workflows.backtesting.series import GivenSeries
+from volmon.workflows.backtesting.subjects import Subject, backtest_subject
 from volmon.workflows.parallel import map_sources
 
 Progress = Callable[[int, int], None]
@@ -27,7 +30,7 @@ _FEW_DETAILED = 3
 
 
 def run_backtest(
-    series: Sequence[GivenSeries],
+    series: Sequence[Subject],
     lead: GivenSeries | None,
     plan: BacktestPlan,
     progress: Progress | None,
@@ -36,9 +39,12 @@ def run_backtest(
     detailed = len(series) if len(series) <= _MOST_DETAILED else _FEW_DETAILED
     items = [(one, position < detailed) for position, one in enumerate(series)]
     tested, errors = {}, {}
-    for outcome in map_sources(partial(_test_series, plan, lead_analysis), items):
+    scores: DeskScores | None = None
+    for outcome in map_sources(partial(backtest_subject, plan, lead_analysis), items):
         if outcome.result:
-            tested[outcome.position] = outcome.result
+            figures, detail, own = outcome.result
+            tested[outcome.position] = figures, detail
+            scores = scores.joined(own) if scores and own else scores or own
         elif outcome.error:
             errors[outcome.position] = outcome.error
         if progress:
@@ -57,8 +63,11 @@ def run_backtest(
     lead_sha256 = prices_sha256(lead_analysis.bars.frame) if lead_analysis else None
     if lead_market:
         lead_market = _place_lead(lead_market, lead_sha256, markets)
-    across = _score_across(markets, details, lead_market, lead_analysis, plan)
-    return Backtest(plan, lead_market, lead_sha256, markets, failures, details, across)
+    watched = [one for one in markets if one.market.kind is not SeriesKind.PORTFOLIO]
+    across = _score_across(watched, details, lead_market, lead_analysis, plan)
+    budget = plan.emails_per_year
+    desk = review_desk(scores, budget, watched, plan.catalogue) if scores and budget else None
+    return Backtest(plan, lead_market, lead_sha256, markets, failures, details, across, desk)
 
 
 def _analyze_lead(lead: GivenSeries, plan: BacktestPlan) -> tuple[Market, MarketAnalysis]:
@@ -67,20 +76,6 @@ def _analyze_lead(lead: GivenSeries, plan: BacktestPlan) -> tuple[Market, Market
         return loaded.market, analyze_market(loaded.checked, plan.model, plan.shocks_per_year)
     except VolmonError as error:
         raise type(error)(f"the lead {lead.label}: {_failure(lead.label, error).error}") from None
-
-
-def _test_series(
-    plan: BacktestPlan, lead: MarketAnalysis | None, item: tuple[GivenSeries, bool]
-) -> tuple[MarketBacktest, DailyDetail | None]:
-    series, detailed = item
-    loaded = series.load(plan.history_from)
-    analysis = analyze_market(loaded.checked, plan.model, plan.shocks_per_year, lead)
-    result, detail = backtest_market(
-        loaded.market, analysis, plan, lambda fact: words_for(fact).headline, detailed=detailed
-    )
-    if loaded.summary:
-        result = replace(result, notes=(*result.notes, f"Data: {loaded.summary}."))
-    return result, detail
 
 
 def _failure(label: str, error: VolmonError) -> Failure:
@@ -131,7 +126,7 @@ def _score_across(
     lead_analysis: MarketAnalysis | None,
     plan: BacktestPlan,
 ) -> AcrossScores | None:
-    if len(details) < len(markets):
+    if any(one.market.symbol not in details for one in markets):
         return None
     analyses = {one.market: details[one.market.symbol].analysis for one in markets}
     if lead and lead_analysis:

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from volmon import text
+from volmon.evaluation.desk import Desk, Mailing
 from volmon.evaluation.detection import RULES, Detection
 from volmon.evaluation.market import MarketBacktest
-from volmon.evaluation.verdict.wording import listed
+from volmon.report.backtest.wording import listed
+
+_ABOUT_A_YEAR = 360  # days
 
 
 def events_paragraph(markets: Sequence[MarketBacktest]) -> str:
@@ -21,10 +24,12 @@ def events_paragraph(markets: Sequence[MarketBacktest]) -> str:
     alerts = [sum(d.rules[rule].alerts for d in scored) for rule in RULES]
     events = sum(len(detection.events) for detection in scored)
     pooled = ", counting each once for each market" if len(scored) > 1 else ""
-    rivals = f"as often, a fixed percentage caught {fixed:,} and a RiskMetrics z-score {z_score:,}"
+    rivals = (
+        f"as often, a fixed size of move caught {fixed:,} and a RiskMetrics z-score {z_score:,}"
+    )
     if len(set(alerts)) > 1:
         rivals = (
-            f"as often in the long run, a fixed percentage caught {fixed:,} with "
+            f"as often in the long run, a fixed size of move caught {fixed:,} with "
             f"{text.count(alerts[1], 'alert')} and a RiskMetrics z-score {z_score:,} "
             f"with {alerts[2]:,}"
         )
@@ -41,11 +46,30 @@ def events_paragraph(markets: Sequence[MarketBacktest]) -> str:
     return " ".join(sentences)
 
 
+def desk_paragraph(desk: Desk) -> str:
+    def outcome(mailing: Mailing) -> str:
+        emails = text.count(len(mailing.days), "day")
+        if (desk.last_day - desk.first_day).days >= _ABOUT_A_YEAR:
+            emails += f" ({mailing.emails_per_year:.1f} a year)"
+        events = len(mailing.caught) + len(mailing.missed)
+        caught = f", catching {len(mailing.caught):,} of {text.count(events, 'famous event')}"
+        return emails + (caught if events else "")
+
+    waited = [name for name in desk.per_market.caught if name not in desk.caught]
+    return (
+        f"With a budget of {desk.budget:g} a year for the whole desk, shocks would have been "
+        f"mailed at once on {outcome(desk)}. Without it, that is {outcome(desk.per_market)}."
+        + (f" These would have waited for a later email: {listed(waited)}." if waited else "")
+    )
+
+
 def _shocks(detections: Sequence[Detection]) -> str:
     """With a yearly rate only where there is a year to take it over."""
     records = [detection.rules["volmon"] for detection in detections]
     shocks = text.count(sum(record.alerts for record in records), "shock")
-    if any((detection.last_day - detection.first_day).days < 360 for detection in detections):
+    if any(
+        (detection.last_day - detection.first_day).days < _ABOUT_A_YEAR for detection in detections
+    ):
         return shocks
     each = " for each market" if len(records) > 1 else ""
     return f"{shocks} ({fmean(record.alerts_per_year for record in records):.1f} a year{each})"

@@ -1,13 +1,21 @@
 """Whether volmon's forecasts scored better than the peers'."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
 from volmon import text
-from volmon.evaluation.comparison import TITLES
+from volmon.evaluation.horizons import HORIZONS, HorizonRecord
 from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.scores import Advantage
-from volmon.evaluation.verdict.wording import listed, market_names, share
+from volmon.report.backtest.wording import (
+    TITLES,
+    listed,
+    market_names,
+    on_which,
+    plural_noun,
+    share,
+)
 
 
 def log_score_paragraph(markets: Sequence[MarketBacktest]) -> str:
@@ -20,6 +28,38 @@ def other_comparisons_paragraph(markets: Sequence[MarketBacktest]) -> str:
         + _lost_by("qlike", "QLIKE", markets)
         + _lost_by("quantile_loss", "quantile loss", markets)
     )
+
+
+def term_structure_paragraph(markets: Sequence[MarketBacktest]) -> str:
+    records = [(market, record) for market in markets for record in market.term_structure]
+    if not records:
+        return ""
+    changes = {
+        days: fmean(ratios) - 1
+        for days in HORIZONS
+        if (ratios := [r.qlike / r.gjr_qlike for _, r in records if r.days == days])
+    }
+    gaps = [
+        f"{text.percent(abs(change))} {'higher' if change > 0 else 'lower'} over {days} days"
+        for days, change in changes.items()
+    ]
+    mean = "on average " if len(markets) > 1 else ""
+    opening = f"For the volatility ahead, its QLIKE beside GJR-GARCH's was {mean}{listed(gaps)}."
+    lost = [(market, record) for market, record in records if record.advantage.mean < 0]
+
+    def where(losses: Sequence[tuple[MarketBacktest, HorizonRecord]]) -> str:
+        horizons = defaultdict(list)
+        for market, record in losses:
+            horizons[on_which([market], markets)].append(str(record.days))
+        return listed([f"at {listed(days)} days{place}" for place, days in horizons.items()])
+
+    if all(record.advantage.p_value is None for _, record in lost or records):
+        doubt = " There are too few forecasts to test that."
+    elif clearly := [(market, record) for market, record in lost if record.advantage.significant]:
+        doubt = f" The loss is significant {where(clearly)}."
+    else:
+        doubt = " That may be chance." if lost else ""
+    return opening + (f" volmon lost {where(lost)}." if lost else "") + doubt
 
 
 def _accuracy_of_one(market: MarketBacktest) -> str:
@@ -54,7 +94,7 @@ def _accuracy(markets: Sequence[MarketBacktest]) -> str:
     untested = [market for market, gap in advantages if gap.p_value is None]
     level = [(m, gap) for m, gap in advantages if gap.p_value is not None and not gap.significant]
     outcomes = [
-        f"{outcome} on {share(len(some), len(markets))} markets"
+        f"{outcome} on {share(len(some), len(markets))} {plural_noun(markets)}"
         for outcome, some in (
             ("beat the best peer", won),
             ("was level with it" if won else "was level with the best peer", level),

@@ -1,0 +1,121 @@
+"""The days on which a series' forecasts are tested, and the closes that cannot be taken as read."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from volmon.analysis.daily import MarketAnalysis
+from volmon.arrays import Array
+from volmon.errors import InputError
+from volmon.evaluation.plan import BacktestPlan, Span, find_span
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A day's move against the position, and the evening before's VaR, in the series' measure."""
+
+    day: date
+    log_return: float  # minus infinity for a fall through zero, whose `loss` is a simple return
+    loss: float
+    value_at_risk_99: float
+
+
+class Oddity(StrEnum):
+    FALSE = "false"
+    DOUBTFUL = "doubtful"
+    BELOW_ZERO = "below_zero"
+
+
+@dataclass(frozen=True, slots=True)
+class OddClose:
+    day: date
+    close: float
+    oddity: Oddity
+    beyond_value_at_risk: bool  # if the close is real
+
+
+@dataclass(frozen=True, eq=False)
+class Days:
+    """The days with a real move, up to the end of the window.
+
+    `table` is those rows of the daily table. It gains each one's `row` there; its `outcome`, which
+    is known around zero too; its finite `loss`; and `limit`, the 99% VaR on the tested tail.
+    """
+
+    analysis: MarketAnalysis
+    table: pd.DataFrame
+    span: Span
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        return self.table.iloc[self.span.first_scored :]
+
+    @property
+    def judged(self) -> pd.DataFrame:
+        """The days whose alerts count."""
+        return self.table.iloc[self.span.first_alert :]
+
+    @property
+    def bars_for_peers(self) -> pd.DataFrame:
+        """As volmon learns from them, and turned over if need be so that a fall is a loss."""
+        bars = self.analysis.bars.lessons.frame.iloc[self.table["row"].to_numpy()]
+        moves = bars["log_return"].fillna(self.table["outcome"])
+        return bars.assign(log_return=-self.analysis.tail * moves)
+
+    @property
+    def odd_closes(self) -> tuple[OddClose, ...]:
+        """Among the judged days, oldest first. Only a real close is among the days themselves."""
+        judged, tail = self.judged, self.analysis.tail
+        first, last = judged.index[0].date(), judged.index[-1].date()
+        limits = self.analysis.health["value_at_risk_99"]
+        doubted = [
+            OddClose(
+                doubt.day,
+                doubt.close,
+                Oddity.FALSE if doubt.undone_on else Oddity.DOUBTFUL,
+                bool(tail * doubt.move > limits[pd.Timestamp(doubt.day)]),
+            )
+            for doubt in self.analysis.bars.doubts
+            if first <= doubt.day <= last and pd.Timestamp(doubt.day) not in judged.index
+        ]
+        fell = judged[np.isneginf(judged["outcome"])]
+        below_zero = [
+            OddClose(day.date(), close, Oddity.BELOW_ZERO, breach)
+            for day, close, breach in zip(fell.index, fell["close"], fell["breach"], strict=True)
+        ]
+        return tuple(sorted([*doubted, *below_zero], key=lambda odd: odd.day))
+
+
+def find_days(analysis: MarketAnalysis, plan: BacktestPlan) -> Days:
+    """Raises InputError if the history is too short or misses the window."""
+    bars = analysis.bars
+    outcome = bars.outcome
+    table = analysis.table.assign(
+        row=np.arange(len(outcome)),
+        outcome=outcome,
+        loss=analysis.tail * _finite(outcome, bars.frame["simple_return"].to_numpy()),
+        limit=analysis.health["value_at_risk_99"],
+    )
+    has_forecast = table["limit"].notna().to_numpy()
+    is_warming_up = ~np.logical_or.accumulate(has_forecast)
+    is_real = ~np.isnan(outcome) & (has_forecast | is_warming_up)
+    is_real[bars.false_closes] = False
+    table = table[is_real]
+    span = find_span(table["limit"], plan)
+    days = Days(analysis, table.iloc[: span.stop], span)
+    if days.scored["log_return"].isna().all():
+        raise InputError(f"no day has a log return to score {plan.window_in_words}; widen it")
+    return days
+
+
+def losses_on(days: pd.DataFrame) -> tuple[Loss, ...]:
+    """Of some rows of a `Days.table`."""
+    figures = days[["outcome", "loss", "limit"]].to_numpy().tolist()
+    return tuple(Loss(day.date(), *row) for day, row in zip(days.index, figures, strict=True))
+
+
+def _finite(outcome: Array, simple_return: Array) -> Array:
+    return np.where(np.isneginf(outcome), simple_return, outcome)
