@@ -84,6 +84,14 @@ class Config(Settings):
         """Where a message sends its reader."""
         return self.alerts.dashboard_url or (self.output_dir / "index.html").absolute()
 
+    def market(self, typed: str) -> MarketSettings:
+        """The watched market with this symbol or name, in either case."""
+        for settings in self.markets:
+            if typed.upper() in (settings.symbol.upper(), settings.market.name.upper()):
+                return settings
+        remedy = suggest(typed, (market.symbol for market in self.markets))
+        raise InputError(f"{typed!r} is not a watched market; {remedy}")
+
     def delay_of(self, market: MarketSettings) -> timedelta:
         minutes = market.delay_minutes
         return timedelta(minutes=self.delay_minutes if minutes is None else minutes)

@@ -1,6 +1,6 @@
 """Everything that one run knows, as pages and messages receive it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from volmon.analysis.daily import MarketAnalysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
+from volmon.market.supply import Supply
 from volmon.risk.exposure import Exposure
 from volmon.risk.outlook import Outlook, outlook
 
@@ -20,6 +21,7 @@ class MarketView:
     analysis: MarketAnalysis | None  # None without enough usable bars; `feed.detail` says why
     exposure: Exposure
     so_far: MarketAnalysis | None = None  # with today's unfinished bar, where that is watched
+    supply: Supply = field(default_factory=Supply)
 
     @cached_property
     def outlook(self) -> Outlook | None:

@@ -187,20 +187,6 @@ def test_prices_that_do_not_fit_the_store_fail_and_lose_nothing(desk, bars, caus
     np.testing.assert_allclose(desk.stored(), sp500()[:CALM])
 
 
-def test_an_emptied_row_does_not_take_back_a_crash(desk):
-    bars = sp500()
-    desk.save(bars)
-    desk.configure()
-    desk.run("2007-02-27")
-
-    bars.loc["2007-02-27"] = np.nan
-    desk.save(bars)
-    desk.run("2007-02-28")
-
-    assert summary(desk) == [("shock", "new", "2007-02-27")]
-    assert "2007-02-27" in desk.stored().index
-
-
 @pytest.mark.parametrize(
     ("glitch", "kinds"),
     [(1.0, ["correction", "shock"]), (1.05, ["shock", "shock"])],

@@ -23,7 +23,7 @@ def test_from_yahoo_to_the_inbox(desk, yahoo, mail):
 
     before = desk.stored()
     yahoo.fail("^GSPC", RATE_LIMITED)
-    limited = desk.run("2008-09-15")
+    limited = desk.run("2008-09-14")
     assert limited.status == 1
     assert "S&P 500 failed" in limited.err
     assert "failing" in limited.out

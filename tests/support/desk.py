@@ -10,6 +10,7 @@ import yaml
 from tests.support.mail import parse_email
 from volmon.cli import main
 from volmon.config import load_config
+from volmon.market.bars import PRICE_COLUMNS
 from volmon.sources.samples import read_sample
 from volmon.store.state import open_snapshot
 
@@ -73,7 +74,8 @@ class Desk:
 
     def stored(self, symbol="^GSPC"):
         with open_snapshot(self.folder / "state") as store:
-            return store.markets.bars(symbol)
+            bars = store.prices.bars(store.markets.record(symbol).symbol)
+        return bars[PRICE_COLUMNS].dropna(subset="close")
 
     def emails(self, folder="output"):
         paths = sorted((self.folder / folder / "alerts").glob("*.eml"))

@@ -15,6 +15,7 @@ from pydantic import PlainValidator
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Severity, Told
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
+from volmon.market.feed import FeedState
 from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView
 
@@ -47,11 +48,13 @@ class DigestSettings(Settings):
 class Worry(Enum):
     """What a digest's subject must name, the most urgent first."""
 
+    HELD = auto()
     NO_PRICE = auto()
     UNUSABLE_CLOSE = auto()
     BREACH = auto()
     CRISIS = auto()
     RED_ZONE = auto()
+    FALLBACK = auto()
 
 
 @dataclass(frozen=True)
@@ -134,8 +137,12 @@ def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
 
 
 def _concerns(subject: MarketView, after: date) -> Iterator[Concern]:
-    if not subject.feed.is_up_to_date:
+    if subject.supply.hold:
+        yield Concern(Worry.HELD, subject)
+    if not subject.feed.is_up_to_date and subject.feed.state is not FeedState.HELD:
         yield Concern(Worry.NO_PRICE, subject)
+    if subject.supply.is_from_fallback:
+        yield Concern(Worry.FALLBACK, subject)
     if (analysis := subject.analysis) is None:
         return
     recent = slice(pd.Timestamp(min(after + timedelta(days=1), analysis.last_day)), None)

@@ -26,9 +26,12 @@ def feed_facts(
     subject: MarketView, since_at: datetime, at: datetime, told: Told, *, is_silenced: bool
 ) -> list[FeedChange]:
     # A silenced alert told nobody, so it is raised again until one goes out.
-    feed, heard = subject.feed, told.heard(Kind.FEED)
+    feed = subject.feed
+    heard = [alert for alert in told.heard(Kind.FEED) if "days_late" in alert.figures]
     reported = heard[-1] if heard and heard[-1].phase is not Phase.OVER else None
-    if not feed.needs_attention:
+    if feed.state is FeedState.HELD:  # which has an alert of its own
+        phase = None
+    elif not feed.needs_attention:
         phase = Phase.OVER if reported else None
     elif reported:
         phase = Phase.ESCALATING if _has_relapsed(feed, reported) else None

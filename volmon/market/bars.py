@@ -248,8 +248,13 @@ def finished_bars(
     bars: pd.DataFrame, calendar: TradingCalendar, now: datetime, delay: timedelta
 ) -> pd.DataFrame:
     """The bars whose day closed at least `delay` before `now`."""
+    return bars[bars.index <= pd.Timestamp(last_finished_day(calendar, now, delay))]
+
+
+def last_finished_day(calendar: TradingCalendar, now: datetime, delay: timedelta) -> date:
+    """The latest day, a session or not, that closed at least `delay` before `now`."""
     cutoff = now - delay
     day = calendar.local_day(cutoff)
     while calendar.closes_at(day) > cutoff:
         day -= timedelta(days=1)
-    return bars[bars.index <= pd.Timestamp(day)]
+    return day

@@ -1,85 +1,134 @@
-"""Reconciling stored bars with the same series fetched again. All bars here have a close."""
+"""A market's stored prices: revisions that are only ever added, and the series that they make.
 
-from datetime import date, timedelta
+Stored bars are raw bars with two more columns: `split`, the ratio of a split that the feed reports
+for that day, and `from_fallback`, 1 where the market's fallback gave the prices. A row without a
+close is a day that was left empty or was withdrawn.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+from functools import reduce
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
-from volmon.arrays import Mask
-from volmon.errors import FetchError
+from volmon.market.bars import PRICE_COLUMNS, Splits, days_of
 
-# Yahoo's adjusted prices wobble in the seventh digit from one request to the next.
-_SAME_PRICE = 1e-5
-# The usual difference in daily returns between two vendors' copies of one series is far smaller.
-_SAME_SERIES = 1e-3
-# Shared days needed to tell a correction from a split, and both from another series.
-_DAYS_FOR_SCALE = 3
-_DAYS_FOR_IDENTITY = 10
-_SMALL_CORRECTION = 0.02
-_LONGEST_JOIN = timedelta(days=7)
+STORED_COLUMNS = [*PRICE_COLUMNS, "stated_return", "split", "from_fallback"]
 
 
-def continues(stored: pd.DataFrame, fresh: pd.DataFrame) -> bool:
-    """Whether the two share days, and agree on all of them."""
-    old, new = stored.align(fresh, join="inner")
-    return not old.empty and bool(_agree(old, new).all())
+def as_stored(raw: pd.DataFrame, splits: Splits | None = None) -> pd.DataFrame:
+    """Raw bars with every stored column and one row a day: its last that has a close."""
+    bars = raw.reindex(columns=STORED_COLUMNS).astype(np.float64)
+    bars = bars.where(np.isfinite(bars))
+    bars.index = pd.DatetimeIndex(bars.index, name="date").as_unit("us")
+    if not bars.index.is_unique:
+        bars = bars.sort_values("close", key=pd.Series.notna, kind="stable")
+        bars = bars[~bars.index.duplicated(keep="last")].sort_index()
+    for day, ratio in (splits or {}).items():
+        bars.loc[priced(bars).loc[pd.Timestamp(day) :].index[:1], "split"] = ratio
+    return bars
 
 
-def first_difference(stored: pd.DataFrame, bars: pd.DataFrame) -> date | None:
-    """The earliest day that was changed, added or removed."""
-    old, new = stored.align(bars, join="outer")
-    days = pd.DatetimeIndex(old.index[~_agree(old, new)])
-    return days[0].date() if len(days) else None
+def no_bars() -> pd.DataFrame:
+    return as_stored(pd.DataFrame())
 
 
-def with_stored_ranges(stored: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
-    """`fresh`, with its empty prices taken from stored bars that have the same close."""
-    old, new = stored.align(fresh, join="inner")
-    return fresh.fillna(old[_agree(old[["close"]], new[["close"]])])
+def priced(bars: pd.DataFrame) -> pd.DataFrame:
+    return bars[bars["close"].notna()]
 
 
-def merge(stored: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
-    """`fresh`, plus the stored days that it lacks, rescaled if a split or dividend moved it.
-
-    Raises FetchError rather than shorten the history, or splice on prices that may not belong.
-    """
-    if stored.empty:
-        return fresh
-    old, new = stored.align(fresh, join="inner")
-    kept = stored.drop(old.index)
-    if continues(old, new):
-        return pd.concat([kept, old, fresh.drop(old.index)]).sort_index()
-    if old.empty and not timedelta(0) < fresh.index[0] - stored.index[-1] <= _LONGEST_JOIN:
-        raise FetchError(
-            f"its prices ({_span(fresh)}) do not join the stored ones ({_span(stored)}); "
-            "it must give the days between too"
-        )
-
-    ratio = new["close"] / old["close"]
-    ratio = ratio[(ratio > 0) & (ratio < np.inf)]
-    if len(ratio) >= _DAYS_FOR_IDENTITY and ratio.pct_change().abs().median() > _SAME_SERIES:
-        if fresh.index[0] > stored.index[0]:
-            raise FetchError(
-                f"its prices are not the stored series ({_span(stored)}); check the source, "
-                "or watch it under another symbol"
-            )
-        return fresh
-    if len(ratio) >= _DAYS_FOR_SCALE:
-        # A median, so that one corrected close does not rescale its neighbours.
-        scale = ratio.rolling(_DAYS_FOR_SCALE).median().dropna()
-        kept = kept.mul(scale.reindex(kept.index, method="nearest"), axis="index")
-    elif (ratio - 1).abs().max() > _SMALL_CORRECTION:
-        raise FetchError(
-            f"its close of {ratio.index[0].date()} is far from the stored one; to tell a split "
-            f"from a correction, it must repeat at least {_DAYS_FOR_SCALE} stored days"
-        )
-    return pd.concat([kept, fresh]).sort_index()
+def overlay(bars: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """`bars`, with `rows` added or put in place of those of the same days."""
+    if rows.empty:
+        return bars
+    return pd.concat([bars[~bars.index.isin(rows.index)], rows]).sort_index()
 
 
-def _agree(old: pd.DataFrame, new: pd.DataFrame) -> Mask:
-    same = np.isclose(old.to_numpy(), new.to_numpy(), rtol=_SAME_PRICE, atol=0, equal_nan=True)
-    return np.asarray(same.all(axis=1))
+def ignoring(bars: pd.DataFrame, days: Iterable[date]) -> pd.DataFrame:
+    """`bars`, with these days emptied."""
+    ignored = np.isin(days_of(bars), np.array(list(days), "M8[D]"))
+    return bars.mul(np.where(ignored, np.nan, 1.0), axis="index") if ignored.any() else bars
 
 
-def _span(bars: pd.DataFrame) -> str:
-    return f"{bars.index[0].date()} to {bars.index[-1].date()}"
+def splits_in(bars: pd.DataFrame) -> dict[date, float]:
+    ratios = bars["split"].dropna()
+    return dict(zip(pd.DatetimeIndex(ratios.index).date, ratios.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """A factor for the prices since the rescaling before it, as after a split or dividend."""
+
+    through: date
+    factor: float
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """How one series differs from another. A restated history is a few factors, not a copy."""
+
+    rows: pd.DataFrame = field(default_factory=no_bars)
+    rescalings: tuple[Rescaling, ...] = ()  # oldest first; applied before the rows
+    replaces: bool = False  # the rows are the whole of the new series
+
+    def __bool__(self) -> bool:
+        return bool(len(self.rows) or self.rescalings)
+
+    def applied_to(self, bars: pd.DataFrame) -> pd.DataFrame:
+        if self.replaces:
+            return self.rows
+        if self.rescalings:
+            ends = np.array([each.through for each in self.rescalings], "M8[D]")
+            factors = np.array([*(each.factor for each in self.rescalings), 1.0])
+            bars = bars.copy()
+            bars[PRICE_COLUMNS] *= factors[ends.searchsorted(days_of(bars)), np.newaxis]
+        return overlay(bars, self.rows)
+
+
+class Use(StrEnum):
+    """What became of a revision, or what the user decided."""
+
+    USED = "used"
+    HELD = "held"  # its change is to the held prices, not to the series
+    ACCEPTED = "accepted"  # held prices that the user took as right
+    UNDO = "undo"  # takes back the latest revision in use; its rows are the bars that went
+
+    @property
+    def changes_series(self) -> bool:
+        return self in (Use.USED, Use.ACCEPTED)
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    use: Use
+    source: str
+    stored_at: datetime  # only ever shown: the order is that of storing, whatever the clock said
+    change: Change
+
+
+def in_use(revisions: Iterable[Revision]) -> list[Revision]:
+    """Those that make the series, oldest first."""
+    standing: list[Revision] = []
+    for revision in revisions:
+        if revision.use is Use.UNDO:
+            standing.pop()
+        elif revision.use.changes_series:
+            standing.append(revision)
+    return standing
+
+
+def series_of(revisions: Iterable[Revision]) -> pd.DataFrame:
+    """The bars after each of these changes in turn."""
+    bars = no_bars()
+    changes = (revision.change for revision in revisions)
+    for is_plain, run in groupby(changes, lambda each: not (each.replaces or each.rescalings)):
+        if is_plain:  # years of daily changes, in one step
+            rows = pd.concat([change.rows for change in run])
+            bars = overlay(bars, rows[~rows.index.duplicated(keep="last")])
+        else:
+            bars = reduce(lambda bars, change: change.applied_to(bars), run, bars)
+    return bars

@@ -46,6 +46,7 @@ class Habits:
     is_edited: bool = False  # an emptied or deleted row is someone's decision, not an accident
     rows_are_final: bool = False  # a row dated today is that day's close
     is_blank_overnight: bool = False  # a finished day may have no prices until the next open
+    is_rationed: bool = False  # it may allow only a few calls a day
     retry_interval: timedelta = timedelta(minutes=15)  # between tries, while failing or late
 
 

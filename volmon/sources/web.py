@@ -74,7 +74,7 @@ class UrlSource(Source):
     web: Web
     prefer_symbol: str | None = None
 
-    habits = Habits(retry_interval=RETRY_INTERVAL)
+    habits = Habits(is_rationed=True, retry_interval=RETRY_INTERVAL)
 
     @property
     def label(self) -> str:

@@ -17,7 +17,6 @@ from volmon.config import Config
 from volmon.errors import StorageError, VolmonError
 from volmon.market.timetable import Moment
 from volmon.sources.settings import MarketSettings
-from volmon.sources.source import Source
 from volmon.store.markets import MarketRecord
 from volmon.store.receipts import Receipts
 from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
@@ -124,7 +123,7 @@ def tick(
             due = [
                 market.symbol
                 for market in config.markets
-                if _is_due(config, market, fetch(market), store.markets.record(market.symbol), now)
+                if _is_due(config, market, fetch, store.markets.record(market.symbol), now)
             ]
             if not due and not _has_mail_due(config, store, now):
                 return None
@@ -136,9 +135,10 @@ def tick(
 
 
 def _is_due(
-    config: Config, market: MarketSettings, source: Source, record: MarketRecord, now: datetime
+    config: Config, market: MarketSettings, fetch: Fetch, record: MarketRecord, now: datetime
 ) -> bool:
-    saved_at = source.saved_at()
+    sources = [fetch(each) for each in (market, market.fallback) if each]
+    saved_at = sources[0].saved_at()
     if (
         record.fetched_at is None
         or record.fetched_at > now
@@ -151,7 +151,8 @@ def _is_due(
         return True
     waited = now - record.fetched_at
     is_behind = record.trouble_since_at or (record.judged_through or due_day) < due_day
-    if is_behind and waited >= source.habits.retry_interval:
+    # The run itself leaves alone any source that is pausing, or has had its ration.
+    if is_behind and waited >= min(source.habits.retry_interval for source in sources):
         return True
     if config.intraday_minutes and timetable.unfinished_day(now):
         return waited >= timedelta(minutes=config.intraday_minutes)
@@ -164,7 +165,7 @@ def _has_mail_due(config: Config, store: Store, now: datetime) -> bool:
         last_run.started_at if last_run else None, RETRY, now
     ):
         return True
-    return digest_due(config.alerts.digest or "off", now, Told(store.outbox.records())) is not None
+    return digest_due(config.alerts, now, now, Told(store.outbox.records())) is not None
 
 
 def _is_recent(at: datetime | None, span: timedelta, now: datetime) -> bool:

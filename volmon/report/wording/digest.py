@@ -8,11 +8,13 @@ from volmon.alerts.digest import Concern, Digest, Worry
 from volmon.report.wording.words import LONGEST_SUBJECT, Words, some_of
 
 _LABELS = {
+    Worry.HELD: "prices held",
     Worry.NO_PRICE: "no price",
     Worry.UNUSABLE_CLOSE: "unusable close",
     Worry.BREACH: "VaR breach",
     Worry.CRISIS: "in crisis",
     Worry.RED_ZONE: "red zone",
+    Worry.FALLBACK: "on its fallback",
 }
 _MOST_LISTED = 12
 

@@ -6,8 +6,9 @@ from volmon.alerts.data import DataFact
 from volmon.alerts.digest import Digest
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import FeedChange
+from volmon.alerts.holds import PricesHeld, PricesResumed, SourceChange
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
-from volmon.report.wording import conditions, data, digest, feeds, shocks
+from volmon.report.wording import conditions, data, digest, feeds, holds, shocks
 from volmon.report.wording.words import Words
 
 
@@ -29,6 +30,12 @@ def words_for(fact: Fact) -> Words:
             return data.data_words(fact)
         case FeedChange():
             return feeds.feed_change(fact)
+        case PricesHeld():
+            return holds.held(fact)
+        case PricesResumed():
+            return holds.resumed(fact)
+        case SourceChange():
+            return holds.source_change(fact)
         case Digest():
             return digest.digest(fact)
     raise TypeError(f"{type(fact).__name__} has no words")

@@ -12,12 +12,10 @@ from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
-from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus, assess_feed
 from volmon.market.timetable import Moment, Timetable
-from volmon.sources.choosing import Sources
 from volmon.view import MarketView, MonitorView
-from volmon.workflows.monitoring.watch import Watch
+from volmon.workflows.monitoring.watch import Watch, habits_of
 
 # From a bar being due until its absence makes a page stale: enough for one cron run a day.
 _STALE_AFTER = timedelta(hours=24)
@@ -53,36 +51,37 @@ def _analyze(
     config: Config, watch: Watch, lead: MarketAnalysis | None, moment: Moment
 ) -> tuple[Watch, MarketView]:
     def analyze(bars: pd.DataFrame) -> MarketAnalysis:
-        checked = check_bars(bars, watch.market.trading_calendar)
-        return analyze_market(
-            checked, config.model, config.alerts.shocks_per_year, lead, watch.settings.position.tail
-        )
+        checked, tail = watch.checked(bars), watch.settings.position.tail
+        return analyze_market(checked, config.model, config.alerts.shocks_per_year, lead, tail)
 
     analysis = so_far = None
     try:
         analysis = None if watch.bars.empty else analyze(watch.bars)
     except InputError as error:
-        if watch.bars is not watch.stored:
+        if watch.has_new_bars:
             return _analyze(config, watch.failed(str(error)), lead, moment)
         watch = watch.failed(watch.record.failure or str(error))
     if analysis and config.intraday_minutes and watch.unfinished is not None:
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
-    feed = _feed(watch, analysis, moment)
-    return watch, MarketView(watch.market, feed, analysis, watch.settings.position, so_far)
+    feed, position = _feed(watch, analysis, moment), watch.settings.position
+    return watch, MarketView(watch.market, feed, analysis, position, so_far, watch.supply)
 
 
 def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> FeedStatus:
-    failure = watch.record.failure
+    failure, supply = watch.record.failure, watch.supply
+    trouble = FeedState.HELD if supply.is_held and not supply.failure else FeedState.FAILING
     if analysis is None and not failure:
         return FeedStatus(FeedState.LATE, "not fetched yet; use `volmon run`")
     if analysis is None:
-        return FeedStatus(FeedState.FAILING, failure)
+        return FeedStatus(trouble, failure)
     timetable = watch.timetable
     if not watch.market.calendar and analysis.bars.trades_every_day:
         timetable = Timetable(get_calendar(EVERY_DAY), knows_holidays=True, delay=watch.delay)
-    priced = watch.bars["close"].dropna().index[-1]
-    is_blank = priced < watch.bars.index[-1] and Sources()(watch.settings).habits.is_blank_overnight
+    priced = watch.bars.index[-1]
+    is_blank = priced < watch.prices.bars.index[-1] and habits_of(watch.settings).is_blank_overnight
     last_day = analysis.bars.awaited or analysis.last_day
     feed = assess_feed(timetable, moment, last_day, priced.date(), is_blank=is_blank)
-    return replace(feed, state=FeedState.FAILING, detail=failure) if failure else feed
+    if supply.is_from_fallback and not feed.detail:
+        feed = replace(feed, detail=f"the latest price is from the fallback, {supply.source}")
+    return replace(feed, state=trouble, detail=failure) if failure else feed

@@ -1,26 +1,28 @@
-"""Bringing one market's bars up to date."""
+"""Bringing one market's bars up to date: from its first source, and if need be its fallback."""
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import pandas as pd
 
-from volmon.errors import FetchError, VolmonError
-from volmon.market.bars import PRICE_COLUMNS, finished_bars
-from volmon.market.revisions import continues, merge, with_stored_ranges
-from volmon.market.timetable import Moment
+from volmon.errors import FetchError, InputError, VolmonError
+from volmon.market.bars import days_of
+from volmon.market.fitting import Fit, Offer, fit
+from volmon.market.holds import Hold, find_strays
+from volmon.market.revisions import Change, Revision, Use, as_stored, priced
+from volmon.market.supply import second_opinions, standing_in
+from volmon.report.wording.holds import explain
 from volmon.sources.choosing import Sources
 from volmon.sources.settings import SourceSettings
-from volmon.sources.source import Habits, Source
+from volmon.sources.source import Reading, Source
+from volmon.workflows.monitoring.pacing import asking, refused, waits_until
 from volmon.workflows.monitoring.watch import Watch
 
 OVERLAP = timedelta(days=30)
-# No exchange's date is further ahead of UTC.
-_EARLIEST_ZONE = timedelta(hours=14)
-
 
 Fetch = Callable[[SourceSettings], Source]
 
@@ -30,59 +32,117 @@ def live_prices(cache_dir: Path | None, sleep: Callable[[float], object] = time.
     return Sources(cache_dir, sleep)
 
 
-def refresh(watch: Watch, fetch: Fetch, moment: Moment) -> Watch:
+def refresh(watch: Watch, fetch: Fetch) -> Watch:
     """The watch with new bars, or with its stored ones and the reason."""
-    watch = replace(watch, record=replace(watch.record, fetched_at=moment.seen_at, failure=""))
-    try:
-        return _with_new_bars(watch, fetch(watch.settings), moment)
-    except VolmonError as error:
-        return watch.failed(str(error))
-
-
-def _with_new_bars(watch: Watch, source: Source, moment: Moment) -> Watch:
-    stored, habits = watch.stored, source.habits
-    reading = source.read(None if stored.empty else stored.index[-1].date() - OVERLAP)
-    if not (reading.is_whole or continues(stored, _priced(reading.bars))):
-        reading = source.read()  # restated, perhaps from long before the overlap
-    watch = replace(watch, record=replace(watch.record, time_zone=reading.time_zone))
-    priced = _priced(reading.bars)
-    finished = _finished(watch, habits, priced, moment)
-    if finished.empty:
-        raise FetchError(f"the source has no closing price up to {moment.seen_at.date()}")
-    if not habits.is_edited:
-        finished = with_stored_ranges(stored, finished)
-    today = None if moment.as_of else watch.timetable.unfinished_day(moment.now)
-    is_trading = today is not None and priced.index[-1].date() == today != finished.index[-1].date()
+    watch = _ask_first(watch, fetch(watch.settings))
+    first, fallback = watch.prices.first, watch.settings.fallback
+    failure = first.failure
+    if not failure and first.hold and first.hold.stops:
+        failure = explain(first.hold, first.label, watch.market.symbol)
+    is_down = fallback is not None and bool(failure or watch.is_owed_a_bar)
+    doubts = _unchecked_doubts(watch) if fallback else []
+    if fallback and (is_down or doubts):
+        watch = _ask_fallback(watch, fetch(fallback), doubts)
+        also = watch.prices.fallback.failure
+        failure = failure and also and f"{failure}. Its fallback failed too: {also}"
+    at = watch.moment.seen_at
+    is_stood_in_for = is_down and not watch.prices.fallback.failure
+    since_at = min(first.down_since_at or at, at) if is_stood_in_for else None
     return replace(
         watch,
-        bars=merge(stored.drop(_withdrawn(watch, habits, reading.bars)), finished),
-        unfinished=priced.tail(1) if is_trading else None,
-        reading_note=reading.summary,
+        prices=replace(watch.prices, first=replace(first, down_since_at=since_at)),
+        record=replace(watch.record, fetched_at=at, failure=failure),
     )
 
 
-def _priced(bars: pd.DataFrame) -> pd.DataFrame:
-    """Rows without a close are not yet published, and must not replace a stored price."""
-    priced = bars.loc[bars["close"].notna(), PRICE_COLUMNS]
-    return priced[~priced.index.duplicated(keep="last")]
+def _ask_first(watch: Watch, source: Source) -> Watch:
+    record, moment = watch.prices.first, watch.moment
+    if until := waits_until(record, source, watch.timetable, moment):
+        note = f"to keep within its limits, {source.label} is next asked at {until:%H:%M} UTC"
+        return replace(watch, pause_note=note)
+    asked = asking(record, source, watch.timetable, moment)
+    try:
+        reading = source.read(_start(watch))
+        watch = replace(watch, record=replace(watch.record, time_zone=reading.time_zone))
+        found = _fit(watch, source, reading)
+        is_new_hold = found.hold and not found.hold.continues(record.hold)
+        if not reading.is_whole and (found.change.rescalings or is_new_hold):
+            reading = source.read()  # restated, perhaps from long before the overlap
+            found = _fit(watch, source, reading)
+    except VolmonError as error:
+        return replace(watch, prices=replace(watch.prices, first=refused(asked, record, error)))
+
+    hold = found.hold
+    prices = watch.prices.adding(Revision(Use.USED, source.label, moment.now, found.change))
+    if _cannot_settle(reading, record.hold, hold):
+        hold = record.hold
+    else:
+        prices = prices.adding(Revision(Use.HELD, source.label, moment.now, Change(found.held)))
+    watch = replace(
+        watch, prices=replace(prices, first=replace(asked, hold=hold)), reading_note=reading.summary
+    )
+    return watch if hold and hold.stops else replace(watch, unfinished=_today(watch, reading))
 
 
-def _withdrawn(watch: Watch, habits: Habits, fetched: pd.DataFrame) -> list[pd.Timestamp]:
-    """Stored days that the source has removed, as against merely failed to send."""
-    absent = watch.stored.loc[fetched.index[0] : fetched.index[-1]].index.difference(fetched.index)
-    calendar = watch.market.trading_calendar
-    # A feed drops real days now and then, so only its bars on closed days are let go.
-    return [
-        day
-        for day in absent
-        if habits.is_edited or (calendar and not calendar.is_session(day.date()))
-    ]
+def _start(watch: Watch) -> date | None:
+    firm = watch.series.firm
+    return firm.index[-1].date() - OVERLAP if len(firm) else None
 
 
-def _finished(watch: Watch, habits: Habits, bars: pd.DataFrame, moment: Moment) -> pd.DataFrame:
-    if moment.as_of:
-        bars = bars[bars.index <= pd.Timestamp(moment.as_of)]
-    if habits.rows_are_final and not watch.market.calendar:
-        # Nothing says when this market closes, so whoever wrote the row is trusted.
-        return bars[bars.index <= pd.Timestamp((moment.now + _EARLIEST_ZONE).date())]
-    return finished_bars(bars, watch.timetable.calendar, moment.now, watch.delay)
+def _fit(watch: Watch, source: Source, reading: Reading) -> Fit:
+    bars = as_stored(reading.bars, reading.splits)
+    through = watch.finished_through(is_fallback=False)
+    if priced(bars).loc[: pd.Timestamp(through)].empty:
+        raise FetchError(f"the source has no closing price up to {watch.moment.seen_at.date()}")
+    return fit(watch.series, Offer(bars, through, source.habits.is_edited, reading.is_compounded))
+
+
+def _cannot_settle(reading: Reading, earlier: Hold | None, hold: Hold | None) -> bool:
+    """Whether rows were set aside from before the reading's start, and it adds nothing to that."""
+    if reading.is_whole or earlier is None or earlier.stops:
+        return False
+    return earlier.first_day < reading.bars.index[0].date() and (
+        not hold or hold.continues(earlier)
+    )
+
+
+def _today(watch: Watch, reading: Reading) -> pd.DataFrame | None:
+    """Today's bar so far, if the market is trading."""
+    today = None if watch.moment.as_of else watch.timetable.unfinished_day(watch.moment.now)
+    if today is None or reading.is_compounded or pd.Timestamp(today) in watch.bars.index:
+        return None
+    latest = priced(as_stored(reading.bars)).tail(1)
+    return latest if latest.index[0].date() == today else None
+
+
+def _unchecked_doubts(watch: Watch) -> list[date]:
+    """The recent doubtful moves that no second source has yet spoken for or against."""
+    recent = watch.bars.tail(OVERLAP.days)
+    unchecked = recent.index[recent["stated_return"].isna() & recent["from_fallback"].isna()]
+    with suppress(InputError):  # the analysis meets it too, and tells of it
+        doubts = watch.checked(watch.bars).doubts if len(unchecked) else ()
+        return [d.day for d in doubts if pd.Timestamp(d.day) in unchecked and not d.undone_on]
+    return []
+
+
+def _ask_fallback(watch: Watch, source: Source, doubts: list[date]) -> Watch:
+    record, moment = watch.prices.fallback, watch.moment
+    if waits_until(record, source, watch.timetable, moment):
+        return watch
+    asked = asking(record, source, watch.timetable, moment)
+    prices = replace(watch.prices, fallback=asked)
+    through = watch.finished_through(is_fallback=True)
+    try:
+        bars = priced(as_stored(source.read(_start(watch)).bars))
+        bars = bars[~find_strays(days_of(bars), [through])].loc[: pd.Timestamp(through)]
+        owed = standing_in(watch.series, bars) if len(bars) else None
+        if owed is None:
+            raise FetchError(
+                f"the prices from {source.label} do not agree with the stored ones; "
+                "check that it is the same market"
+            )
+    except VolmonError as error:
+        return replace(watch, prices=replace(prices, fallback=refused(asked, record, error)))
+    for change in (second_opinions(watch.series, bars, doubts), owed):
+        prices = prices.adding(Revision(Use.USED, source.label, moment.now, change))
+    return replace(watch, prices=prices)

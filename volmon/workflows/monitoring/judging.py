@@ -11,6 +11,7 @@ from volmon.alerts.digest import digest, digest_due
 from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import feed_facts
+from volmon.alerts.holds import supply_facts
 from volmon.alerts.judged import Judged
 from volmon.alerts.message import Silence
 from volmon.alerts.untold import untold_facts
@@ -47,6 +48,7 @@ def judge(
         since_at = min(watch.record.trouble_since_at or at, at)
         is_silenced = any(silence.covers(symbol) for silence in silences)
         facts += feed_facts(market, since_at, at, told.about(symbol), is_silenced=is_silenced)
+        facts += supply_facts(market, at, told.about(symbol), is_silenced=is_silenced)
         records.append(_record(watch, since_at if market.feed.needs_attention else None))
         if watch.record.trouble_since_at:
             first_due[symbol] = watch.timetable.due_day(Moment(since_at))

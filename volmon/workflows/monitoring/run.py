@@ -8,7 +8,6 @@ from volmon.alerts.message import Message
 from volmon.config import Config
 from volmon.delivery.channel import Channel
 from volmon.errors import StorageError
-from volmon.market.revisions import first_difference
 from volmon.market.timetable import Moment
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.email.compose import compose
@@ -49,7 +48,7 @@ def monitor(
     """Fetch, check, analyse, commit, deliver, draw. With `only`, fetch just those symbols."""
     watches = load_watches(config, store, moment)
     watches = [
-        refresh(watch, fetch, moment) if only is None or watch.market.symbol in only else watch
+        refresh(watch, fetch) if only is None or watch.market.symbol in only else watch
         for watch in watches
     ]
     watches, view = analyze_all(config, watches, moment)
@@ -64,8 +63,7 @@ def monitor(
     with store.transaction():
         for watch, record in zip(watches, judgement.records, strict=True):
             store.markets.save_record(record)
-            if changed_from := first_difference(watch.stored, watch.bars):
-                store.markets.save_bars(record.symbol, watch.bars, changed_from)
+            store.prices.save(record.symbol, watch.prices)
         for symbol, judged in judgement.judged.items():
             store.judged.save(symbol, judged)
         for fact, silence in judgement.silenced:
@@ -103,13 +101,13 @@ def _problems(
 
 def _notes(watches: Sequence[Watch], view: MonitorView) -> tuple[str, ...]:
     """Only with new bars, and only of those: `volmon check` has the rest."""
-    return tuple(
-        f"{watch.market.name}: {note}"
-        for watch, market in zip(watches, view.markets, strict=True)
-        if market.analysis and first_difference(watch.stored, watch.bars)
-        for note in (
-            watch.reading_note,
-            market.analysis.bars.summary_since(watch.record.judged_through),
-        )
-        if note
-    )
+    notes = []
+    for watch, market in zip(watches, view.markets, strict=True):
+        own = [watch.pause_note]
+        if market.analysis and watch.has_new_bars:
+            own += [
+                watch.reading_note,
+                market.analysis.bars.summary_since(watch.record.judged_through),
+            ]
+        notes += [f"{watch.market.name}: {note}" for note in own if note]
+    return tuple(notes)

@@ -1,19 +1,31 @@
 """One watched market through a run: its settings, what the store knows, and its bars."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
 
 from volmon.config import Config
 from volmon.errors import InputError
+from volmon.market.bars import CheckedBars, last_finished_day
 from volmon.market.calendars import weekday_calendar
+from volmon.market.checks import check_bars
+from volmon.market.fitting import StoredSeries
 from volmon.market.identity import Market
+from volmon.market.revisions import Use, ignoring, priced, splits_in
+from volmon.market.supply import Supply
 from volmon.market.timetable import Moment, Timetable
-from volmon.sources.settings import MarketSettings
+from volmon.sources.choosing import Sources
+from volmon.sources.settings import MarketSettings, SourceSettings
+from volmon.sources.source import Habits
 from volmon.store.markets import MarketRecord
+from volmon.store.prices import MarketPrices
 from volmon.store.state import Store
+
+# No exchange's date is further ahead of UTC.
+_EARLIEST_ZONE = timedelta(hours=14)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,20 +33,97 @@ class Watch:
     settings: MarketSettings
     market: Market
     record: MarketRecord
-    stored: pd.DataFrame  # the finished bars before this run
-    bars: pd.DataFrame  # and after its fetch
+    stored: pd.DataFrame  # the series before this run
+    prices: MarketPrices  # and after its fetch
     delay: timedelta
+    moment: Moment
     unfinished: pd.DataFrame | None = None  # today's bar so far: never stored or learned from
     reading_note: str = ""
+    pause_note: str = ""  # why its source was not asked
 
     @property
     def timetable(self) -> Timetable:
         return timetable_of(self.market, self.record, self.delay)
 
+    @cached_property
+    def series(self) -> StoredSeries:
+        return stored_series(self.settings, self.prices)
+
+    @cached_property
+    def bars(self) -> pd.DataFrame:
+        """Those to analyse, up to the last close."""
+        bars = ignoring(self.prices.bars, self.settings.ignore)
+        days = priced(bars).index
+        is_fallback = bool(priced(bars)["from_fallback"].tail(1).any())
+        through = self.finished_through(is_fallback=is_fallback)
+        # A bar that cannot be finished yet was stored by a fast clock. Several mean a slow one now.
+        if (days > pd.Timestamp(through)).sum() == 1:
+            days = days[:-1]
+        return bars.loc[days[0] : days[-1]] if len(days) else bars[:0]
+
+    @property
+    def has_new_bars(self) -> bool:
+        return self.prices.bars is not self.stored
+
+    @property
+    def is_owed_a_bar(self) -> bool:
+        """Whether the first source has yet to give a new close for the latest day that is due."""
+        firm = self.series.firm
+        return firm.empty or firm.index[-1].date() < self.timetable.due_day(self.moment)
+
+    @property
+    def supply(self) -> Supply:
+        first, days = self.prices.first, pd.DatetimeIndex(self.bars.index)
+        return Supply(
+            first.label,
+            self.prices.fallback.label,
+            frozenset(days[self.bars["from_fallback"].notna()].date),
+            days[-1].date() if len(days) else None,
+            first.hold,
+            first.failure,
+            first.down_since_at,
+        )
+
+    def finished_through(self, *, is_fallback: bool) -> date:
+        """The latest day for which one of its sources can have a finished bar."""
+        source: SourceSettings = (is_fallback and self.settings.fallback) or self.settings
+        now, calendar = self.moment.now, self.timetable.calendar
+        if habits_of(source).rows_are_final and not self.market.calendar:
+            # Nothing says when this market closes, so whoever wrote the row is trusted.
+            day = (now + _EARLIEST_ZONE).date()
+        else:
+            minutes = source.delay_minutes
+            delay = self.delay if minutes is None else timedelta(minutes=minutes)
+            day = last_finished_day(calendar, now, delay)
+        return min(day, self.moment.as_of or day)
+
+    def checked(self, bars: pd.DataFrame) -> CheckedBars:
+        splits = splits_in(bars) | self.settings.known_splits
+        calendar, is_stated = self.market.trading_calendar, self.settings.kind is not None
+        return check_bars(bars, calendar, self.market.kind, splits, is_kind_stated=is_stated)
+
     def failed(self, reason: str) -> Self:
         """Back on its stored bars."""
+        held = tuple(each for each in self.prices.unsaved if each.use is Use.HELD)
+        prices = replace(self.prices, bars=self.stored, unsaved=held)
         record = replace(self.record, failure=reason)
-        return replace(self, bars=self.stored, unfinished=None, record=record)
+        return replace(self, prices=prices, unfinished=None, record=record)
+
+
+def habits_of(source: SourceSettings) -> Habits:
+    return Sources()(source).habits
+
+
+def stored_series(settings: MarketSettings, prices: MarketPrices) -> StoredSeries:
+    market = settings.market
+    return StoredSeries(
+        prices.bars,
+        market.kind,
+        market.trading_calendar,
+        settings.ignore,
+        list(settings.known_splits),
+        prices.undone,
+    )
 
 
 def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:
@@ -42,10 +131,11 @@ def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:
         Watch(
             settings,
             settings.market,
-            store.markets.record(settings.symbol),
-            stored := store.markets.bars(settings.symbol),
-            stored,
+            record := store.markets.record(settings.symbol),
+            (prices := store.prices.load(record.symbol)).bars,
+            prices,
             config.delay_of(settings),
+            moment,
         )
         for settings in config.markets
     ]

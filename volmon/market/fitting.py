@@ -1,0 +1,280 @@
+"""What a source's answer changes in the stored series, and what of it must be held.
+
+A day that the source leaves out changes nothing. Whatever does not fit is set aside and treated as
+left out, so that one bad row cannot stop a market or hide a crash. If nothing fits, all is held.
+"""
+
+from calendar import SATURDAY
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from volmon.arrays import Mask
+from volmon.market.agreement import (
+    DAYS_FOR_SCALE,
+    Overlap,
+    differing,
+    firm_closes,
+    rounding_of,
+    same_prices,
+)
+from volmon.market.bars import days_of
+from volmon.market.calendars import TradingCalendar, weekday_calendar
+from volmon.market.chaining import chain_returns
+from volmon.market.holds import (
+    Cause,
+    Hold,
+    factor_between,
+    find_added_jump,
+    find_bad_join,
+    find_spikes,
+    find_strays,
+)
+from volmon.market.kinds import SeriesKind
+from volmon.market.revisions import Change, ignoring, no_bars, overlay, priced
+from volmon.market.trailing import MONTH
+
+_RANGE = ["open", "high", "low"]
+_LONG_AGO = timedelta(days=60)
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """A source's answer, as stored bars."""
+
+    bars: pd.DataFrame
+    finished_through: date  # later rows are not yet to be used
+    is_edited: bool = False  # an emptied price is someone's decision
+    is_compounded: bool = False  # an index made from returns
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    change: Change = field(default_factory=Change)
+    hold: Hold | None = None
+    held: pd.DataFrame = field(default_factory=no_bars)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSeries:
+    """The bars in use, with what the user has said about them."""
+
+    bars: pd.DataFrame
+    kind: SeriesKind = SeriesKind.PRICE
+    calendar: TradingCalendar | None = None
+    ignored: Sequence[date] = ()
+    split_days: Sequence[date] = ()
+    undone: Sequence[pd.DataFrame] = ()  # the bars that each undo took out of use
+
+    @cached_property
+    def firm(self) -> "pd.Series[float]":
+        return firm_closes(ignoring(self.bars, self.ignored))
+
+    def overlap(self, bars: pd.DataFrame) -> Overlap:
+        return Overlap.of(self.firm, bars["close"], self.kind)
+
+    def bad_join(self, bars: pd.DataFrame) -> Hold | None:
+        stored, bars = (priced(ignoring(each, self.ignored)) for each in (self.bars, bars))
+        if stored.empty or bars.empty:
+            return None
+        hold = find_bad_join(stored, bars, self.kind, self.calendar or weekday_calendar())
+        is_split = hold and hold.cause is Cause.LEAP and hold.first_day in self.split_days
+        return None if is_split else hold
+
+    def is_closed(self, days: pd.Index) -> Mask:
+        """Whether the market is known not to have traded on each day."""
+        if self.calendar and self.calendar.trusted:
+            first, last = self.calendar.trusted
+            dates = pd.DatetimeIndex(days).date
+            return np.array(
+                [first <= day <= last and not self.calendar.is_session(day) for day in dates], bool
+            )
+        has_weekends = (pd.DatetimeIndex(self.bars.index).day_of_week >= SATURDAY).mean() > 0.05
+        return np.asarray((pd.DatetimeIndex(days).day_of_week >= SATURDAY) & ~has_weekends)
+
+
+def fit(series: StoredSeries, offer: Offer) -> Fit:
+    bars, strays = _usable(series, offer)
+    found = _fit_bars(series, offer, bars)
+    if not (found.hold and found.hold.stops):
+        found = _without_undone(series, offer, bars, found)
+    if found.hold and found.hold.stops and series.firm.empty and not series.undone:
+        return Fit(Change(bars, replaces=True))  # only a fallback has given prices so far
+    if found.hold or strays.empty:
+        return found
+    return _setting_aside(found, Cause.STRAY, strays)
+
+
+def change_to(series: StoredSeries, bars: pd.DataFrame, *, is_edited: bool = False) -> Change:
+    """The least change that makes the stored series agree with `bars`, whether or not they fit."""
+    rounding = rounding_of(bars)
+    rescalings = series.overlap(bars).rescalings(rounding)
+    stored = Change(rescalings=rescalings).applied_to(series.bars)
+    rows = differing(stored, _completed(stored, bars, rounding, is_edited), rounding)
+    return Change(rows, rescalings)
+
+
+def accepting(series: StoredSeries, hold: Hold, held: pd.DataFrame) -> Change:
+    """The change that takes held prices as right. Another series replaces the stored one."""
+    overlap = series.overlap(held)
+    is_foreign = len(overlap) >= DAYS_FOR_SCALE and not (overlap.is_level or overlap.is_same_series)
+    if is_foreign and hold.cause in (Cause.OTHER_SERIES, Cause.UNDONE):
+        return Change(held, replaces=True)
+    if not hold.stops:  # the later days were used, and must stay as they are
+        held = overlay(series.bars.loc[held.index[0] :], held)
+    return change_to(series, held)
+
+
+def _usable(series: StoredSeries, offer: Offer) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The finished bars, and apart from them those whose dates look mistyped."""
+    rows, stored = offer.bars, series.bars
+    if len(rows) > 1 and len(series.firm) and rows.index[-1] < series.firm.index[-1]:
+        # An old or cut-off copy, whose last row may be cut off too, or saved before the close.
+        rows = rows.drop(rows.index[-1:].intersection(series.firm.index))
+    if not offer.is_edited:
+        rows = rows[rows["close"].notna() | ~rows.index.isin(priced(stored).index)]
+    dated = priced(rows).iloc[int(offer.is_compounded) :]
+    present = [offer.finished_through, *days_of(stored)[-1:].tolist()]
+    odd_days = dated.index[find_strays(days_of(dated), present)]
+
+    def bars_without(days: pd.Index) -> pd.DataFrame:
+        if offer.is_compounded:
+            return chain_returns(stored, rows, days, series.ignored)
+        return rows.drop(days)
+
+    bars = bars_without(odd_days[:0])
+    odd_days = odd_days.union(_inserted_spikes(series, bars))
+    strays = differing(stored, bars[bars.index.isin(odd_days)], rounding_of(bars))
+    if len(strays):
+        bars = bars_without(strays.index)
+    bars = bars.loc[: pd.Timestamp(offer.finished_through)]
+    first_days = [each.index[0] for each in (stored, priced(bars)) if len(each)]
+    bars = bars.loc[min(first_days) :] if first_days else no_bars()
+    return bars, priced(ignoring(strays, series.ignored))
+
+
+def _inserted_spikes(series: StoredSeries, bars: pd.DataFrame) -> pd.Index:
+    """A mistyped year among a long file's other rows: on a closed day, or on a gap of long ago."""
+    stored = series.bars.index
+    if stored.empty:
+        return stored
+    added = priced(bars).loc[stored[0] :].index.difference(stored)
+    odd = added[series.is_closed(added) | (added < stored[-1] - _LONG_AGO)]
+    return pd.Index(odd.intersection(find_spikes(bars, series.kind)) if len(odd) else odd)
+
+
+def _fit_bars(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Fit:
+    if hold := _misfit(series, offer, bars):
+        return Fit(hold=hold, held=bars)
+    emptied = bars[bars["close"].isna() & bars.index.isin(series.firm.index)]
+    if len(emptied) > MONTH:
+        rest = _fit_bars(series, offer, bars.drop(emptied.index))
+        return rest if rest.hold else _setting_aside(rest, Cause.EMPTIED, emptied)
+
+    change = change_to(series, _with_closed_days_emptied(series, bars), is_edited=offer.is_edited)
+    jump_day = _added_jump(series, change)
+    if jump_day is None:
+        return Fit(change)
+    restated = ignoring(change.applied_to(series.bars), series.ignored)["close"]
+    factor = _factor_of_jump(series, restated, jump_day)
+    later = bars.loc[jump_day:]
+    if len(later) < len(bars) and (not len(shared := series.overlap(later)) or shared.is_level):
+        rest = _fit_bars(series, offer, later)
+        if not rest.hold:
+            earlier = priced(ignoring(bars.drop(later.index), series.ignored))
+            held = differing(rest.change.applied_to(series.bars), earlier, rounding_of(bars))
+            # Some unchanged days go with them, to show `accept` where the restatement ends.
+            start = max(earlier.index.searchsorted(held.index[0]) - DAYS_FOR_SCALE, 0)
+            return Fit(rest.change, Hold.of(Cause.JUMP, held, False, factor), earlier.iloc[start:])
+    return Fit(hold=Hold.of(Cause.JUMP, bars, stops=True, factor=factor), held=bars)
+
+
+def _misfit(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Hold | None:
+    """Why none of the bars can be used, if they are another series or do not join."""
+    overlap = series.overlap(bars.loc[: offer.bars.index[-1]])
+    if offer.is_compounded:
+        # Returns are chained on at the stored level, so only their moves can tell.
+        if len(overlap) <= DAYS_FOR_SCALE:
+            hold = series.bad_join(bars)
+            return hold if hold and hold.cause is Cause.HOLE else None
+        is_same = overlap.moves_alike or overlap.moves_exactly
+    elif len(overlap) < DAYS_FOR_SCALE:
+        return series.bad_join(bars)
+    else:
+        is_same = overlap.is_same_series
+    if is_same:
+        return None
+    factor = factor_between(overlap.old[-1], overlap.new[-1], series.kind)
+    return Hold.of(Cause.OTHER_SERIES, priced(bars), stops=True, factor=factor)
+
+
+def _with_closed_days_emptied(series: StoredSeries, bars: pd.DataFrame) -> pd.DataFrame:
+    """A bar on a day when the market was closed stands only while its source still sends it."""
+    if bars.empty:
+        return bars
+    absent = priced(series.bars.loc[bars.index[0] : bars.index[-1]]).index.difference(bars.index)
+    return bars.reindex(bars.index.union(absent[series.is_closed(absent)]))
+
+
+def _completed(
+    stored: pd.DataFrame, bars: pd.DataFrame, rounding: float, is_edited: bool
+) -> pd.DataFrame:
+    """`bars`, keeping what is stored of a day where the source has merely lost it."""
+    old, bars = stored.reindex(bars.index), bars.copy()
+    bars.loc[bars["close"].isna()] = np.nan
+    is_same = same_prices(old["close"].to_numpy(), bars["close"].to_numpy(), rounding)
+    has_range = (bars["high"] > bars["low"]) & (bars["low"] != 0)
+    kept = ["stated_return", "split"]
+    if not (is_edited and has_range.any()):
+        lost = is_same & ~has_range & (old["high"] > old["low"])
+        bars.loc[lost, _RANGE] = old.loc[lost, _RANGE]
+        kept += _RANGE
+    bars[kept] = bars[kept].fillna(old.loc[is_same, kept])
+    # A source that is still stale or empty has not come back.
+    is_missing = bars["close"].isna() | ((bars["close"].ffill().diff() == 0) & ~is_same)
+    return bars[~(old["from_fallback"].notna() & is_missing)]
+
+
+def _added_jump(series: StoredSeries, change: Change) -> pd.Timestamp | None:
+    if series.firm.empty or not (
+        change.rescalings or change.rows.index.isin(series.firm.index).any()
+    ):
+        return None
+    restated = ignoring(change.applied_to(series.bars), series.ignored)["close"]
+    # A day that was empty all along lies between two closes that can still be compared.
+    restated = restated[restated.notna() | restated.index.isin(series.firm.index)]
+    return find_added_jump(series.firm, restated, series.kind)
+
+
+def _factor_of_jump(
+    series: StoredSeries, restated: "pd.Series[float]", jump_day: pd.Timestamp
+) -> float | None:
+    """By how much the close on the more changed side of a jump was restated."""
+    at = int(series.firm.index.searchsorted(jump_day))
+    sides = Overlap.of(series.firm.iloc[at - 1 : at + 1], restated, series.kind)
+    side = np.abs(sides.shift).argmax()
+    return factor_between(sides.old[side], sides.new[side], series.kind)
+
+
+def _without_undone(series: StoredSeries, offer: Offer, bars: pd.DataFrame, found: Fit) -> Fit:
+    """An undo holds for as long as the source offers just what was undone."""
+    for undone in series.undone:
+        gone = differing(series.bars, undone, rounding_of(bars))
+        again = bars[bars.index.isin(gone.index)]
+        offered, refused = again["close"].to_numpy(), gone["close"][again.index].to_numpy()
+        is_changed = again.index.isin(found.change.rows.index) | bool(found.change.rescalings)
+        if not (is_changed.any() and same_prices(refused, offered, rounding_of(bars)).all()):
+            continue
+        rest = _fit_bars(series, offer, bars.drop(again.index))
+        if series.bars.empty or (rest.hold and rest.hold.stops):
+            return Fit(hold=Hold.of(Cause.UNDONE, bars, stops=True), held=bars)
+        bars, found = bars.drop(again.index), _setting_aside(rest, Cause.UNDONE, again)
+    return found
+
+
+def _setting_aside(rest: Fit, cause: Cause, rows: pd.DataFrame) -> Fit:
+    return Fit(rest.change, Hold.of(cause, rows, stops=False), rows)

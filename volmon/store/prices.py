@@ -1,0 +1,161 @@
+"""Each market's revisions, the series that they make, and how its sources last answered."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from volmon.market.agreement import change_of_held
+from volmon.market.bars import days_of
+from volmon.market.holds import Hold
+from volmon.market.revisions import STORED_COLUMNS, Change, Rescaling, Revision, Use, series_of
+
+_BAR = np.dtype([("day", "M8[D]"), *((name, "f8") for name in STORED_COLUMNS)])
+_COLUMNS = ", ".join(["day", *STORED_COLUMNS])
+_PLACES = ", ".join("?" * (2 + len(STORED_COLUMNS)))
+
+
+@dataclass(frozen=True)
+class SourceRecord:
+    """How one of a market's sources last answered."""
+
+    label: str = ""
+    asked_at: datetime | None = None
+    as_of: date | None = None  # of the run that asked
+    tries: int = 0  # since the latest bar fell due
+    pause: timedelta = timedelta(0)  # after `asked_at`, where the service asked for one
+    failure: str = ""
+    hold: Hold | None = None
+    down_since_at: datetime | None = None  # set while a fallback answers in its place
+
+
+@dataclass(frozen=True, eq=False)
+class MarketPrices:
+    bars: pd.DataFrame  # the series that the revisions make
+    undone: Sequence[pd.DataFrame]
+    first: SourceRecord
+    fallback: SourceRecord
+    unsaved: tuple[Revision, ...] = ()  # a held one has all the held rows
+
+    def adding(self, revision: Revision) -> Self:
+        if not revision.change:
+            return self
+        bars = self.bars if revision.use is Use.HELD else revision.change.applied_to(self.bars)
+        return replace(self, bars=bars, unsaved=(*self.unsaved, revision))
+
+
+_RECORD = TypeAdapter(SourceRecord)
+
+
+class Prices:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def load(self, symbol: str) -> MarketPrices:
+        undos = self._revisions("symbol = ? AND use = ?", symbol, Use.UNDO)
+        return MarketPrices(
+            self.bars(symbol),
+            [undo.change.rows for undo in undos],
+            self._record(symbol, is_fallback=False),
+            self._record(symbol, is_fallback=True),
+        )
+
+    def bars(self, symbol: str) -> pd.DataFrame:
+        return self._frame(f"SELECT {_COLUMNS} FROM bars WHERE symbol = ? ORDER BY day", symbol)
+
+    def revisions(self, symbol: str) -> list[Revision]:
+        """Oldest first."""
+        return self._revisions("symbol = ?", symbol)
+
+    def held(self, symbol: str) -> pd.DataFrame:
+        """The rows that were last held or undone, whether or not the source still sends them."""
+        aside = "symbol = ?1 AND use IN (?2, ?3)"
+        start = f"SELECT coalesce(max(number), 0) FROM revisions WHERE {aside} AND replaces"
+        return series_of(
+            self._revisions(f"{aside} AND number >= ({start})", symbol, Use.HELD, Use.UNDO)
+        )
+
+    def save(self, symbol: str, prices: MarketPrices) -> None:
+        for revision in prices.unsaved:
+            self._add(symbol, revision, prices.first.hold)
+        changes = [each for each in prices.unsaved if each.use is not Use.HELD]
+        if any(each.change.replaces or each.change.rescalings for each in changes):
+            self._database.execute("DELETE FROM bars WHERE symbol = ?", [symbol])
+            self._write("bars", symbol, prices.bars)
+        else:
+            for revision in changes:
+                self._write("bars", symbol, revision.change.rows)
+        for is_fallback, record in enumerate([prices.first, prices.fallback]):
+            self._database.execute(
+                "REPLACE INTO sources VALUES (?, ?, ?)",
+                [symbol, is_fallback, _RECORD.dump_json(record).decode()],
+            )
+
+    def _add(self, symbol: str, revision: Revision, hold: Hold | None) -> None:
+        change = revision.change
+        if revision.use is Use.HELD and hold:
+            before = self._record(symbol, is_fallback=False).hold
+            may_grow = hold.stops and hold.continues(before)
+            change = change_of_held(self.held(symbol), change.rows, may_grow=may_grow)
+            if not change:
+                return
+        rescalings = [[each.through.isoformat(), each.factor] for each in change.rescalings]
+        stored_at = revision.stored_at.isoformat()
+        number = self._database.execute(
+            "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            [
+                symbol,
+                revision.use,
+                revision.source,
+                stored_at,
+                change.replaces,
+                json.dumps(rescalings),
+            ],
+        ).lastrowid
+        self._write("revised_bars", number, change.rows)
+
+    def _record(self, symbol: str, *, is_fallback: bool) -> SourceRecord:
+        row = self._database.execute(
+            "SELECT record FROM sources WHERE symbol = ? AND is_fallback = ?", [symbol, is_fallback]
+        ).fetchone()
+        return _RECORD.validate_json(row["record"]) if row else SourceRecord()
+
+    def _revisions(self, condition: str, *values: str) -> list[Revision]:
+        query = f"SELECT * FROM revisions WHERE {condition} ORDER BY number"
+        rows_of = f"SELECT {_COLUMNS} FROM revised_bars WHERE revision = ? ORDER BY day"
+        return [
+            Revision(
+                Use(row["use"]),
+                row["source"],
+                datetime.fromisoformat(row["stored_at"]),
+                Change(
+                    self._frame(rows_of, row["number"]),
+                    tuple(
+                        Rescaling(date.fromisoformat(through), factor)
+                        for through, factor in json.loads(row["rescalings"])
+                    ),
+                    bool(row["replaces"]),
+                ),
+            )
+            for row in self._database.execute(query, values).fetchall()
+        ]
+
+    def _frame(self, query: str, key: str | int) -> pd.DataFrame:
+        cursor = self._database.cursor()
+        cursor.row_factory = None
+        rows = np.fromiter(cursor.execute(query, [key]), _BAR)  # NULL becomes NaN
+        days = pd.DatetimeIndex(rows["day"].astype("M8[us]"), name="date")
+        return pd.DataFrame({name: rows[name] for name in STORED_COLUMNS}, days)
+
+    def _write(self, table: str, key: str | int | None, bars: pd.DataFrame) -> None:
+        days, values = days_of(bars).astype(str).tolist(), bars[STORED_COLUMNS].to_numpy().tolist()
+        self._database.executemany(
+            f"REPLACE INTO {table} VALUES ({_PLACES})",  # SQLite stores NaN as NULL
+            ((key, day, *row) for day, row in zip(days, values, strict=True)),
+        )
