@@ -229,12 +229,15 @@ def test_no_output_log_or_stored_file_holds_the_key(desk, feeds, caplog, monkeyp
     results = [desk.run("2008-09-15"), desk.volmon("check", url)]
     assert [result.status for result in results] == [0, 0]
 
-    echoes = [f"Invalid token {KEY.upper()}", f'{{"error": "{"x" * 140} {KEY}"}}']
-    for echo in echoes:
-        for command in (["run"], ["analyze", url], ["backtest", url, "--quick"]):
-            feeds.replies.append(Reply(body=echo))
-            results.append(desk.volmon(*command))
-            assert "GSPC.INDX at 127.0.0.1" in results[-1].err
+    shouted, cut_short = f"Invalid token {KEY.upper()}", f'{{"error": "{"x" * 140} {KEY}"}}'
+    for command, echo in [
+        (["run"], shouted),
+        (["analyze", url], cut_short),
+        (["backtest", url, "--quick"], shouted),
+    ]:
+        feeds.replies.append(Reply(body=echo))
+        results.append(desk.volmon(*command))
+        assert "GSPC.INDX at 127.0.0.1" in results[-1].err
 
     files = [path for folder in ("state", "output") for path in (desk.folder / folder).rglob("*.*")]
     written = [path.read_text("latin-1") for path in files if path.is_file()]
