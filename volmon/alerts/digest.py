@@ -13,6 +13,7 @@ import pandas as pd
 from pydantic import PlainValidator
 
 from volmon.alerts.alert import Alert, AlertRecord, Kind, Severity, Told
+from volmon.alerts.data import is_fall_through_zero
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
 from volmon.market.feed import FeedState
@@ -119,7 +120,7 @@ def digest(
         day=day,
         topic=told.next_topic(day, Kind.DIGEST),
         frequency=frequency,
-        shocks=list(verdicts.values()).count(Kind.SHOCK),
+        shocks=list(verdicts.values()).count(Kind.SHOCK) + sum(map(is_fall_through_zero, news)),
         concerns=[concern for subject in view.subjects for concern in _concerns(subject, after)],
         earlier=earlier,
         silences=silences,

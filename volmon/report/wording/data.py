@@ -45,7 +45,7 @@ def _doubtful(fact: DoubtfulMove) -> Words:
     else:
         remedy = f"If the close is false, correct it at the source or add `ignore: [{doubt.day}]`."
     return Words(
-        f"Data alert: {name} {what} on {doubt.day} is {doubt.otherwise} or {real}",
+        f"Data alert: {name} {what} on {doubt.day} is either {doubt.otherwise} or {real}",
         [
             f"{_closes(fact)} {_CAUSES.get(doubt.fault, '')}".strip(),
             *_in_money(fact.subject, _simple_return(fact), "If real, that is"),
@@ -81,6 +81,8 @@ def _false(fact: DoubtfulMove) -> Words:
             f"The move was undone on {doubt.undone_on}. The return from it is no shock, "
             "and forecasts forget both moves."
         )
+        if doubt.fault is not Fault.UNDONE:
+            why += " That day's move is measured from the last good close."
     remedy = f"If it was real, add `real_moves: [{doubt.day}]` to this market in the config."
     return Words(headline, [_closes(fact), why, remedy], f"{name} false move")
 
