@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 from volmon import text
@@ -12,7 +12,7 @@ from volmon.alerts.episodes import thread_of
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import CHART_ID, Message, message_id
 from volmon.alerts.shocks import ClosingShock
-from volmon.report.email.table import Row, caveats, most_urgent_first, row_of
+from volmon.report.email.table import caveats, most_urgent_first, row_of
 from volmon.report.templating import render
 from volmon.report.wording import across
 from volmon.report.wording.facts import words_for
@@ -74,7 +74,7 @@ def compose(
     waited = [_Item(fact, words_for(fact)) for fact in kept]
     thread = thread_of(facts, told)
     subjects = most_urgent_first(view, {fact.symbol for fact in facts})
-    rows = [row_of(subject) for subject in subjects[: _ROOMS[0].rows]]
+    rows = {each.market.symbol: row_of(each) for each in subjects[: _ROOMS[0].rows]}
     notes = [*across.episode_lines(thread, view), *across.implied_lines(view)]
     if isinstance(lead.fact, ClosingShock):
         notes = [*across.company_lines(lead.fact, view), *notes]
@@ -95,7 +95,10 @@ def compose(
     }
     all_caveats = caveats(subjects, view)
     for room in _ROOMS:
-        values = shared | _body(others, waited, rows, len(subjects), room)
+        values = shared | _body(others, waited, room)
+        shown = list(rows)[: room.rows]
+        table = [rows[each.market.symbol] for each in view.subjects if each.market.symbol in shown]
+        values |= {"rows": table, "more_rows": len(subjects) - len(table)}
         values |= {"across": notes[: room.notes], "caveats": all_caveats[: room.notes]}
         plain, html = (render(f"message/email.{end}", **values) for end in ("txt", "html"))
         is_brief = len(plain.split()) <= max(_MOST_WORDS, _WORDS_A_MARKET * len(subjects))
@@ -115,9 +118,7 @@ def compose(
     )
 
 
-def _body(
-    others: Sequence[_Item], waited: Sequence[_Item], rows: Sequence[Row], total: int, room: _Room
-) -> dict[str, object]:
+def _body(others: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict[str, object]:
     current = [item for item in others if not item.fact.is_past]
     in_full = [item for item in current if item.needs_details]
     in_full.sort(
@@ -129,8 +130,6 @@ def _body(
     shown |= {id(item) for item in headlines}
     in_lines = [item for item in others if id(item) not in shown] + list(waited)
     return {
-        "rows": rows[: room.rows],
-        "more_rows": total - len(rows[: room.rows]),
         "in_full": in_full,
         "headlines": [item.words.headline for item in headlines],
         "days": _day_lines(in_lines, room.in_a_line),
@@ -166,25 +165,21 @@ def _catch_up(facts: Sequence[Fact], view: MonitorView) -> str:
 
 
 def _subject(items: Sequence[_Item]) -> str:
-    """The first alert in full, then as many of the others as fit, each naming its market."""
-    lead, *others = (
-        item for item in items if item is items[0] or item.fact.kind is not Kind.DIGEST
-    )
-    is_catch_up = any(item.fact.is_past for item in items)
-    start = text.one_line(("Catch-up: " if is_catch_up else "") + lead.words.headline)
-    phrases = [
-        text.one_line(item.words.phrase)
-        + (
-            f" on {item.fact.day}"
-            if item.fact.kind is Kind.SHOCK and item.fact.day != lead.fact.day
-            else ""
-        )
-        for item in others
-    ]
-    endings = [f"; also {some_of(phrases, named)}" for named in range(min(len(phrases), 4), 0, -1)]
-    endings.append(f"; {len(phrases):,} more" if phrases else "")
-    ending = next((end for end in endings if len(start + end) <= LONGEST_SUBJECT), endings[-1])
-    return _cut(start, LONGEST_SUBJECT - len(ending)) + ending
+    """The first alert, then as many of the others as fit, each naming its market."""
+    lead, others = items[0], [item for item in items[1:] if item.fact.kind is not Kind.DIGEST]
+    prefix = "Catch-up: " if any(item.fact.is_past for item in items) else ""
+
+    def phrase(item: _Item) -> str:
+        is_another_day = item.fact.kind is Kind.SHOCK and item.fact.day != lead.fact.day
+        return item.words.phrase + (f" on {item.fact.day}" if is_another_day else "")
+
+    phrases = list(map(phrase, others))
+    starts = [prefix + lead.words.headline, prefix + (lead.words.short or lead.words.headline)]
+    named = [f"; also {some_of(phrases, most)}" for most in range(min(len(phrases), 4), 0, -1)]
+    counted = f"; {len(phrases):,} more" if phrases else ""
+    choices = (text.one_line(start + end) for start, end in product(starts, named or [""]))
+    shortest = _cut(text.one_line(starts[-1]), LONGEST_SUBJECT - len(counted)) + counted
+    return next((choice for choice in choices if len(choice) <= LONGEST_SUBJECT), shortest)
 
 
 def _brief(items: Sequence[_Item], catch_up: str, room: int) -> str:

@@ -31,9 +31,9 @@ class Row:
 
 
 def most_urgent_first(view: MonitorView, alerted: Collection[str]) -> list[MarketView]:
-    """Portfolios, then feeds in trouble, then the day's largest moves for their volatility."""
+    """Portfolios, feeds in trouble, alerts, positions, then moves against their volatility."""
 
-    def urgency(subject: MarketView) -> tuple[bool, bool, bool, float]:
+    def urgency(subject: MarketView) -> tuple[float, ...]:
         size = math.inf
         if subject.analysis:
             day = subject.analysis.table.iloc[-1]
@@ -42,6 +42,7 @@ def most_urgent_first(view: MonitorView, alerted: Collection[str]) -> list[Marke
             subject.market.kind is SeriesKind.PORTFOLIO,
             subject.feed.needs_attention,
             subject.market.symbol in alerted,
+            subject.exposure.has_money,
             math.inf if math.isnan(size) else size,
         )
 
@@ -62,8 +63,9 @@ def row_of(subject: MarketView) -> Row:
         "VaR breach" if latest.breach else "",
     )
     before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
+    is_short = subject.exposure.loses_on_rise and not subject.market.kind.is_additive
     return Row(
-        name,
+        f"{name}, short" if is_short else name,
         f"{latest.day}, {feed.state}" if feed.detail else str(latest.day),
         move,
         ", ".join(filter(None, flags)),

@@ -34,15 +34,16 @@ def closing(fact: ClosingShock) -> Words:
     elif earlier:
         title += ", on revised prices"
         details.append(f"This replaces “{earlier.headline}”.")
-    phrase = f"{subject.market.name} {brief_move(units, shock)}"
-    headline = f"{title}: {phrase} on {shock.day}"
+    name, moved = subject.market.name, brief_move(units, shock)
+    headline = short = f"{title}: {name} {moved} on {shock.day}"
+    phrase = f"{name} {f'{units.move(shock.move)} within the day' if shock.within_day else moved}"
     if shock.day == analysis.last_day:
         before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
         headline += f", volatility {before} → {after}"
         details += _aftermath(fact)
     if note := analysis.table["data_note"].iloc[fact.row]:
         details.append(f"Data note: {note}.")
-    return Words(headline, details + roll_lines(subject), phrase)
+    return Words(headline, details + roll_lines(subject), phrase, short)
 
 
 def provisional(fact: ProvisionalShock) -> Words:

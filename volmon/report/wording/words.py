@@ -15,6 +15,7 @@ class Words:
     headline: str  # enough to act on alone
     details: Sequence[str] = ()
     phrase: str = ""  # names its market; for a past day's line, or a subject that another leads
+    short: str = ""  # the headline without its last clause, for a subject that needs the room
 
 
 def risk_lines(subject: MarketView) -> list[str]:
