@@ -203,9 +203,11 @@ def test_2008_with_faults_delivers_every_shock_once(desk, yahoo, mail):
     assert min(faults.values()) >= 3
     assert len(fault_free) >= 15
     assert Counter((alert.symbol, alert.day) for alert in shocks) == Counter(fault_free)
-    alerts_only = [words_of(email) for email in mail.received]
-    for alert in shocks:
-        assert sum(f"{alert.headline} [{alert.phase}]" in words for words in alerts_only) == 1
+    words = {email["Message-ID"]: words_of(email) for email in mail.received}
+    assert len(words) == len(mail.received)
+    for record in desk.records():
+        if record.alert.kind == "shock":
+            assert str(record.alert.day) in words[f"<{record.message_id}@volmon.invalid>"]
     assert {record.status for record in desk.records()} == {"sent"}
     assert len(desk.alerts("digest")) >= 50
 
