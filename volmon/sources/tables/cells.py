@@ -39,9 +39,9 @@ def text_of(cell: object) -> str:
 
 
 def texts_of(cells: Cells) -> list[str]:
-    values = cells.tolist()
+    values: list[Any] = cells.tolist()
     if cells.dtype.kind == "T" and not _MARKS_OR_SPACES.search("".join(values)):
-        return list(values)
+        return values
     return [text_of(cell) for cell in values]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from volmon.arrays import Array, Mask
 from volmon.sources.options import DecimalMark
-from volmon.sources.tables.cells import Cells, is_null, text_of
+from volmon.sources.tables.cells import TEXT, Cells, is_null, text_of
 
 _MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 _SPACERS = " \xa0\u202f\u2009'’"
@@ -121,7 +121,7 @@ def read_numbers(cells: Cells, mark: DecimalMark) -> tuple[Array, Mask]:
 
 def _all_plain(cells: Cells, mark: DecimalMark) -> Array | None:
     """The usual column, of nothing but digits around a point, read in bulk."""
-    if cells.dtype.kind != "T" or mark != "point":
+    if not isinstance(cells, np.ndarray) or cells.dtype != TEXT or mark != "point":
         return None
     texts = cells.tolist()
     if "".join(texts).encode().translate(None, b"0123456789."):
