@@ -34,8 +34,9 @@ class Coverage:
 
     @property
     def too_many(self) -> bool:
+        """One breach is never too many, however few the forecasts."""
         p_value = self.chance_of_as_many if self.kupiec_p is None else self.kupiec_p
-        return self.breaches > self.expected and p_value < SIGNIFICANCE
+        return self.breaches > max(self.expected, 1) and p_value < SIGNIFICANCE
 
     @property
     def too_few(self) -> bool:
@@ -60,22 +61,24 @@ class ShortfallTest:
 
 
 def count_breaches(breaches: int, forecasts: int, tail: float = TAIL) -> Coverage:
-    """With the exact binomial test alone."""
-    chance = float(special.bdtrc(breaches - 1, forecasts, tail))
-    return Coverage(forecasts, breaches, tail * forecasts, chance)
+    """With Kupiec's test where there are enough forecasts for it."""
+    expected, chance = tail * forecasts, float(special.bdtrc(breaches - 1, forecasts, tail))
+    if forecasts < FEWEST_FORECASTS_TO_TEST:
+        return Coverage(forecasts, breaches, expected, chance)
+    surprise = special.rel_entr([breaches, forecasts - breaches], [expected, forecasts - expected])
+    kupiec_p = float(special.chdtrc(1, max(2 * surprise.sum(), 0)))
+    return Coverage(forecasts, breaches, expected, chance, kupiec_p)
 
 
 def judge_value_at_risk(returns: Array, value_at_risk: Array, tail: float = TAIL) -> Coverage:
     """Kupiec's and Christoffersen's tests, on forecasts whose periods do not overlap."""
     counted = count_breaches(int((-returns > value_at_risk).sum()), len(returns), tail)
-    if counted.forecasts < FEWEST_FORECASTS_TO_TEST:
+    if counted.kupiec_p is None:
         return counted
+    spacing = backtest.christoffersen_independence(returns, value_at_risk)
     both = backtest.christoffersen_conditional_coverage(returns, value_at_risk, tail)
     return replace(
-        counted,
-        kupiec_p=float(backtest.kupiec_pof(returns, value_at_risk, tail).pval),
-        independence_p=float(backtest.christoffersen_independence(returns, value_at_risk).pval),
-        conditional_coverage_p=float(both.pval),
+        counted, independence_p=float(spacing.pval), conditional_coverage_p=float(both.pval)
     )
 
 

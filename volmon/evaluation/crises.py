@@ -49,7 +49,7 @@ def review_crises(
     """A record for each crisis that has a judged day."""
     analysis, judged = days.analysis, days.judged
     first_judged, last_judged = judged.index[0].date(), judged.index[-1].date()
-    crises = _crises_in_window(plan, first_judged, last_judged)
+    crises = _crises_in_window(plan, days)
     subject = MarketView(market, FeedStatus(FeedState.FRESH), analysis, exposure)
     # As if watched from the eve of the first day, whose state the monitor only notes.
     eve = analysis.table.index[judged["row"].iloc[0] - 1].date()
@@ -92,13 +92,15 @@ def review_crises(
     return tuple(record(crisis, rows) for crisis, rows in spans if rows.stop > rows.start)
 
 
-def _crises_in_window(plan: BacktestPlan, first: date, last: date) -> list[Crisis]:
+def _crises_in_window(plan: BacktestPlan, days: Days) -> list[Crisis]:
     """The crisis that was asked for; otherwise the window itself and each that starts in it."""
     if plan.crisis:
         return [plan.crisis]
+    first, last = days.judged.index[0].date(), days.judged.index[-1].date()
     crises = [crisis for crisis in plan.catalogue.crises if first <= crisis.start <= last]
     if plan.start or plan.end:
-        return [Crisis(name=WINDOW, title="The chosen window", start=first, end=last), *crises]
+        start = days.scored.index[0].date()
+        return [Crisis(name=WINDOW, title="The chosen window", start=start, end=last), *crises]
     return crises
 
 

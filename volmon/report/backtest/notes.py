@@ -36,7 +36,7 @@ def window_notes(
         if result.days < FEWEST_DAYS_TO_COMPARE:
             tests += f", or for comparing models, which needs {FEWEST_DAYS_TO_COMPARE}"
         notes.append(f"With {count(result.days, 'day')}, the window is too short for {tests}.")
-    if result.odd_closes:
+    if result.odd_closes and not plan.crisis:  # a crisis's own paragraph has them
         notes.append(odd_close_words(result, result.odd_closes))
     region = result.market.region
     if not any(event.concerns(region) for event in plan.catalogue.events):
@@ -47,7 +47,7 @@ def window_notes(
             f"{cause}, so it is not scored on famous events. "
             f"To score it, pass --region ({', '.join(plan.catalogue.regions)})."
         )
-    return [*notes, f"Data: {faults}."] if faults else notes
+    return [*notes, f"Data, over the whole history: {faults}."] if faults else notes
 
 
 def book_notes(book: Book, days: Days, plan: BacktestPlan) -> list[str]:

@@ -47,18 +47,21 @@ def term_structure_paragraph(markets: Sequence[MarketBacktest]) -> str:
     opening = f"For the volatility ahead, its QLIKE beside GJR-GARCH's was {mean}{listed(gaps)}."
     lost = [(market, record) for market, record in records if record.advantage.mean < 0]
 
-    def where(losses: Sequence[tuple[MarketBacktest, HorizonRecord]]) -> str:
+    def where(some: Sequence[tuple[MarketBacktest, HorizonRecord]]) -> str:
         horizons = defaultdict(list)
-        for market, record in losses:
+        for market, record in some:
             horizons[on_which([market], markets)].append(str(record.days))
         return listed([f"at {listed(days)} days{place}" for place, days in horizons.items()])
 
-    if all(record.advantage.p_value is None for _, record in lost or records):
+    # The doubt is about the losses, or else about the lead.
+    weighed = lost or records
+    clear = [(market, record) for market, record in weighed if record.advantage.significant]
+    if clear:
+        doubt = f" The {'loss' if lost else 'lead'} is significant {where(clear)}."
+    elif all(record.advantage.p_value is None for _, record in weighed):
         doubt = " There are too few forecasts to test that."
-    elif clearly := [(market, record) for market, record in lost if record.advantage.significant]:
-        doubt = f" The loss is significant {where(clearly)}."
     else:
-        doubt = " That may be chance." if lost else ""
+        doubt = " That may be chance."
     return opening + (f" volmon lost {where(lost)}." if lost else "") + doubt
 
 

@@ -42,11 +42,14 @@ def day_kinds_paragraph(markets: Sequence[MarketBacktest]) -> str:
         # Ordinary days are nearly all days, and would only repeat their finding.
         if record.too_many and not (kind == "ordinary" and records["all", side].too_many)
     ]
-    return f"The lower 1% tail was passed on {lower} of days, and the upper on {upper}. " + (
-        f"Passed too often: {'; '.join(failed)}."
-        if failed
-        else "On no kind of day is there evidence that either was passed too often."
-    )
+    finding = "On no kind of day is there evidence that either was passed too often."
+    if failed:
+        finding = (
+            f"Passed too often: {'; '.join(failed)}. "
+            f"Of these {len(records)} tests, a sound model may well fail one."
+        )
+    opening = "Pooled, the" if len(markets) > 1 else "The"
+    return f"{opening} lower 1% tail was passed on {lower} of days, and the upper on {upper}. {finding}"
 
 
 def other_risks_paragraph(markets: Sequence[MarketBacktest]) -> str:
