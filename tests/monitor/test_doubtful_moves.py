@@ -161,6 +161,7 @@ def test_the_pounds_fall_alerts_once_on_its_own_day(desk, yahoo, source):
 
     (alert,) = desk.alerts()
     assert (alert.kind, alert.severity, str(alert.day)) == ("shock", "extreme", "2016-06-24")
+    assert "the close of 2016-06-27 is awaited" in words_of(desk.emails()[0])
 
 
 def test_oil_below_zero_is_a_breach_in_money_and_the_next_day_is_a_rise(desk):

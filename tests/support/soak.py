@@ -64,7 +64,9 @@ class Soak:
             fault = next(self.faults) if is_faulty else None
             self.happened[fault] += 1
             if fault == "downtime":
-                resumes = day + timedelta(days=int(self.chance.integers(2, min(50, len(self.days) // 4))))
+                resumes = day + timedelta(
+                    days=int(self.chance.integers(2, min(50, len(self.days) // 4)))
+                )
             else:
                 self.one_day(day, fault)
         return self

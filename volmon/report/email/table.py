@@ -90,6 +90,10 @@ def _caveats(subject: MarketView, view: MonitorView) -> list[str]:
     found = ["" if subject.feed.is_up_to_date else subject.feed.detail, subject.feed.calendar_note]
     if subject.analysis and subject.analysis.provisional:
         found.append(f"figures are provisional, from under {PROVISIONAL_DAYS} days of history")
+    if subject.analysis and (day := subject.analysis.bars.awaited):
+        found.append(f"the close of {day} is awaited, as it comes with the next bar")
+    if subject.analysis and (days := subject.analysis.bars.frame["days_spanned"].iloc[-1]) > 1:
+        found.append(f"the last move covers {days} trading days")
     if view.lead and view.fell_back(subject):
         lead = view[view.lead].market.name
         found.append(f"the forecast uses its own history alone, as {lead} is late or missing")
