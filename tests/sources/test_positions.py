@@ -42,7 +42,7 @@ def workbook(tmp_path, **sheets):
         "symbol\tvalue\n^GSPC\t5 000 000\nDAX\t2 000 000,50-\n".encode("utf-16"),
         "Fund, as of 2024-01-31\n\n,value,symbol\n0,5000000,^GSPC\n1,-2000000.5,DAX\n",
         "symbol,value\n# long\n^GSPC,5000000\nsymbol,value\nDAX,-2000000.5\nTotal,2999999.5\n",
-        "symbol,side,value\n^GSPC,Long,5000000\nDAX,SHORT,2000000.5\n",
+        "symbol,side,value\n^GSPC,Long,5000000\nDAX,SHORT,2000000.5\n,,2999999.5\n",
         "symbol,quantity,value,hedged\n^GSPC,,5000000,\nDAX,N/A,-2000000.5\n",
     ],
 )

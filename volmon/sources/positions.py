@@ -42,7 +42,8 @@ _CHOICES = {
     ),
     "side": ("short s sell", "long l buy b"),
 }
-_TOTALS = ("", "total", "totals", "sum", "grandtotal", "net")
+_TOTALS = ("total", "totals", "subtotal", "grandtotal")
+_PERHAPS_TOTALS = ("", "sum", "net")
 _SPLIT_NUMBER = re.compile(r"[-+]?\d{1,3},\d{3}(\.\d+)?")
 
 
@@ -145,11 +146,11 @@ class _Table:
         return tuple(positions)
 
     def _is_entry(self, row: Row) -> bool:
-        """Not blank, a comment, or the headings again."""
+        """Not blank, a comment, a total, or the headings again."""
         texts = [text for cell in row[1] if (text := text_of(cell))]
         is_comment = bool(texts) and texts[0].startswith("#") and not is_null(texts[0])
-        is_header = _FIELDS.get(_letters(self._cell(row[1], "symbol"))) == "symbol"
-        return bool(texts) and not is_comment and not is_header
+        label = _letters(self._cell(row[1], "symbol"))
+        return bool(texts) and not (is_comment or label in _TOTALS or _FIELDS.get(label) == "symbol")
 
     def _cell(self, cells: Sequence[object], field: str) -> object:
         column = self._columns.get(field, len(cells))
@@ -228,8 +229,8 @@ def _choice(texts: Mapping[str, str], field: str) -> bool | None:
 
 
 def _is_total(line: Position, above: Sequence[Position]) -> bool:
-    """NET is also a share, so a total must add up too."""
-    if len(above) < 2 or _letters(line.symbol) not in _TOTALS:
+    """NET is also a share, so this total must add up too."""
+    if len(above) < 2 or _letters(line.symbol) not in _PERHAPS_TOTALS:
         return False
     total = math.fsum(position.value + position.quantity for position in above)
     return math.isclose(line.value + line.quantity, total, rel_tol=1e-6)
