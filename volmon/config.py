@@ -19,6 +19,7 @@ from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.timetable import DELAY_MINUTES
 from volmon.settings import ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
+from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
 from volmon.text import suggest
 
@@ -61,6 +62,7 @@ class AlertSettings(ShockSettings, DigestSettings):
 
 class Config(Settings):
     markets: Annotated[tuple[MarketSettings, ...], _ONE_OR_MORE]
+    portfolios: Annotated[tuple[PortfolioSettings, ...], _ONE_OR_MORE] = ()
     lead: str | None = None
     state_dir: ConfigPath = Field(default=Path("state"), validate_default=True)
     output_dir: ConfigPath = Field(default=Path("output"), validate_default=True)
@@ -104,6 +106,25 @@ class Config(Settings):
         if symbol := _repeated(market.symbol for market in markets):
             raise ValueError(f"lists {symbol} twice; remove one, or give it another symbol")
         return markets
+
+    @field_validator("portfolios")
+    @classmethod
+    def _require_own_names_and_watched_positions(
+        cls, portfolios: tuple[PortfolioSettings, ...], info: ValidationInfo
+    ) -> object:
+        symbols = [market.symbol for market in info.data.get("markets", ())]
+        if name := _repeated([*symbols, *(portfolio.name for portfolio in portfolios)]):
+            raise ValueError(f"must each have their own name, and {name} is taken")
+        watched = {symbol.upper() for symbol in symbols}
+        for portfolio in portfolios:
+            for line in portfolio.positions:
+                if line.symbol.upper() not in watched:
+                    remedy = suggest(line.symbol, symbols, otherwise="add it to them")
+                    raise ValueError(
+                        f"has {line.symbol[:60]!r} in {portfolio.name}, which is not one of the "
+                        f"markets; {remedy}"
+                    )
+        return portfolios
 
     @field_validator("lead")
     @classmethod

@@ -1,17 +1,25 @@
 """Everything that one run knows, as pages and messages receive it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
+from typing import Any
 
 from volmon.analysis.across import AcrossMarkets, Implied
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
 from volmon.market.supply import Supply
+from volmon.risk.attribution import RiskChange
+from volmon.risk.book import Book
 from volmon.risk.exposure import Exposure
 from volmon.risk.outlook import Outlook, outlook
+from volmon.risk.record import RecordedAnalysis, RecordedDay, change_on_record
+
+_IN_MONEY = Exposure(SeriesKind.PORTFOLIO)
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,33 @@ class MarketView:
 
 
 @dataclass(frozen=True)
+class PortfolioView(MarketView):
+    """Its `analysis` holds the track record, where the book's has today's positions throughout."""
+
+    book: Book | None = None  # None if the portfolio failed; `feed.detail` says why
+    change: RiskChange | None = None  # from the VaR that was issued for its latest day
+
+    @classmethod
+    def of(cls, book: Book, feed: FeedStatus, days: Sequence[RecordedDay]) -> "PortfolioView":
+        analysis = RecordedAnalysis.of(book.analysis, days)
+        change = change_on_record(book, days)
+        return cls(book.market, feed, analysis, _IN_MONEY, book=book, change=change)
+
+    @classmethod
+    def failed(cls, name: str, reason: str) -> "PortfolioView":
+        market = Market(name, name, kind=SeriesKind.PORTFOLIO)
+        return cls(market, FeedStatus(FeedState.FAILING, reason), None, _IN_MONEY)
+
+    def as_dict(self) -> dict[str, Any]:
+        state = {
+            "name": self.market.name,
+            "state": self.feed.state,
+            "state_detail": self.feed.detail,
+        }
+        return state | (self.book.as_dict(self.outlook, self.change) if self.book else {})
+
+
+@dataclass(frozen=True)
 class MonitorView:
     markets: tuple[MarketView, ...]
     across: AcrossMarkets
@@ -37,23 +72,28 @@ class MonitorView:
     stale_at: datetime  # a newer run should have replaced this one by then
     as_of: date | None  # set when the run looks at a past date on purpose
     lead: str | None = None  # as configured, even when it has no prices
+    portfolios: tuple[PortfolioView, ...] = ()
 
     @property
     def subjects(self) -> tuple[MarketView, ...]:
         """Everything that alerts can be about."""
-        return self.markets
+        return (*self.portfolios, *self.markets)
 
     def __getitem__(self, symbol: str) -> MarketView:
         return next(view for view in self.subjects if view.market.symbol == symbol)
 
     def implied(self, view: MarketView) -> Implied | None:
         """The unseen move of a closed or late market. A fresh one has missed nothing."""
+        if isinstance(view, PortfolioView):
+            return None
         if view.analysis is None or view.feed.state is FeedState.FRESH:
             return None
         return self.across.implied(view.market.symbol)
 
     def fell_back(self, view: MarketView) -> bool:
         """Whether the next forecast should have used the lead, and could not."""
+        if isinstance(view, PortfolioView):
+            return False
         if view.analysis is None or self.lead in (None, view.market.symbol):
             return False
         return view.analysis.model.name == "adaptive" and view.analysis.lead_day is None

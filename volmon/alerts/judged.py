@@ -59,6 +59,8 @@ class Judged:
 
     def open_days(self, analysis: MarketAnalysis, revised: list[date]) -> list[date]:
         first = min([self.through + timedelta(days=1), *revised])
+        if not is_revisable(analysis):  # a late price can still reveal what was never told
+            first -= _LOOK_BACK
         later = analysis.table.loc[pd.Timestamp(max(first, self.watched_from)) :].index
         return sorted({*revised, *pd.DatetimeIndex(later).date})
 

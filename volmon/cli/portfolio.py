@@ -9,7 +9,8 @@ import typer
 
 from volmon.cli import options
 from volmon.cli.analyze import Format
-from volmon.cli.terminal import console, print_json, warn
+from volmon.cli.terminal import console, finish, print_json, warn
+from volmon.errors import InputError
 
 PositionsArgument = Annotated[
     Path | None,
@@ -35,19 +36,42 @@ def portfolio(
     """A portfolio's risk, or its daily table."""
     import pandas as pd
 
+    from volmon.config import load_config
     from volmon.report.portfolio import caveats, portfolio_summary
     from volmon.report.tables import daily_csv
-    from volmon.workflows.portfolios import load_books
 
-    books = load_books(positions, config, as_of, currency=currency, sheet=sheet, encoding=encoding)
-    if output is Format.TABLE:
-        for book in books:
-            console().print(portfolio_summary(book, book.outlook, book.change))
-        return
-    warn(f"{book.market.name}: {caveat}" for book in books for caveat in caveats(book))
-    if output is Format.JSON:
-        figures = [book.as_dict() for book in books]
-        print_json(figures if len(books) > 1 else figures[0])
+    problems = []
+    if positions:
+        from volmon.workflows.portfolios import load_book
+
+        settings = (
+            load_config(config) if config != options.DEFAULT_CONFIG or config.exists() else None
+        )
+        book = load_book(
+            positions, settings, as_of, currency=currency, sheet=sheet, encoding=encoding
+        )
+        found = [(book, book.outlook, book.change)]
     else:
-        named = [book.table.assign(portfolio=book.market.name) for book in books]
-        sys.stdout.write(daily_csv(pd.concat(named) if len(books) > 1 else books[0].table))
+        from volmon.workflows.monitoring.portfolios import preview
+
+        if currency or sheet or encoding:
+            raise InputError("--currency, --sheet and --encoding go with a positions file")
+        views = preview(load_config(config), as_of).portfolios
+        found = [(v.book, v.outlook, v.change) for v in views if v.book and v.outlook and v.change]
+        problems = [f"{v.market.name} failed: {v.feed.detail}" for v in views if not v.book]
+    if not found:
+        finish(problems, status=2)
+
+    is_many = len(found) + len(problems) > 1
+    if output is Format.TABLE:
+        for each in found:
+            console().print(portfolio_summary(*each))
+    elif output is Format.JSON:
+        figures = [book.as_dict(latest, change) for book, latest, change in found]
+        print_json(figures if is_many else figures[0])
+    else:
+        named = [book.table.assign(portfolio=book.market.name) for book, *_ in found]
+        sys.stdout.write(daily_csv(pd.concat(named) if is_many else found[0][0].table))
+    if output is not Format.TABLE:
+        warn(f"{book.market.name}: {caveat}" for book, *_ in found for caveat in caveats(book))
+    finish(problems, status=2)

@@ -96,11 +96,12 @@ def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group
     title = (
         f"{book.market.name}: {text.count(len(book.positions), 'position')}{currency}, {book.day}"
     )
+    ten_days = outlook.horizon.ten_day_losses
     events = [outlook.shock, "a breach of its 99% VaR" if outlook.breach else ""]
     rows = [
         ("P&L", ", ".join(filter(None, [gain(outlook.log_return), *events]))),
         (f"Next day, {book.next_day}", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
-        ("Next 10 days", _risk(book.ten_day_value_at_risk_99, book.ten_day_expected_shortfall_975)),
+        ("Next 10 days", _risk(ten_days.value_at_risk(0.99), ten_days.expected_shortfall(0.975))),
         ("Since the day before", change_in_words(change)),
         (
             "Diversification",

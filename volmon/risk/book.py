@@ -142,24 +142,29 @@ class Book:
             self.market, self.currency, self.holdings, factors, self.analysis.shocks_per_year
         )
 
-    def as_dict(self, *, simulated: bool = True) -> dict[str, Any]:
-        """Everything about the next day, ready for JSON."""
-        ten_days = ("ten_day_value_at_risk_99", "ten_day_expected_shortfall_975")
-        names = ("value_at_risk_99", "expected_shortfall_975", *(ten_days if simulated else ()))
+    def as_dict(
+        self, latest: Outlook | None = None, change: RiskChange | None = None
+    ) -> dict[str, Any]:
+        """Everything about the next day, ready for JSON. A monitor gives its record's figures."""
+        latest, change = latest or self.outlook, change or self.change
+        as_any_series = latest.as_dict()
+        del as_any_series["close"]
         figures = {
             "name": self.market.name,
             "currency": self.currency,
             "date": self.day,
             "next_date": self.next_day,
-            "pnl": self.outlook.log_return,
-            "provisional": self.provisional,
-            "forecast_volatility": self.outlook.forecast_volatility,
-            **{name: getattr(self, name) for name in names},
+            "value_at_risk_99": self.value_at_risk_99,
+            "expected_shortfall_975": self.expected_shortfall_975,
+            "ten_day_value_at_risk_99": latest.horizon.ten_day_value_at_risk_99,
+            "ten_day_expected_shortfall_975": latest.horizon.ten_day_expected_shortfall_975,
             "undiversified_value_at_risk_99": self.undiversified_value_at_risk_99,
             "diversification": self.diversification,
-            "change": asdict(self.change) | {"total": self.change.total},
+            "change": asdict(change) | {"total": change.total},
             "positions": self.positions,
             "riskier_pairs": self.riskier_pairs,
+            **as_any_series,
+            "provisional": self.provisional,
         }
         correlations = {"correlations": self.correlations.to_dict()}
         return {name: json_ready(value) for name, value in figures.items()} | correlations

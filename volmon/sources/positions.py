@@ -150,7 +150,9 @@ class _Table:
         texts = [text for cell in row[1] if (text := text_of(cell))]
         is_comment = bool(texts) and texts[0].startswith("#") and not is_null(texts[0])
         label = _letters(self._cell(row[1], "symbol"))
-        return bool(texts) and not (is_comment or label in _TOTALS or _FIELDS.get(label) == "symbol")
+        return bool(texts) and not (
+            is_comment or label in _TOTALS or _FIELDS.get(label) == "symbol"
+        )
 
     def _cell(self, cells: Sequence[object], field: str) -> object:
         column = self._columns.get(field, len(cells))

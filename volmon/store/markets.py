@@ -13,6 +13,7 @@ class MarketRecord:
     fetched_at: datetime | None = None  # the last attempt, good or not
     failure: str = ""  # why that attempt failed
     trouble_since_at: datetime | None = None  # when the feed was first seen late or failing
+    currency: str | None = None  # as the feed gives it
 
 
 class Markets:
@@ -34,6 +35,7 @@ class Markets:
             row["fetched_at"] and datetime.fromisoformat(row["fetched_at"]),
             row["failure"],
             row["trouble_since_at"] and datetime.fromisoformat(row["trouble_since_at"]),
+            row["currency"],
         )
 
     def save_record(self, record: MarketRecord) -> None:
@@ -41,7 +43,7 @@ class Markets:
             value.isoformat() if isinstance(value, date) else value
             for value in vars(record).values()
         ]
-        self._database.execute("REPLACE INTO markets VALUES (?, ?, ?, ?, ?, ?)", values)
+        self._database.execute("REPLACE INTO markets VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
     def _spelling(self, symbol: str) -> str:
         """As it was stored, in whatever case. SQLite itself can only ignore the case of A to Z."""

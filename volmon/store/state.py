@@ -13,6 +13,7 @@ from volmon.store.database import connect
 from volmon.store.judged import JudgedDays
 from volmon.store.markets import Markets
 from volmon.store.outbox import Outbox, Silences
+from volmon.store.portfolios import Portfolios
 from volmon.store.prices import Prices
 from volmon.store.runs import Runs
 
@@ -30,6 +31,7 @@ class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.markets = Markets(database)
         self.prices = Prices(database)
+        self.portfolios = Portfolios(database)
         self.judged = JudgedDays(database)
         self.outbox = Outbox(database)
         self.silences = Silences(database)

@@ -11,8 +11,9 @@ from volmon.errors import InputError
 from volmon.market.timetable import Moment
 from volmon.report.email.notices import compose_test
 from volmon.store.state import open_snapshot, open_store
-from volmon.text import one_line, suggest
+from volmon.text import one_line
 from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, send_unqueued
+from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.monitoring.run import draw
 from volmon.workflows.status import read_status
 
@@ -87,11 +88,8 @@ def redraw(config: Config, now: datetime) -> str:
 def _symbol(config: Config, typed: str | None) -> str:
     if typed is None:
         return ""
-    for settings in config.markets:
-        if typed.upper() in (settings.symbol.upper(), settings.market.name.upper()):
-            return settings.symbol
-    remedy = suggest(typed, (market.symbol for market in config.markets))
-    raise InputError(f"{typed!r} is not a watched market; {remedy}")
+    names = {portfolio.name.upper(): portfolio.name for portfolio in config.portfolios}
+    return names.get(typed.upper()) or with_added_markets(config).market(typed).symbol
 
 
 def _duration(typed: str) -> timedelta:

@@ -76,16 +76,6 @@ def portfolio(
     return load_book(positions, loaded, day, currency=currency, sheet=sheet, encoding=encoding)
 
 
-def load_books(
-    positions: Path | None, config_path: Path, as_of: date | None, **given: str | None
-) -> list[Book]:
-    """The positions file's portfolio, or else each of the config's."""
-    if positions:
-        config = load_config(config_path) if config_path.exists() else None
-        return [load_book(positions, config, as_of, history_from=None, **given)]
-    raise InputError("name a positions file")
-
-
 def load_book(
     positions: PositionsLike,
     config: Config | None = None,
@@ -129,7 +119,12 @@ def _statement(
         return Statement("portfolio", currency, frame_positions(positions), "the DataFrame", Path())
     if isinstance(positions, str | PathLike):
         path = Path(positions)
-        keys = {"name": path.stem[:200] or "portfolio", "file": path}
+        same = (
+            each.model_dump(exclude={"positions"})
+            for each in (config.portfolios if config else ())
+            if each.file and each.file.resolve() == path.resolve()
+        )
+        keys = next(same, {"name": path.stem[:200] or "portfolio"}) | {"file": path}
     else:
         keys["positions"] = positions
     return PortfolioSettings.of(**keys | {k: value for k, value in given.items() if value}).read()

@@ -15,6 +15,7 @@ from volmon.market.revisions import Change, Revision, Use, in_use, series_of
 from volmon.sources.settings import MarketSettings
 from volmon.store.prices import MarketPrices
 from volmon.store.state import Store, open_snapshot, open_store
+from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.monitoring.watch import stored_series
 
 
@@ -27,14 +28,14 @@ class PriceHistory:
 
 
 def read_history(config: Config, symbol: str) -> PriceHistory:
-    settings = config.market(symbol)
+    settings = with_added_markets(config).market(symbol)
     with open_snapshot(config.state_dir) as store:
         return _history(store, settings)
 
 
 def accept(config: Config, symbol: str, now: datetime) -> tuple[Revision, PriceHistory]:
     """Take the held prices as right. Returns the revision that does so, and the result."""
-    settings = config.market(symbol)
+    settings = with_added_markets(config).market(symbol)
     with open_store(config.state_dir) as store:
         before = _history(store, settings)
         prices = before.prices
@@ -51,7 +52,7 @@ def accept(config: Config, symbol: str, now: datetime) -> tuple[Revision, PriceH
 
 def undo(config: Config, symbol: str, now: datetime) -> tuple[Revision, PriceHistory]:
     """Go back one revision. Returns the one taken out of use, and the result."""
-    settings = config.market(symbol)
+    settings = with_added_markets(config).market(symbol)
     with open_store(config.state_dir) as store:
         before = _history(store, settings)
         prices = before.prices

@@ -14,19 +14,22 @@ from volmon.errors import InputError, VolmonError
 from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
 from volmon.report.timeline import write_timeline
+from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.samples import SAMPLES
 from volmon.sources.source import Recorded
 from volmon.store.state import open_scratch
 from volmon.workflows.monitoring.fetching import live_prices
+from volmon.workflows.monitoring.portfolios import portfolios_without, with_added_markets
 from volmon.workflows.monitoring.run import RunResult, monitor
 
 LEHMAN = date(2008, 9, 15)
+_DEMO_POSITIONS = {"sample:sp500": 5_000_000, "sample:nasdaq": -2_000_000}
 
 
 @dataclass(frozen=True)
 class Replay:
     messages: Sequence[tuple[date, Message]]
-    left_out: Sequence[str]  # markets without prices in the window
+    left_out: Sequence[str]  # markets and portfolios without prices in the window
     problems: Sequence[str]
     page: Path
 
@@ -37,7 +40,8 @@ def sample_config() -> Config:
 
 def demo(out: Path) -> RunResult:
     """A first run on the samples, as of the Lehman close."""
-    config = sample_config().model_copy(update={"output_dir": out})
+    book = PortfolioSettings.of(name="Long-short", positions=_DEMO_POSITIONS)
+    config = sample_config().model_copy(update={"output_dir": out, "portfolios": (book,)})
     with open_scratch() as store:
         moment = _after_the_closes(config, LEHMAN)
         return monitor(config, store, moment, live_prices(None), [FileChannel(out / "alerts")])
@@ -51,6 +55,7 @@ def replay(
 ) -> Replay:
     if out.resolve() in (config.output_dir.resolve(), config.state_dir.resolve()):
         raise InputError(f"{out} belongs to the live monitor; choose another --out")
+    config = with_added_markets(config)
     prices, problems = _fetch_once(config)
     traded = {symbol: _days_within(crisis, source) for symbol, source in prices.items()}
     markets = tuple(
@@ -64,6 +69,10 @@ def replay(
             f"no prices from {crisis.start} to {crisis.end}: {'; '.join(spans + problems)}. "
             "Choose another crisis, or give --config with longer histories"
         )
+    names = [each.name for each in config.portfolios]
+    config = portfolios_without(
+        config, {each.symbol for each in config.markets} - {each.symbol for each in markets}
+    )
     config = config.model_copy(update={"markets": markets})
     if not traded.get(config.lead or ""):
         config = config.model_copy(update={"lead": None})
@@ -76,7 +85,7 @@ def replay(
                 config,
                 store,
                 _after_the_closes(config, day),
-                lambda market: prices[market.symbol],
+                lambda market: prices.get(market.symbol) or live_prices(None)(market),
                 channels,
                 dashboard=False,
             )
@@ -85,6 +94,7 @@ def replay(
                 messages.append((day, result.message))
         page = write_timeline(crisis, messages, store.outbox.records(), result.view, out)
     left_out = [symbol for symbol, days in traded.items() if not days]
+    left_out += [name for name in names if name not in {each.name for each in config.portfolios}]
     return Replay(messages, left_out, list(dict.fromkeys(problems)), page)
 
 

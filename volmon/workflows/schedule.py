@@ -16,6 +16,8 @@ from volmon.alerts.digest import digest_due
 from volmon.config import Config
 from volmon.errors import StorageError, VolmonError
 from volmon.market.timetable import Moment
+from volmon.sources.files import FileSource
+from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
 from volmon.store.markets import MarketRecord
 from volmon.store.receipts import Receipts
@@ -23,6 +25,7 @@ from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of
 from volmon.workflows.monitoring.fetching import Fetch, live_prices
 from volmon.workflows.monitoring.live import receipts_of, run_live
+from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.monitoring.run import RunResult
 from volmon.workflows.monitoring.watch import timetable_of
 
@@ -122,10 +125,12 @@ def tick(
         with open_store(config.state_dir) as store:
             due = [
                 market.symbol
-                for market in config.markets
+                for market in with_added_markets(config, store).markets
                 if _is_due(config, market, fetch, store.markets.record(market.symbol), now)
             ]
-            if not due and not _has_mail_due(config, store, now):
+            if not (
+                due or _has_new_positions(config, store, now) or _has_mail_due(config, store, now)
+            ):
                 return None
     except StateBusyError:
         raise
@@ -159,6 +164,13 @@ def _is_due(
     return False
 
 
+def _has_new_positions(config: Config, store: Store, now: datetime) -> bool:
+    last_run = store.runs.last()
+    files = (FileSource(each.file, ReadOptions()) for each in config.portfolios if each.file)
+    saved = filter(None, (file.saved_at() for file in files))
+    return any(last_run and last_run.started_at < saved_at <= now for saved_at in saved)
+
+
 def _has_mail_due(config: Config, store: Store, now: datetime) -> bool:
     last_run = store.runs.last()
     if store.outbox.pending() and not _is_recent(
@@ -182,7 +194,7 @@ def _log_result(result: RunResult) -> None:
 def _log_next_runs(config: Config, now: datetime) -> None:
     names_by_time: dict[datetime, list[str]] = {}
     with open_snapshot(config.state_dir) as store:
-        for settings in config.markets:
+        for settings in with_added_markets(config, store).markets:
             market, record = settings.market, store.markets.record(settings.symbol)
             timetable = timetable_of(market, record, config.delay_of(settings))
             due_at = timetable.next_due_at(now)

@@ -10,8 +10,7 @@ from volmon.market.timetable import Moment
 from volmon.store.runs import Run
 from volmon.store.state import open_snapshot
 from volmon.view import MarketView, MonitorView
-from volmon.workflows.monitoring.analyzing import analyze_all
-from volmon.workflows.monitoring.watch import load_watches
+from volmon.workflows.monitoring.portfolios import survey
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class MonitorStatus:
         """Whatever needs attention."""
         feeds = [
             f"{view.market.name} is {view.feed.state}: {view.feed.detail}"
-            for view in self.view.markets
+            for view in self.view.subjects
             if view.feed.needs_attention
         ]
         unsent = [
@@ -56,6 +55,7 @@ class MonitorStatus:
             "problems": self.problems,
             "last_run": _run(self.last_run),
             "last_good_run": _run(self.last_good_run),
+            "portfolios": [view.as_dict() for view in self.view.portfolios],
             "markets": [_market(view) for view in self.view.markets],
             "across_markets": self.view.across.as_dict(),
             "unsent_alerts": [record.as_dict() | each.as_dict() for record, each in self.unsent],
@@ -68,8 +68,7 @@ class MonitorStatus:
 
 def read_status(config: Config, moment: Moment) -> MonitorStatus:
     with open_snapshot(config.state_dir) as store:
-        watches = load_watches(config, store, moment)
-        _, view = analyze_all(config, watches, moment)
+        view = survey(config, store, moment).view
         # Newest first, so each message ends up under its leading alert.
         leading = {record.message_id: record for record in store.outbox.records()}
         return MonitorStatus(

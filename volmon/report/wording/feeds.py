@@ -3,11 +3,14 @@
 from volmon.alerts.alert import Phase
 from volmon.alerts.feeds import FeedChange
 from volmon.market.feed import FeedState
+from volmon.market.kinds import SeriesKind
 from volmon.report.wording.words import Words, risk_lines
 
 
 def feed_change(fact: FeedChange) -> Words:
     feed, name = fact.subject.feed, fact.subject.market.name
+    if fact.subject.market.kind is SeriesKind.PORTFOLIO:
+        return _portfolio_change(fact)
     if fact.phase is Phase.OVER:
         return Words(
             f"Data recovered: {name} prices are up to date again",
@@ -23,3 +26,21 @@ def feed_change(fact: FeedChange) -> Words:
         details.append("If this source always lags, raise the market's delay_minutes.")
     phrase = f"{name} feed is {feed.state}"
     return Words(f"Data alert: {phrase}, {last}", details, phrase)
+
+
+def _portfolio_change(fact: FeedChange) -> Words:
+    name = fact.subject.market.name
+    if fact.phase is Phase.OVER:
+        return Words(
+            f"Data recovered: {name} has its risk figures again",
+            ["The days between were judged by its earlier positions.", *risk_lines(fact.subject)],
+            f"{name} recovered",
+        )
+    return Words(
+        f"Data alert: {name} has no risk figures",
+        [
+            f"Cause: {fact.subject.feed.detail}.",
+            "Until that is mended, silence does not mean calm.",
+        ],
+        f"{name} has no risk figures",
+    )

@@ -123,7 +123,7 @@ def _all_plain(cells: Cells, mark: DecimalMark) -> Array | None:
     """The usual column, of nothing but digits around a point, read in bulk."""
     if not isinstance(cells, np.ndarray) or cells.dtype != TEXT or mark != "point":
         return None
-    texts = cells.tolist()
+    texts: list[str] = np.asarray(cells).tolist()
     if "".join(texts).encode().translate(None, b"0123456789."):
         return None
     try:

@@ -51,9 +51,9 @@ ORDER BY number;
 ALTER TABLE markets RENAME TO old_markets;
 CREATE TABLE markets (
     symbol TEXT PRIMARY KEY COLLATE NOCASE, time_zone TEXT, judged_through TEXT,
-    fetched_at TEXT, failure TEXT NOT NULL, trouble_since_at TEXT
+    fetched_at TEXT, failure TEXT NOT NULL, trouble_since_at TEXT, currency TEXT
 );
 REPLACE INTO markets
-SELECT symbol, time_zone, judged_through, fetched_at, failure, trouble_since_at
+SELECT symbol, time_zone, judged_through, fetched_at, failure, trouble_since_at, NULL
 FROM old_markets ORDER BY fetched_at;
 DROP TABLE old_markets;

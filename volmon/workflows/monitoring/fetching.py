@@ -63,7 +63,8 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     asked = asking(record, source, watch.timetable, moment)
     try:
         reading = source.read(_start(watch))
-        watch = replace(watch, record=replace(watch.record, time_zone=reading.time_zone))
+        stated = replace(watch.record, time_zone=reading.time_zone, currency=reading.currency)
+        watch = replace(watch, record=stated)
         found = _fit(watch, source, reading)
         is_new_hold = found.hold and not found.hold.continues(record.hold)
         if not reading.is_whole and (found.change.rescalings or is_new_hold):

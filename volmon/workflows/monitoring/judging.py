@@ -10,7 +10,7 @@ from volmon.alerts.conditions import condition_of
 from volmon.alerts.digest import digest, digest_due
 from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
 from volmon.alerts.fact import Fact
-from volmon.alerts.feeds import feed_facts
+from volmon.alerts.feeds import PATIENCE, feed_facts
 from volmon.alerts.holds import supply_facts
 from volmon.alerts.judged import Judged
 from volmon.alerts.message import Silence
@@ -52,6 +52,12 @@ def judge(
         records.append(_record(watch, since_at if market.feed.needs_attention else None))
         if watch.record.trouble_since_at:
             first_due[symbol] = watch.timetable.due_day(Moment(since_at))
+    for portfolio in view.portfolios:
+        # Bad positions do not mend themselves, whereas a late market has an alert of its own.
+        name, at = portfolio.market.symbol, moment.seen_at
+        since_at = at if portfolio.book else at - PATIENCE
+        is_silenced = any(silence.covers(name) for silence in silences)
+        facts += feed_facts(portfolio, since_at, at, told.about(name), is_silenced=is_silenced)
     for subject in view.subjects:
         if analysis := subject.analysis:
             symbol = subject.market.symbol

@@ -15,14 +15,14 @@ from volmon.report.wording.facts import as_alert
 from volmon.store.runs import Run
 from volmon.store.state import Store
 from volmon.view import MonitorView
-from volmon.workflows.monitoring.analyzing import analyze_all
 from volmon.workflows.monitoring.delivering import (
     address,
     deliver_pending,
 )
 from volmon.workflows.monitoring.fetching import Fetch, refresh
 from volmon.workflows.monitoring.judging import Judgement, judge
-from volmon.workflows.monitoring.watch import Watch, load_watches
+from volmon.workflows.monitoring.portfolios import survey
+from volmon.workflows.monitoring.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ def monitor(
     dashboard: bool = True,
 ) -> RunResult:
     """Fetch, check, analyse, commit, deliver, draw. With `only`, fetch just those symbols."""
-    watches = load_watches(config, store, moment)
-    watches = [
-        refresh(watch, fetch) if only is None or watch.market.symbol in only else watch
-        for watch in watches
-    ]
-    watches, view = analyze_all(config, watches, moment)
+
+    def update(watch: Watch) -> Watch:
+        is_wanted = only is None or watch.market.symbol in only or not watch.record.fetched_at
+        return refresh(watch, fetch) if is_wanted else watch
+
+    watches, view, entries = survey(config, store, moment, update)
 
     told = Told(store.outbox.records())
     silences = store.silences.active(moment.now)
@@ -64,6 +64,8 @@ def monitor(
         for watch, record in zip(watches, judgement.records, strict=True):
             store.markets.save_record(record)
             store.prices.save(record.symbol, watch.prices)
+        for entry in entries:
+            entry.save(store)
         for symbol, judged in judgement.judged.items():
             store.judged.save(symbol, judged)
         for fact, silence in judgement.silenced:
@@ -76,7 +78,7 @@ def monitor(
     deliveries = deliver_pending(store, channels, moment.now) if channels else []
     output_failure = draw(config, store, view) if dashboard else ""
 
-    problems = _problems(watches, deliveries, output_failure)
+    problems = _problems(watches, view, deliveries, output_failure)
     with store.transaction():
         store.runs.add(Run(moment.now, moment.as_of, problems, output_failure))
     return RunResult(view, judgement, message, deliveries, problems, _notes(watches, view))
@@ -92,11 +94,12 @@ def draw(config: Config, store: Store, view: MonitorView) -> str:
 
 
 def _problems(
-    watches: Sequence[Watch], deliveries: Sequence[Delivery], output_failure: str
+    watches: Sequence[Watch], view: MonitorView, deliveries: Sequence[Delivery], output_failure: str
 ) -> tuple[str, ...]:
     markets = [f"{w.market.name} failed: {w.record.failure}" for w in watches if w.record.failure]
+    books = [f"{p.market.name} failed: {p.feed.detail}" for p in view.portfolios if not p.book]
     unsent = [f"Delivery {d.status}, {d}" for d in deliveries if d.status is not Status.SENT]
-    return tuple(dict.fromkeys(filter(None, [*markets, *unsent, output_failure])))
+    return tuple(dict.fromkeys(filter(None, [*books, *markets, *unsent, output_failure])))
 
 
 def _notes(watches: Sequence[Watch], view: MonitorView) -> tuple[str, ...]:
