@@ -1,6 +1,7 @@
 """A portfolio's figures in words, and for a terminal."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -63,31 +64,46 @@ def caveats(book: Book) -> list[str]:
     """A sentence for each kind of gap in the portfolio's figures."""
     positions = [position for position in book.positions if position.value]
     stale = {symbol for position in positions for symbol in position.stale_markets}
-    awaited = {symbol for position in positions for symbol in position.implied_markets} - stale
-    mixes_currencies = any(each.currency for each in positions)
-    sentences = {
+    missing = {
         "Stale: {}. Missing moves are implied by the other markets; the risk still counts.": [
             f"{factor.market.symbol} (last priced {factor.last_priced})"
             for factor in book.panel.factors
             if factor.market.symbol in stale
         ],
-        "The latest close is not known yet, so the move is implied: {}.": sorted(awaited),
         "No price for {}, and no calendar to say why: taken as closed.": [
             each.symbol for each in positions if each.state is PriceState.NO_PRICE
         ],
-        f"Closed on {book.next_day}, so not in that day's VaR: {{}}.": [
-            each.symbol for each in positions if not each.trades_next_day
-        ],
-        f"Provisional, with under {PROVISIONAL_DAYS} days of prices: {{}}.": [
-            each.symbol for each in positions if each.provisional
-        ],
+    }
+    # Worth saying only where other positions show that currencies are in play.
+    has_currencies = any(each.currency for each in positions)
+    assumed = {
         f"Taken to be in {book.currency}, as no currency is given: {{}}.": [
             each.symbol
             for each in positions
-            if mixes_currencies and not (each.currency or each.is_rate)
+            if has_currencies and not each.currency and not each.is_rate
         ],
     }
-    return [sentence.format(text.some(names)) for sentence, names in sentences.items() if names]
+    return [*_sentences(missing), *(f"The {it}." for it in qualifiers(book)), *_sentences(assumed)]
+
+
+def qualifiers(book: Book) -> list[str]:
+    """Clauses on what the figures leave out or assume, though no price is late."""
+    positions = [position for position in book.positions if position.value]
+    awaited = {s for each in positions for s in each.implied_markets if s not in each.stale_markets}
+    clauses = {
+        "latest move of {} is implied, as its close is not known yet": sorted(awaited),
+        f"VaR leaves out {{}}, closed on {book.next_day}": [
+            each.symbol for each in positions if not each.trades_next_day
+        ],
+        f"risk of {{}} is provisional, from under {PROVISIONAL_DAYS} days of prices": [
+            each.symbol for each in positions if each.provisional
+        ],
+    }
+    return _sentences(clauses)
+
+
+def _sentences(names_by_words: Mapping[str, Sequence[str]]) -> list[str]:
+    return [words.format(text.some(names)) for words, names in names_by_words.items() if names]
 
 
 def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.market.kinds import SeriesKind
+from volmon.report.portfolio import qualifiers
 from volmon.report.units import Units
 from volmon.report.wording.shocks import brief_move
 from volmon.report.wording.words import some_of
 from volmon.risk.outlook import next_day_risk
-from volmon.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView, PortfolioView
 
 _MOST_NAMED = 4
 
@@ -63,6 +64,8 @@ def row_of(subject: MarketView) -> Row:
         "VaR breach" if latest.breach else "",
     )
     before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
+    if isinstance(subject, PortfolioView) and subject.change:
+        before = subject.change.before
     is_short = subject.exposure.loses_on_rise and not subject.market.kind.is_additive
     return Row(
         f"{name}, short" if is_short else name,
@@ -94,6 +97,8 @@ def _caveats(subject: MarketView, view: MonitorView) -> list[str]:
         found.append(f"the close of {day} is awaited, as it comes with the next bar")
     if subject.analysis and (days := subject.analysis.bars.frame["days_spanned"].iloc[-1]) > 1:
         found.append(f"the last move covers {days} trading days")
+    if isinstance(subject, PortfolioView) and subject.book:
+        found += [f"the {clause}" for clause in qualifiers(subject.book)]
     if view.lead and view.fell_back(subject):
         lead = view[view.lead].market.name
         found.append(f"the forecast uses its own history alone, as {lead} is late or missing")

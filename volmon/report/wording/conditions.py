@@ -53,7 +53,8 @@ def health_line(fact: DayFact) -> str:
     if not health["zone"]:
         return "No VaR forecast has been scored yet."
     counted = text.count(health["breaches"], "breach", "breaches")
-    line = f"Basel zone {health['zone']} on {fact.day}: {counted} in {health['days']} days."
+    days = text.count(health["days"], "day")
+    line = f"Basel zone {health['zone']} on {fact.day}: {counted} in {days}."
     if health["breach"]:
         line += f" That day's loss breached its VaR of {_loss_and_limit(fact)[1]}."
     return line

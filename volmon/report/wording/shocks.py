@@ -16,6 +16,7 @@ from volmon.report.wording.conditions import health_line
 from volmon.report.wording.data import roll_lines
 from volmon.report.wording.words import Words, risk_lines, volatility_line
 from volmon.risk.exposure import Exposure
+from volmon.view import MarketView, PortfolioView
 
 # A close with this share of the day's largest move stands for it in a headline.
 _CLOSE_TELLS = 0.8
@@ -38,12 +39,21 @@ def closing(fact: ClosingShock) -> Words:
     headline = short = f"{title}: {name} {moved} on {shock.day}"
     phrase = f"{name} {f'{units.move(shock.move)} within the day' if shock.within_day else moved}"
     if shock.day == analysis.last_day:
-        before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
-        headline += f", volatility {before} → {after}"
+        headline += f", {_risk_before_and_after(subject, shock)}"
         details += _aftermath(fact)
     if note := analysis.table["data_note"].iloc[fact.row]:
         details.append(f"Data note: {note}.")
     return Words(headline, details + roll_lines(subject), phrase, short)
+
+
+def _risk_before_and_after(subject: MarketView, shock: Shock) -> str:
+    """A year's volatility in money means little to anyone, so a portfolio gives its VaR."""
+    units = Units(subject.exposure)
+    if isinstance(subject, PortfolioView) and subject.book and subject.change:
+        before, after = map(units.loss, (subject.change.before, subject.book.value_at_risk_99))
+        return f"VaR {before} → {after}"
+    before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
+    return f"volatility {before} → {after}"
 
 
 def provisional(fact: ProvisionalShock) -> Words:
