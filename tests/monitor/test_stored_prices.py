@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -280,7 +281,7 @@ def test_a_bar_that_loses_its_range_keeps_it_and_reloads_nothing(desk, yahoo):
     np.testing.assert_allclose(desk.stored(), RIGHT[:"2007-02-26"], rtol=1e-6)
 
 
-def test_a_restatement_that_yahoo_keeps_sending_is_reloaded_and_told_once(desk, yahoo):
+def test_a_restatement_that_yahoo_keeps_sending_is_told_once(desk, yahoo):
     yahoo.serve("^GSPC", RIGHT)
     desk.configure(["^GSPC"])
     desk.run("2006-11-14")
@@ -311,3 +312,26 @@ def test_a_bar_stored_by_a_fast_clock_waits_for_its_close_and_is_then_revised(st
     stored.save(RIGHT[:CRASH])
     assert run_at(22) == CRASH
     assert told(stored) == [("shock", "new")]
+
+
+@pytest.mark.parametrize(("scale", "first_day"), [(1, "2006-01-03"), (2, "2008-09-02")])
+def test_version_1_s_two_spellings_of_a_symbol_become_one_history(desk, scale, first_day):
+    desk.configure()
+    desk.database.parent.mkdir()
+    shutil.copy(Path(__file__).parents[1] / "store/version-1.sqlite", desk.database)
+    with closing(sqlite3.connect(desk.database)) as database, database:
+        database.execute(
+            "INSERT INTO bars SELECT '^gspc', day, NULL, NULL, NULL, close * ? FROM bars "
+            "WHERE symbol = '^GSPC' AND day > '2008-09'",
+            [scale],
+        )
+        database.execute(
+            "INSERT INTO markets VALUES ('^gspc', NULL, '2008-09-29', '', 0, 0, ?, '', NULL)",
+            ["2030-01-01T00:00:00+00:00"],
+        )
+
+    closes = desk.stored()["close"]
+
+    np.testing.assert_allclose(closes, sp500()["close"][first_day:"2008-09-29"] * scale)
+    desk.volmon("prices", "undo", "^GSPC")
+    assert_stored(desk, sp500()[:"2008-09-29"])

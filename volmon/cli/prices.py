@@ -37,7 +37,7 @@ def show(
         typer.echo(f"Ignored: {', '.join(map(str, settings.ignore))}")
     if first.hold:
         reason = explain(first.hold, first.label, settings.symbol)
-        typer.echo(f"\n{'New' if first.hold.stops else 'Some'} {reason}.\n")
+        typer.echo(f"\n{'New' if first.hold.stops else 'Some'} prices are held: {reason}.\n")
         console().print(held_table(history.prices.bars, history.held))
     if history.revisions:
         typer.echo()

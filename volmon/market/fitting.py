@@ -40,6 +40,7 @@ from volmon.market.trailing import MONTH
 
 _RANGE = ["open", "high", "low"]
 _LONG_AGO = timedelta(days=60)
+_STRAY_SHARE = 0.05  # with more of its bars on weekends, a market trades then
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +94,9 @@ class StoredSeries:
             return np.array(
                 [first <= day <= last and not self.calendar.is_session(day) for day in dates], bool
             )
-        has_weekends = (pd.DatetimeIndex(self.bars.index).day_of_week >= SATURDAY).mean() > 0.05
-        return np.asarray((pd.DatetimeIndex(days).day_of_week >= SATURDAY) & ~has_weekends)
+        weekend_bars = np.count_nonzero(pd.DatetimeIndex(self.bars.index).day_of_week >= SATURDAY)
+        rests = weekend_bars < _STRAY_SHARE * len(self.bars)
+        return np.asarray((pd.DatetimeIndex(days).day_of_week >= SATURDAY) & rests)
 
 
 def fit(series: StoredSeries, offer: Offer) -> Fit:
@@ -161,10 +163,10 @@ def _inserted_spikes(series: StoredSeries, bars: pd.DataFrame) -> pd.Index:
     """A mistyped year among a long file's other rows: on a closed day, or on a gap of long ago."""
     stored = series.bars.index
     if stored.empty:
-        return stored
+        return pd.DatetimeIndex([])
     added = priced(bars).loc[stored[0] :].index.difference(stored)
     odd = added[series.is_closed(added) | (added < stored[-1] - _LONG_AGO)]
-    return pd.Index(odd.intersection(find_spikes(bars, series.kind)) if len(odd) else odd)
+    return find_spikes(bars, series.kind).intersection(odd) if len(odd) else pd.DatetimeIndex([])
 
 
 def _fit_bars(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Fit:

@@ -12,7 +12,7 @@ from volmon.market.agreement import DAYS_FOR_SCALE, differing, on_scale, roundin
 from volmon.market.bars import PRICE_COLUMNS
 from volmon.market.fitting import StoredSeries
 from volmon.market.holds import Hold
-from volmon.market.revisions import Change, priced
+from volmon.market.revisions import Change, ignoring, priced
 from volmon.market.trailing import MONTH
 
 
@@ -60,7 +60,7 @@ def standing_in(series: StoredSeries, bars: pd.DataFrame) -> Change | None:
         agrees = overlap.is_level or (overlap.moves_alike and not series.kind.is_additive)
     if not agrees:
         return None
-    owed = bars[bars.index > last_day].assign(from_fallback=1.0)
+    owed = priced(ignoring(bars[bars.index > last_day], series.ignored)).assign(from_fallback=1.0)
     if len(overlap) >= DAYS_FOR_SCALE and overlap.moves_alike and not series.kind.is_additive:
         last = slice(-DAYS_FOR_SCALE, None)
         if not same_prices(overlap.old[last], overlap.new[last], rounding_of(bars)).any():

@@ -9,14 +9,23 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from volmon.market.agreement import change_of_held
 from volmon.market.bars import days_of
 from volmon.market.holds import Hold
-from volmon.market.revisions import STORED_COLUMNS, Change, Rescaling, Revision, Use, series_of
+from volmon.market.revisions import (
+    STORED_COLUMNS,
+    Change,
+    Rescaling,
+    Revision,
+    Use,
+    in_use,
+    series_of,
+)
 
-_BAR = np.dtype([("day", "M8[D]"), *((name, "f8") for name in STORED_COLUMNS)])
+_BAR = np.dtype([("day", "<M8[D]"), *((name, "<f8") for name in STORED_COLUMNS)])
 _COLUMNS = ", ".join(["day", *STORED_COLUMNS])
 _PLACES = ", ".join("?" * (2 + len(STORED_COLUMNS)))
 
@@ -67,7 +76,9 @@ class Prices:
         )
 
     def bars(self, symbol: str) -> pd.DataFrame:
-        return self._frame(f"SELECT {_COLUMNS} FROM bars WHERE symbol = ? ORDER BY day", symbol)
+        if years := self._years(symbol):
+            return _as_frame(np.frombuffer(b"".join(years.values()), _BAR))
+        return series_of(in_use(self.revisions(symbol)))
 
     def revisions(self, symbol: str) -> list[Revision]:
         """Oldest first."""
@@ -84,13 +95,7 @@ class Prices:
     def save(self, symbol: str, prices: MarketPrices) -> None:
         for revision in prices.unsaved:
             self._add(symbol, revision, prices.first.hold)
-        changes = [each for each in prices.unsaved if each.use is not Use.HELD]
-        if any(each.change.replaces or each.change.rescalings for each in changes):
-            self._database.execute("DELETE FROM bars WHERE symbol = ?", [symbol])
-            self._write("bars", symbol, prices.bars)
-        else:
-            for revision in changes:
-                self._write("bars", symbol, revision.change.rows)
+        self._copy_series(symbol, prices.bars)
         for is_fallback, record in enumerate([prices.first, prices.fallback]):
             self._database.execute(
                 "REPLACE INTO sources VALUES (?, ?, ?)",
@@ -118,7 +123,11 @@ class Prices:
                 json.dumps(rescalings),
             ],
         ).lastrowid
-        self._write("revised_bars", number, change.rows)
+        days, values = days_of(change.rows).astype(str), change.rows[STORED_COLUMNS].to_numpy()
+        self._database.executemany(
+            f"INSERT INTO revised_bars VALUES ({_PLACES})",  # SQLite stores NaN as NULL
+            ((number, day, *row) for day, row in zip(days.tolist(), values.tolist(), strict=True)),
+        )
 
     def _record(self, symbol: str, *, is_fallback: bool) -> SourceRecord:
         row = self._database.execute(
@@ -128,14 +137,13 @@ class Prices:
 
     def _revisions(self, condition: str, *values: str) -> list[Revision]:
         query = f"SELECT * FROM revisions WHERE {condition} ORDER BY number"
-        rows_of = f"SELECT {_COLUMNS} FROM revised_bars WHERE revision = ? ORDER BY day"
         return [
             Revision(
                 Use(row["use"]),
                 row["source"],
                 datetime.fromisoformat(row["stored_at"]),
                 Change(
-                    self._frame(rows_of, row["number"]),
+                    self._rows_of(row["number"]),
                     tuple(
                         Rescaling(date.fromisoformat(through), factor)
                         for through, factor in json.loads(row["rescalings"])
@@ -146,16 +154,34 @@ class Prices:
             for row in self._database.execute(query, values).fetchall()
         ]
 
-    def _frame(self, query: str, key: str | int) -> pd.DataFrame:
+    def _rows_of(self, revision: int) -> pd.DataFrame:
         cursor = self._database.cursor()
         cursor.row_factory = None
-        rows = np.fromiter(cursor.execute(query, [key]), _BAR)  # NULL becomes NaN
-        days = pd.DatetimeIndex(rows["day"].astype("M8[us]"), name="date")
-        return pd.DataFrame({name: rows[name] for name in STORED_COLUMNS}, days)
-
-    def _write(self, table: str, key: str | int | None, bars: pd.DataFrame) -> None:
-        days, values = days_of(bars).astype(str).tolist(), bars[STORED_COLUMNS].to_numpy().tolist()
-        self._database.executemany(
-            f"REPLACE INTO {table} VALUES ({_PLACES})",  # SQLite stores NaN as NULL
-            ((key, day, *row) for day, row in zip(days, values, strict=True)),
+        cursor.execute(
+            f"SELECT {_COLUMNS} FROM revised_bars WHERE revision = ? ORDER BY day", [revision]
         )
+        return _as_frame(np.fromiter(cursor, _BAR))  # NULL becomes NaN
+
+    def _years(self, symbol: str) -> dict[int, bytes]:
+        query = "SELECT year, bars FROM series WHERE symbol = ? ORDER BY year"
+        return dict(self._database.execute(query, [symbol]).fetchall())
+
+    def _copy_series(self, symbol: str, bars: pd.DataFrame) -> None:
+        """Keep the series ready to load, however many revisions it has. A day changes one year."""
+        rows = np.rec.fromarrays([days_of(bars), *bars[STORED_COLUMNS].to_numpy().T], dtype=_BAR)
+        years, starts = np.unique(pd.DatetimeIndex(bars.index).year, return_index=True)
+        old = self._years(symbol)
+        for year, part in zip(years.tolist(), np.split(rows, starts)[1:], strict=True):
+            if old.pop(year, None) != (packed := part.tobytes()):
+                self._database.execute(
+                    "REPLACE INTO series VALUES (?, ?, ?)", [symbol, year, packed]
+                )
+        for year in old:
+            self._database.execute(
+                "DELETE FROM series WHERE symbol = ? AND year = ?", [symbol, year]
+            )
+
+
+def _as_frame(rows: NDArray[np.void]) -> pd.DataFrame:
+    days = pd.DatetimeIndex(rows["day"].astype("M8[us]"), name="date")
+    return pd.DataFrame({name: rows[name] for name in STORED_COLUMNS}, days)

@@ -91,6 +91,8 @@ def caveats(subjects: Sequence[MarketView], view: MonitorView) -> list[str]:
 
 def _caveats(subject: MarketView, view: MonitorView) -> list[str]:
     found = ["" if subject.feed.is_up_to_date else subject.feed.detail, subject.feed.calendar_note]
+    if subject.supply.hold and not subject.supply.is_held:
+        found.append("some prices are held and not used; `volmon prices show` says why")
     if subject.analysis and subject.analysis.provisional:
         found.append(f"figures are provisional, from under {PROVISIONAL_DAYS} days of history")
     if subject.analysis and (day := subject.analysis.bars.awaited):

@@ -21,25 +21,31 @@ _IN_BRIEF = {
 
 def explain(hold: Hold, source: str, symbol: str) -> str:
     """The cause and the remedy, as an error would give them."""
-    return f"prices are held: {_cause(hold, source)}. {_remedy(hold, symbol)}"
+    return f"{_cause(hold, source)}. {_remedy(hold, symbol)}"
 
 
 def held(fact: PricesHeld) -> Words:
     hold, market, supply = fact.hold, fact.subject.market, fact.subject.supply
     if not hold.stops:
-        what, effect = "some prices are", "They are stored but not used. The other prices are."
+        what, effect = (
+            f"some {market.name} prices",
+            "They are stored but not used. The other prices are.",
+        )
     elif supply.down_since_at:
-        what, effect = "prices are", f"Until they fit, prices come from {supply.fallback}."
+        what, effect = (
+            f"{market.name} prices",
+            f"Until they fit, prices come from {supply.fallback}.",
+        )
     else:
-        what = "prices are"
+        what = f"{market.name} prices"
         effect = (
             f"No day after {supply.last_day} is judged, so silence does not mean calm. Nothing "
             "stored is lost, and the market resumes by itself when prices that fit arrive."
         )
     return Words(
-        f"Data alert: {market.name} {what} held, {_IN_BRIEF[hold.cause]}",
+        f"Data alert: {what} are held, {_IN_BRIEF[hold.cause]}",
         [f"Cause: {_cause(hold, supply.first)}.", effect, f"{_remedy(hold, market.symbol)}."],
-        f"{market.name} prices held",
+        f"{what} held",
     )
 
 
@@ -76,13 +82,13 @@ def _cause(hold: Hold, source: str) -> str:
     times = factor and f", {factor} times the stored close"
     match hold.cause:
         case Cause.OTHER_SERIES:
-            return f"those in {source} ({days}) are not the stored series, but move differently"
+            return f"the prices in {source} ({days}) are not the stored series"
         case Cause.HOLE:
-            return f"those in {source} ({days}) do not join the stored ones; days are missing"
+            return f"the prices in {source} ({days}) do not join the stored ones; days are missing"
         case Cause.LEAP:
             return (
-                f"those in {source} ({days}) start far from the stored ones{times}, and repeat too "
-                "few stored days to tell a crash from a split or another series"
+                f"the prices in {source} ({days}) start far from the stored ones{times}, and "
+                "repeat too few stored days to tell a crash from a split or another series"
             )
         case Cause.JUMP:
             by = factor and f" by a factor of {factor}"

@@ -1,4 +1,4 @@
--- Revisions are only ever added. `bars` is kept equal to the series that they make, for speed.
+-- Revisions are only ever added.
 CREATE TABLE revisions (
     number INTEGER PRIMARY KEY, symbol TEXT NOT NULL COLLATE NOCASE, use TEXT NOT NULL,
     source TEXT NOT NULL, stored_at TEXT NOT NULL, replaces INTEGER NOT NULL,
@@ -10,6 +10,11 @@ CREATE TABLE revised_bars (
     open REAL, high REAL, low REAL, close REAL, stated_return REAL, split REAL, from_fallback REAL,
     PRIMARY KEY (revision, day)
 ) WITHOUT ROWID;
+-- A copy of the series that they make, laid out in store/prices.py. It is rebuilt if it is absent.
+CREATE TABLE series (
+    symbol TEXT NOT NULL COLLATE NOCASE, year INTEGER NOT NULL, bars BLOB NOT NULL,
+    PRIMARY KEY (symbol, year)
+);
 CREATE TABLE sources (
     symbol TEXT NOT NULL COLLATE NOCASE, is_fallback INTEGER NOT NULL, record TEXT NOT NULL,
     PRIMARY KEY (symbol, is_fallback)
@@ -17,36 +22,21 @@ CREATE TABLE sources (
 
 -- Version 1 kept a history for each spelling of a symbol. Each becomes a revision, the last one
 -- fetched last. One that disagrees with an earlier spelling replaces it.
-ALTER TABLE bars RENAME TO old_bars;
 INSERT INTO revisions (symbol, use, source, stored_at, replaces, rescalings)
 SELECT symbol, 'used', 'volmon 0.1.0', coalesce(fetched_at, '1970-01-01T00:00:00+00:00'), 0, '[]'
-FROM (SELECT DISTINCT symbol FROM old_bars) LEFT JOIN markets USING (symbol)
+FROM (SELECT DISTINCT symbol FROM bars) LEFT JOIN markets USING (symbol)
 ORDER BY fetched_at;
-UPDATE revisions SET replaces = EXISTS (
-    SELECT 1 FROM revisions AS earlier
-    CROSS JOIN old_bars AS old ON old.symbol = earlier.symbol
-    CROSS JOIN old_bars AS new ON new.symbol = revisions.symbol AND new.day = old.day
-    WHERE earlier.symbol = revisions.symbol AND earlier.number < revisions.number
-    GROUP BY earlier.number HAVING avg(abs(new.close - old.close) > 1e-4 * abs(old.close)) > 0.5
+UPDATE revisions SET replaces = (
+    SELECT coalesce(avg(abs(new.close - old.close) > 1e-4 * abs(old.close)), 0) > 0.5
+    FROM revisions AS earlier
+    CROSS JOIN bars AS old ON old.symbol = earlier.symbol
+    CROSS JOIN bars AS new ON new.symbol = revisions.symbol AND new.day = old.day
+    WHERE earlier.number < revisions.number AND upper(earlier.symbol) = upper(revisions.symbol)
 );
 INSERT INTO revised_bars (revision, day, open, high, low, close)
 SELECT number, day, open, high, low, close
-FROM revisions CROSS JOIN old_bars ON old_bars.symbol = revisions.symbol;
-DROP TABLE old_bars;
-
-CREATE TABLE bars (
-    symbol TEXT NOT NULL COLLATE NOCASE, day TEXT NOT NULL,
-    open REAL, high REAL, low REAL, close REAL, stated_return REAL, split REAL, from_fallback REAL,
-    PRIMARY KEY (symbol, day)
-) WITHOUT ROWID;
-REPLACE INTO bars (symbol, day, open, high, low, close)
-SELECT symbol, day, open, high, low, close
-FROM revisions CROSS JOIN revised_bars ON revision = number
-WHERE NOT EXISTS (
-    SELECT 1 FROM revisions AS later
-    WHERE later.symbol = revisions.symbol AND later.number > revisions.number AND later.replaces
-)
-ORDER BY number;
+FROM revisions CROSS JOIN bars ON bars.symbol = revisions.symbol;
+DROP TABLE bars;
 
 ALTER TABLE markets RENAME TO old_markets;
 CREATE TABLE markets (

@@ -12,7 +12,7 @@ import pandas as pd
 from volmon.errors import FetchError, InputError, VolmonError
 from volmon.market.bars import days_of
 from volmon.market.fitting import Fit, Offer, fit
-from volmon.market.holds import Hold, find_strays
+from volmon.market.holds import find_strays
 from volmon.market.revisions import Change, Revision, Use, as_stored, priced
 from volmon.market.supply import second_opinions, standing_in
 from volmon.report.wording.holds import explain
@@ -73,21 +73,20 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     except VolmonError as error:
         return replace(watch, prices=replace(watch.prices, first=refused(asked, record, error)))
 
-    hold = found.hold
-    prices = watch.prices.adding(Revision(Use.USED, source.label, moment.now, found.change))
-    if _cannot_settle(reading, record.hold, hold):
-        hold = record.hold
-    else:
-        prices = prices.adding(Revision(Use.HELD, source.label, moment.now, Change(found.held)))
-    watch = replace(
-        watch, prices=replace(prices, first=replace(asked, hold=hold)), reading_note=reading.summary
-    )
-    return watch if hold and hold.stops else replace(watch, unfinished=_today(watch, reading))
+    prices = replace(watch.prices, first=replace(asked, hold=found.hold))
+    for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):
+        prices = prices.adding(Revision(use, source.label, moment.now, change))
+    watch = replace(watch, prices=prices, reading_note=reading.summary)
+    return watch if watch.supply.is_held else replace(watch, unfinished=_today(watch, reading))
 
 
 def _start(watch: Watch) -> date | None:
-    firm = watch.series.firm
-    return firm.index[-1].date() - OVERLAP if len(firm) else None
+    """Early enough to see whether any rows that were set aside have been mended."""
+    firm, hold = watch.series.firm, watch.prices.first.hold
+    if firm.empty:
+        return None
+    set_aside_from = hold.first_day if hold and not hold.stops else date.max
+    return min(firm.index[-1].date(), max(firm.index[0].date(), set_aside_from)) - OVERLAP
 
 
 def _fit(watch: Watch, source: Source, reading: Reading) -> Fit:
@@ -96,15 +95,6 @@ def _fit(watch: Watch, source: Source, reading: Reading) -> Fit:
     if priced(bars).loc[: pd.Timestamp(through)].empty:
         raise FetchError(f"the source has no closing price up to {watch.moment.seen_at.date()}")
     return fit(watch.series, Offer(bars, through, source.habits.is_edited, reading.is_compounded))
-
-
-def _cannot_settle(reading: Reading, earlier: Hold | None, hold: Hold | None) -> bool:
-    """Whether rows were set aside from before the reading's start, and it adds nothing to that."""
-    if reading.is_whole or earlier is None or earlier.stops:
-        return False
-    return earlier.first_day < reading.bars.index[0].date() and (
-        not hold or hold.continues(earlier)
-    )
 
 
 def _today(watch: Watch, reading: Reading) -> pd.DataFrame | None:
