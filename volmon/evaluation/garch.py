@@ -101,9 +101,10 @@ def fit_arch(
     fit = Fit(unit * mean, volatility, model.distribution, shape)
     if process != "garch" or power != 2:
         return fit
-    # Half of all days fall, as in arch's own forecasts.
     floor, on_size, *on_fall, memory = dynamics
-    return replace(fit, floor=unit**2 * floor, persistence=on_size + sum(on_fall) / 2 + memory)
+    in_falls = model.distribution.partial_moment(2, 0.0, shape)  # their share of the variance
+    persistence = on_size + sum(on_fall) * in_falls + memory
+    return replace(fit, floor=unit**2 * floor, persistence=persistence)
 
 
 def fit_range_tarch(sample: ReturnHistory) -> Fit | None:

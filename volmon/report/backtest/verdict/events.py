@@ -58,7 +58,8 @@ def desk_paragraph(desk: Desk) -> str:
     waited = [name for name in desk.per_market.caught if name not in desk.caught]
     return (
         f"With a budget of {desk.budget:g} a year for the whole desk, shocks would have been "
-        f"mailed at once on {outcome(desk)}. With only each market's own budget, that is {outcome(desk.per_market)}."
+        f"mailed at once on {outcome(desk)}. "
+        f"With only each market's own budget, that is {outcome(desk.per_market)}."
         + (f" These would have waited for a later email: {listed(waited)}." if waited else "")
     )
 

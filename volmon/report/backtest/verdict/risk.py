@@ -49,7 +49,8 @@ def day_kinds_paragraph(markets: Sequence[MarketBacktest]) -> str:
             f"Of these {len(records)} tests, a sound model may well fail one."
         )
     opening = "Pooled, the" if len(markets) > 1 else "The"
-    return f"{opening} lower 1% tail was passed on {lower} of days, and the upper on {upper}. {finding}"
+    rates = f"lower 1% tail was passed on {lower} of days, and the upper on {upper}"
+    return f"{opening} {rates}. {finding}"
 
 
 def other_risks_paragraph(markets: Sequence[MarketBacktest]) -> str:
