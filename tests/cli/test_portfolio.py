@@ -1,6 +1,7 @@
 """`volmon portfolio` on a positions file."""
 
 import io
+from datetime import UTC, date, datetime
 
 import pandas as pd
 import pytest
@@ -109,6 +110,24 @@ def test_a_currency_pair_is_not_cancelled_by_its_own_currency(desk, fund):
     book = volmon.portfolio(fund("symbol,value\nusdjpy.csv,1000000\n"), currency="USD")
 
     assert book.table["pnl"].iloc[-1] == pytest.approx(1e6 * LAST.C)
+
+
+def test_the_latest_day_waits_for_a_market_that_is_still_open(desk, fund, monkeypatch):
+    class TokyoEvening(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime(2012, 2, 24, 10, tzinfo=UTC)
+
+    monkeypatch.setattr("volmon.workflows.portfolios.datetime", TokyoEvening)
+    desk.save(CLOSES["B"].rename("close")[:"2012-02-23"], "fund/b.csv")
+    markets = [{"symbol": "^N225", "file": "fund/a.csv"}, {"symbol": "^GSPC", "file": "fund/b.csv"}]
+    desk.configure(markets)
+
+    positions = {"^N225": {"value": 1e6, "hedged": True}, "^GSPC": 1e6}
+    book = volmon.portfolio(positions, config="config.yaml")
+
+    assert (book.day, book.next_day) == (date(2012, 2, 23), date(2012, 2, 24))
+    assert [position.state for position in book.positions] == ["priced", "priced"]
 
 
 def test_a_dv01_makes_its_file_a_rate(desk, fund):

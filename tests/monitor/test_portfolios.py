@@ -147,6 +147,7 @@ def test_an_overdue_market_is_implied_and_its_day_told_once(desk):
 
     assert (late["state"], late["positions"][1]["state"]) == ("late", "implied")
     assert "Fund: no trusted price for ^IXIC" in first_email.get_body(["plain"]).get_content()
+    assert "lost an estimated" in desk.alerts("breach")[0].headline
     assert late["pnl"] == pytest.approx(pnl(values, "2008-09-29"), rel=0.4)
     assert late["value_at_risk_99"] == pytest.approx(mended["value_at_risk_99"], rel=0.3)
     assert (mended["state"], mended["pnl"]) == ("fresh", pytest.approx(pnl(values, "2008-09-29")))

@@ -124,7 +124,9 @@ class BookFilter:
         bases = np.array([_calibrated(each, as_if_open) for each in (volatility, blended)])
 
         self._scores = (as_if_open / bases[1, :-1]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-        recent = np.nan_to_num(np.append(0, discounted_mean(self._scores, _LEVERAGE_DISCOUNT)))
+        # A mean that starts from nothing, so that a short history's first day is no trend.
+        recent = discounted_sum(np.append(0, np.nan_to_num(self._scores)), _LEVERAGE_DISCOUNT)
+        recent *= 1 - _LEVERAGE_DISCOUNT
         scales = np.array([base * np.exp(-k * recent) for base in bases for k in _LEVERAGES])
         weights = weigh_scales(scales, np.append(as_if_open, np.nan))
         if_open = (weights * scales).sum(axis=0)

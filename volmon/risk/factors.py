@@ -93,6 +93,11 @@ class Factor:
         moves = np.nan_to_num(self.returns[start:end])
         return float(moves.sum() if self.market.kind.is_additive else (1 + moves).prod() - 1)
 
+    def complete_through(self, due_day: date | None) -> date:
+        """The eve of its first session that is neither in nor overdue."""
+        settled = max(filter(None, [self.days[-1].item(), self.awaited, due_day]))
+        return self.calendar.next_session(settled) - _DAY
+
     def through(self, day: date) -> Self:
         """Without the bars after a day."""
         end = int(self.days.searchsorted(np.datetime64(day), "right"))

@@ -1,7 +1,7 @@
 """Positions into an analysed portfolio, with prices straight from their sources."""
 
-from collections.abc import Callable, Mapping
-from datetime import date
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,6 +14,7 @@ from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.config import Config, load_config
 from volmon.errors import FetchError, InputError, UnknownSymbolError
 from volmon.market.currencies import CurrencyCode
+from volmon.market.timetable import DELAY_MINUTES, Moment, Timetable
 from volmon.risk.book import Book, analyze_portfolio
 from volmon.risk.factors import Factor, factor_of
 from volmon.settings import Settings
@@ -97,7 +98,8 @@ def load_book(
     rates = [symbol for symbol in whole.symbols if symbol not in loaded]
     loaded |= _load_all(job, markets, dict.fromkeys(rates, statement.label))
 
-    factors = {symbol: each.factor for symbol, each in loaded.items()}
+    through = _last_whole_day([each.factor for each in loaded.values()])
+    factors = {symbol: each.factor.through(through) for symbol, each in loaded.items()}
     budget = config.alerts.shocks_per_year if config else DEFAULT_SHOCKS_PER_YEAR
     try:
         return analyze_portfolio(whole, factors, budget)
@@ -107,6 +109,17 @@ def load_book(
 
 class _Currency(Settings):
     currency: CurrencyCode | None = None
+
+
+def _last_whole_day(factors: Sequence[Factor]) -> date:
+    """Tokyo's close does not end the day of a portfolio that holds New York too."""
+    now, delay = Moment(datetime.now(UTC)), timedelta(minutes=DELAY_MINUTES)
+    ends = (
+        factor.complete_through(Timetable(factor.calendar, True, delay).due_day(now))
+        for factor in factors
+        if factor.market.calendar
+    )
+    return min(ends, default=date.max)
 
 
 def _statement(

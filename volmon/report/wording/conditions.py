@@ -41,9 +41,11 @@ def red_zone(fact: RedZone) -> Words:
 
 def breach(fact: Breach) -> Words:
     name, (loss, limit) = fact.subject.market.name, _loss_and_limit(fact)
+    note = fact.analysis.table["data_note"].iloc[fact.row]
+    loss, notes = (f"an estimated {loss}", [f"Data note: {note}."]) if note else (loss, [])
     return Words(
         f"VaR breach: {name} lost {loss} on {fact.day}, beyond its 99% VaR of {limit}",
-        [*risk_lines(fact.subject), health_line(fact)],
+        [*notes, *risk_lines(fact.subject), health_line(fact)],
         f"{name} breached its VaR",
     )
 
