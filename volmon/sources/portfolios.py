@@ -116,7 +116,11 @@ class Markets:
         """`reserved` are the portfolios' names."""
         self._reserved = {name.upper() for name in reserved}
         self._by_symbol = {settings.symbol.upper(): settings for settings in watched}
-        self._watched = list(self._by_symbol.values())
+        self._watched = [settings.symbol for settings in self._by_symbol.values()]
+        self._watched_files: dict[Path, list[MarketSettings]] = {}
+        for settings in self._by_symbol.values():
+            if settings.file:
+                self._watched_files.setdefault(settings.file.resolve(), []).append(settings)
         self._added_files: dict[Path, MarketSettings] = {}
 
     def __getitem__(self, symbol: str) -> MarketSettings:
@@ -127,8 +131,7 @@ class Markets:
 
     def suggestion(self, symbol: str) -> str:
         """The watched symbols that it may be a slip for, in words; or nothing."""
-        symbols = [settings.symbol for settings in self._watched]
-        return suggest(symbol, symbols, otherwise=" ").strip()
+        return suggest(symbol, self._watched, otherwise=" ").strip()
 
     def name(self, statement: Statement) -> Statement:
         """With each position under its market's symbol. Raises InputError."""
@@ -199,8 +202,7 @@ class Markets:
 
     def _file(self, typed: str, path: Path, kind: SeriesKind | None) -> MarketSettings:
         if path not in self._added_files:
-            watching = [each for each in self._watched if each.file and each.file.resolve() == path]
-            if len(watching) == 1:
+            if len(watching := self._watched_files.get(path, [])) == 1:
                 return watching[0]
             market = describe_market(path.stem, kind=kind, from_file=True)
             self._added_files[path] = self._add(
