@@ -6,25 +6,14 @@ Memory is the peak of the resident sizes of the command and its workers, summed.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-from many_series import cpu_seconds, resident_megabytes, write_series
+from many_series import run_volmon, write_series
 
 
 def measure(label: str, *arguments: str) -> None:
-    started, cpu_before, peak = time.perf_counter(), cpu_seconds(), 0.0
-    command = [sys.executable, "-m", "volmon", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, resident_megabytes(process.pid))
-            time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"volmon {arguments[0]} exited with {process.returncode}")
-    seconds, cpu = time.perf_counter() - started, cpu_seconds() - cpu_before
+    seconds, cpu, peak = run_volmon(*arguments)
     print(f"{label}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak:,.0f} MB at peak")
 
 

@@ -53,6 +53,19 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def run_volmon(*arguments: str) -> tuple[float, float, float]:
+    """The command's seconds, its seconds of CPU, and its megabytes at peak."""
+    started, cpu_before, peak = time.perf_counter(), cpu_seconds(), 0.0
+    command = [sys.executable, "-m", "volmon", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_megabytes(process.pid))
+            time.sleep(0.05)
+    if process.returncode:
+        sys.exit(f"volmon {arguments[0]} exited with {process.returncode}")
+    return time.perf_counter() - started, cpu_seconds() - cpu_before, peak
+
+
 def measure(series: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         prices, out = Path(scratch, "prices"), Path(scratch, "out")
@@ -60,18 +73,10 @@ def measure(series: int) -> None:
         for seed in range(series):
             write_series(prices / f"series{seed:05}.csv", seed)
         arguments = ["backtest", str(prices), "--quick", "--region", "us", "--out", str(out)]
-        started, cpu_before, peak = time.perf_counter(), cpu_seconds(), 0.0
-        command = [sys.executable, "-m", "volmon", *arguments]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                peak = max(peak, resident_megabytes(process.pid))
-                time.sleep(0.05)
-        seconds = time.perf_counter() - started
-        if process.returncode:
-            sys.exit(f"volmon backtest exited with {process.returncode}")
+        seconds, cpu, peak = run_volmon(*arguments)
         print(
             f"{series:,} series: {seconds:.1f} s ({1000 * seconds / series:.0f} ms each), "
-            f"{cpu_seconds() - cpu_before:.0f} s of CPU, {peak:,.0f} MB at peak; "
+            f"{cpu:.0f} s of CPU, {peak:,.0f} MB at peak; "
             f"report {(out / 'report.html').stat().st_size / 1e6:.1f} MB"
         )
 

@@ -146,13 +146,15 @@ def test_a_dv01_makes_its_file_a_rate(desk, fund):
         ("DAXX,1,", "line 3: Yahoo has no prices for DAXX"),
         ("b.csv,1,EUR", "line 3: b.csv is in EUR and the portfolio in USD, but no market gives"),
         ("short.csv,1,", "line 3: short.csv: too little history"),
+        ("b.csv,1,GBP\ngbpusd.csv,0,", "the markets have no days in common"),
         ("later.csv,1,", "the markets have no days in common"),
     ],
 )
 def test_bad_positions_exit_2_naming_the_file_and_line(desk, fund, yahoo, line, complaint):
     desk.configure([{"symbol": "DAX", "file": "fund/b.csv", "column": "close"}] * line.count("XX"))
     desk.save(CLOSES["B"].rename("close").tail(10), "fund/short.csv")
-    desk.save(CLOSES["B"].rename("close").shift(400, freq="B"), "fund/later.csv")
+    for name in ("later", "gbpusd"):
+        desk.save(CLOSES["B"].rename("close").shift(400, freq="B"), f"fund/{name}.csv")
 
     result = desk.volmon("portfolio", fund(f"symbol,value,currency\na.csv,1,\n{line}\n"))
 

@@ -15,6 +15,7 @@ from volmon.analysis.forecaster import Paths
 from volmon.arrays import Array, Days, Mask
 from volmon.bayes.predictive import Distribution
 from volmon.bayes.wishart import expect_given, learn_wishart
+from volmon.errors import InputError
 from volmon.market.bars import days_of
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, weekday_calendar
 from volmon.market.feed import LONGEST_ASSUMED_HOLIDAY
@@ -99,10 +100,15 @@ class Factor:
         return self.calendar.next_session(settled) - _DAY
 
     def through(self, day: date) -> Self:
-        """Without the bars after a day."""
+        """Without the bars after a day. Raises InputError if that leaves no return."""
         end = int(self.days.searchsorted(np.datetime64(day), "right"))
         if end == len(self.days):
             return self
+        if np.isnan(self.returns[:end]).all():
+            raise InputError(
+                f"the markets have no days in common: the positions end on {day}, and "
+                f"{self.market.symbol} starts on {self.days[0]}; give prices that overlap"
+            )
         return replace(
             self,
             days=self.days[:end],
