@@ -10,6 +10,9 @@ markets:
   # Your own file. The calendar tells holidays from missing days; exposure adds losses in money.
   # - {symbol: MINE, name: My index, file: prices.csv, calendar: XNYS, exposure: 2000000}
 
+# limits:
+#   - {for: ^GSPC, volatility_above: 30%, warn_at: 80%}
+
 lead: ^GSPC   # optional: one of the markets, which informs the others
 
 state_dir: state      # relative paths start at this file

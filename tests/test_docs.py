@@ -46,6 +46,19 @@ def test_the_readme_leads_from_init_to_an_email_and_a_backtest(desk, yahoo, mail
         assert (desk.folder / f"{page}.html").exists()
 
 
+def test_the_readme_leads_from_positions_to_a_limit_alert(desk, undrawn):
+    (desk.folder / "positions.csv").write_text(examples("README.md", "csv")[0])
+    desk.config_path.write_text(examples("README.md", "yaml")[1])
+    (commands,) = examples("README.md", "bash")
+
+    for command in commands.splitlines():
+        result = desk.volmon(*shlex.split(command, comments=True)[1:])
+        assert result.status == 0, result.err
+
+    (alert,) = desk.alerts("limit")
+    assert alert.headline.startswith(commands.rpartition("# ")[2].strip())
+
+
 def test_the_readme_python_prints_what_it_says(capsys):
     (example,) = examples("README.md", "python")
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from volmon.workflows.api import across_markets, analyze, forecast, read_prices
     from volmon.workflows.backtesting.request import backtest
     from volmon.workflows.portfolios import portfolio
+    from volmon.workflows.stress import stress
 
 __all__ = [
     "FetchError",
@@ -32,6 +33,7 @@ __all__ = [
     "plot_volatility",
     "portfolio",
     "read_prices",
+    "stress",
 ]
 
 # Imported on first use, so that `volmon --help` does not wait for pandas and SciPy.
@@ -44,6 +46,7 @@ _HOMES = {
     "plot_volatility": "volmon.report.plots",
     "portfolio": "volmon.workflows.portfolios",
     "read_prices": "volmon.workflows.api",
+    "stress": "volmon.workflows.stress",
 }
 
 

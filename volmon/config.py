@@ -16,7 +16,10 @@ from volmon.analysis.settings import ModelSettings, ShockSettings
 from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
+from volmon.market.kinds import SeriesKind
 from volmon.market.timetable import DELAY_MINUTES
+from volmon.risk.exposure import Exposure
+from volmon.risk.limits import LimitSettings
 from volmon.settings import ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
 from volmon.sources.portfolios import PortfolioSettings
@@ -63,6 +66,7 @@ class AlertSettings(ShockSettings, DigestSettings):
 class Config(Settings):
     markets: Annotated[tuple[MarketSettings, ...], _ONE_OR_MORE]
     portfolios: Annotated[tuple[PortfolioSettings, ...], _ONE_OR_MORE] = ()
+    limits: Annotated[tuple[LimitSettings, ...], _ONE_OR_MORE] = ()
     lead: str | None = None
     state_dir: ConfigPath = Field(default=Path("state"), validate_default=True)
     output_dir: ConfigPath = Field(default=Path("output"), validate_default=True)
@@ -125,6 +129,19 @@ class Config(Settings):
                         f"markets; {remedy}"
                     )
         return portfolios
+
+    @field_validator("limits")
+    @classmethod
+    def _require_limits_that_fit(
+        cls, limits: tuple[LimitSettings, ...], info: ValidationInfo
+    ) -> object:
+        if "markets" not in info.data or "portfolios" not in info.data:
+            return limits  # their own fault is the one to report
+        subjects = {each.name: Exposure(SeriesKind.PORTFOLIO) for each in info.data["portfolios"]}
+        subjects |= {each.symbol: each.position for each in info.data["markets"]}
+        for entry in limits:
+            entry.check(subjects)
+        return limits
 
     @field_validator("lead")
     @classmethod

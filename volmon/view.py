@@ -16,8 +16,13 @@ from volmon.market.supply import Supply
 from volmon.risk.attribution import RiskChange
 from volmon.risk.book import Book
 from volmon.risk.exposure import Exposure
+from volmon.risk.factors import Factor, factor_of
+from volmon.risk.gauges import Gauge, LimitUse
+from volmon.risk.limits import LimitSettings, Measure, limits_on
 from volmon.risk.outlook import Outlook, outlook
 from volmon.risk.record import RecordedAnalysis, RecordedDay, change_on_record
+from volmon.risk.scenarios import StressResult
+from volmon.risk.stress import Stress, stress_of_book, stress_of_market
 
 _IN_MONEY = Exposure(SeriesKind.PORTFOLIO)
 
@@ -73,6 +78,7 @@ class MonitorView:
     as_of: date | None  # set when the run looks at a past date on purpose
     lead: str | None = None  # as configured, even when it has no prices
     portfolios: tuple[PortfolioView, ...] = ()
+    limit_settings: Sequence[LimitSettings] = ()
 
     @property
     def subjects(self) -> tuple[MarketView, ...]:
@@ -81,6 +87,29 @@ class MonitorView:
 
     def __getitem__(self, symbol: str) -> MarketView:
         return next(view for view in self.subjects if view.market.symbol == symbol)
+
+    @cached_property
+    def gauges(self) -> dict[str, list[Gauge]]:
+        """Each subject's limits, by its symbol."""
+        return {subject.market.symbol: self._gauges_of(subject) for subject in self.subjects}
+
+    @cached_property
+    def limits(self) -> list[LimitUse]:
+        """Every limit's use now, the worst first."""
+        uses = [gauge.latest for gauges in self.gauges.values() for gauge in gauges]
+        return sorted(uses, key=lambda use: use.urgency)
+
+    def stress_of(self, subject: MarketView) -> Stress | None:
+        if isinstance(subject, PortfolioView):
+            return stress_of_book(subject.book, self._factors) if subject.book else None
+        if subject.analysis is None:
+            return None
+        return stress_of_market(subject.market, subject.analysis, subject.exposure, self._factors)
+
+    def crisis_losses(self, subject: MarketView) -> StressResult | None:
+        """Its positions through the whole catalogue."""
+        stress = self.stress_of(subject)
+        return stress.test(self.catalogue.crises) if stress else None
 
     def implied(self, view: MarketView) -> Implied | None:
         """The unseen move of a closed or late market. A fresh one has missed nothing."""
@@ -97,3 +126,22 @@ class MonitorView:
         if view.analysis is None or self.lead in (None, view.market.symbol):
             return False
         return view.analysis.model.name == "adaptive" and view.analysis.lead_day is None
+
+    @cached_property
+    def _factors(self) -> list[Factor]:
+        return [factor_of(each.market, each.analysis) for each in self.markets if each.analysis]
+
+    def _gauges_of(self, subject: MarketView) -> list[Gauge]:
+        market, exposure, feed = subject.market, subject.exposure, subject.feed
+        limits = limits_on(market.symbol, exposure, self.limit_settings)
+        size = abs(exposure.sensitivity)
+        if isinstance(subject, PortfolioView) and subject.book:
+            size = sum(abs(each.value) for each in subject.book.holdings if not each.is_rate)
+        needs_stress = any(limit.measure is Measure.STRESS_LOSS for limit in limits)
+        losses = self.crisis_losses(subject) if needs_stress else None
+        worst = losses.crises[0] if losses and losses.crises else None
+        missing = "" if feed.is_up_to_date else feed.detail or feed.state
+        return [
+            Gauge(limit, market, exposure, subject.analysis, size, missing, worst)
+            for limit in limits
+        ]

@@ -16,6 +16,7 @@ class Kind(StrEnum):
     REGIME = "regime"
     HEALTH = "health"
     BREACH = "breach"
+    LIMIT = "limit"
     DATA = "data"
     FEED = "feed"
     DIGEST = "digest"

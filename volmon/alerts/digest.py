@@ -17,6 +17,7 @@ from volmon.alerts.data import is_fall_through_zero
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
 from volmon.market.feed import FeedState
+from volmon.risk.gauges import LimitState
 from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView
 
@@ -49,9 +50,11 @@ class DigestSettings(Settings):
 class Worry(Enum):
     """What a digest's subject must name, the most urgent first."""
 
+    LIMIT = auto()
     HELD = auto()
     NO_PRICE = auto()
     UNUSABLE_CLOSE = auto()
+    UNJUDGED_LIMIT = auto()
     BREACH = auto()
     CRISIS = auto()
     RED_ZONE = auto()
@@ -121,7 +124,7 @@ def digest(
         topic=told.next_topic(day, Kind.DIGEST),
         frequency=frequency,
         shocks=list(verdicts.values()).count(Kind.SHOCK) + sum(map(is_fall_through_zero, news)),
-        concerns=[concern for subject in view.subjects for concern in _concerns(subject, after)],
+        concerns=[concern for each in view.subjects for concern in _concerns(each, view, after)],
         earlier=earlier,
         silences=silences,
         covered=min((s.analysis.last_day for s in view.subjects if s.analysis), default=day),
@@ -137,7 +140,12 @@ def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
     return None
 
 
-def _concerns(subject: MarketView, after: date) -> Iterator[Concern]:
+def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[Concern]:
+    states = {gauge.latest.state for gauge in view.gauges[subject.market.symbol]}
+    if LimitState.BROKEN in states:
+        yield Concern(Worry.LIMIT, subject)
+    if LimitState.UNKNOWN in states:
+        yield Concern(Worry.UNJUDGED_LIMIT, subject)
     if subject.supply.hold:
         yield Concern(Worry.HELD, subject)
     if not subject.feed.is_up_to_date and subject.feed.state is not FeedState.HELD:

@@ -15,6 +15,7 @@ from volmon.cli.crises import crises
 from volmon.cli.monitor import init, run, schedule, status
 from volmon.cli.portfolio import portfolio
 from volmon.cli.replay import demo, replay
+from volmon.cli.stress import stress
 from volmon.errors import InputError, VolmonError
 from volmon.version import VERSION
 
@@ -33,6 +34,7 @@ for command in (
     status,
     analyze,
     portfolio,
+    stress,
     check,
     backtest,
     replay,

@@ -13,6 +13,9 @@ markets:
 # portfolios:
 #   - {name: Fund, currency: USD, positions: {^GSPC: 5000000, ^GDAXI: -2000000}}  # or file: fund.csv
 
+# limits:
+#   - {for: ^GSPC, volatility_above: 30%, warn_at: 80%}
+
 lead: ^GSPC   # optional: one of the markets, which informs the others
 
 state_dir: state      # relative paths start at this file

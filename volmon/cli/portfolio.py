@@ -56,7 +56,11 @@ def portfolio(
 
         if currency or sheet or encoding:
             raise InputError("--currency, --sheet and --encoding go with a positions file")
-        views = preview(load_config(config), as_of).portfolios
+        if not (settings := load_config(config)).portfolios:
+            raise InputError(
+                "the config has no portfolios; add `portfolios:` to it, or name a positions file"
+            )
+        views = preview(settings, as_of).portfolios
         found = [(v.book, v.outlook, v.change) for v in views if v.book and v.outlook and v.change]
         problems = [f"{v.market.name} failed: {v.feed.detail}" for v in views if not v.book]
     if not found:

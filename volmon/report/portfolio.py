@@ -172,16 +172,10 @@ def _positions(book: Book) -> Table:
         "VaR then",
         "",
     )
-    return _right_aligned(plain_table(headings, rows), slice(1, -1))
+    return plain_table(headings, rows, slice(1, -1))
 
 
 def _correlations(book: Book) -> Table:
     matrix = book.correlations
     rows = ([str(symbol), *map(text.number, row)] for symbol, row in matrix.iterrows())
-    return _right_aligned(plain_table(["Correlation", *matrix.columns], rows), slice(1, None))
-
-
-def _right_aligned(table: Table, columns: slice) -> Table:
-    for column in table.columns[columns]:
-        column.justify = "right"
-    return table
+    return plain_table(["Correlation", *matrix.columns], rows, slice(1, None))

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+import pandas as pd
 from rich.console import Group
 from rich.table import Table
 
@@ -11,7 +13,9 @@ from volmon.analysis.daily import PROVISIONAL_DAYS, MarketAnalysis
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
+from volmon.report.wording import limits
 from volmon.risk.exposure import Exposure
+from volmon.risk.gauges import LimitUse
 from volmon.risk.losses import Risk
 from volmon.risk.outlook import Outlook
 from volmon.view import MonitorView
@@ -21,10 +25,15 @@ _RISE_MARK = " ↑"
 _READ_BY_LEVEL = (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX)
 
 
-def plain_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+def plain_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: slice = slice(0)
+) -> Table:
+    """The columns of `numbers` are aligned to the right."""
     table = Table(box=None, pad_edge=False, show_header=any(headings))
     for heading in headings:
         table.add_column(heading, overflow="fold")
+    for column in table.columns[numbers]:
+        column.justify = "right"
     for row in rows:
         table.add_row(*row)
     return table
@@ -39,7 +48,7 @@ def overview_cells(
     side = _RISE_MARK if exposure.loses_on_rise else ""
     cells = {
         "Date": str(figures.day),
-        "Return": units.day_move(figures.analysis.bars) + level + (" !" if figures.shock else ""),
+        "Move": units.day_move(figures.analysis.bars) + level + (" !" if figures.shock else ""),
         "Volatility": units.volatility(figures.annualized_volatility),
         "99% VaR": units.exposed_loss(figures.value_at_risk_99) + side,
     }
@@ -61,13 +70,29 @@ def overview(rows: Sequence[dict[str, str]]) -> Group:
 
 
 def monitor_overview(view: MonitorView) -> Group:
-    return overview(
+    subjects = overview(
         [
             {"Market": each.market.name, "Data": each.feed.state}
             | (overview_cells(each.outlook) if each.outlook else {})
-            for each in view.markets
+            for each in view.subjects
         ]
     )
+    return Group(subjects, "", _limits(view.limits)) if view.limits else subjects
+
+
+def _limits(uses: Sequence[LimitUse]) -> Table:
+    rows = (
+        (
+            use.market.name,
+            limits.MEASURE_NAMES[use.limit.measure],
+            limits.value_in_words(use),
+            limits.line_in_words(use),
+            limits.share_in_words(use),
+            limits.state_in_words(use),
+        )
+        for use in uses
+    )
+    return plain_table(("For", "Measure", "Now", "Limit", "Use", "State"), rows, slice(2, 5))
 
 
 def summary(market: Market, figures: Outlook, *, simulated: bool) -> Group:
@@ -90,7 +115,12 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
         return f"{value} a year (90% interval {low} to {high})" if math.isfinite(ends[0]) else ""
 
     bars = figures.analysis.bars
-    last_move = [units.day_move(bars), figures.shock, figures.data_note]
+    pnl = figures.exposure.daily_pnl(bars)[-1] if figures.exposure.has_money else math.nan
+    last_move = [
+        f"{units.day_move(bars)} {figures.shock}".strip(),
+        f"P&L {text.signed(pnl, 0)}" if pnl and math.isfinite(pnl) else "",
+        figures.data_note,
+    ]
     rank = f"volatility is above {text.percent(figures.percentile)} of earlier days"
     volatility = a_year(
         figures.annualized_volatility,
@@ -102,7 +132,7 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
     )
     return [
         ("Level", units.level(figures.close) if figures.exposure.kind in _READ_BY_LEVEL else ""),
-        (f"Last {units.move_name}", " ".join(filter(None, last_move))),
+        (f"Last {units.move_name}", "; ".join(filter(None, last_move))),
         ("Awaited", f"the close of {bars.awaited}, which is the next open" if bars.awaited else ""),
         ("Volatility", volatility),
         ("Regime", figures.regime and f"{figures.regime}; {rank}"),
@@ -153,11 +183,16 @@ def _position(exposure: Exposure) -> str:
 
 
 def _shocks(analysis: MarketAnalysis, units: Units) -> tuple[str, str]:
-    lines = [
-        f"{shock.day} {units.move(shock.move if shock.within_day else shock.log_return)}"
+    days = pd.DatetimeIndex(analysis.table.index)
+    by_day = {
+        days[row].date(): f"{units.day_move(analysis.bars, row)}, extreme: a fall through zero"
+        for row in np.flatnonzero(np.isneginf(analysis.bars.outcome)).tolist()
+    } | {
+        shock.day: f"{units.move(shock.move if shock.within_day else shock.log_return)}"
         f"{' within the day' if shock.within_day else ''}, {shock.severity}: {shock.rarity_words}"
-        for shock in reversed(analysis.shocks[-_RECENT_SHOCKS:])
-    ]
+        for shock in analysis.shocks[-_RECENT_SHOCKS:]
+    }
+    lines = [f"{day} {by_day[day]}" for day in sorted(by_day, reverse=True)[:_RECENT_SHOCKS]]
     judged = analysis.table["shock_rarity_days"].notna()
     unjudged = text.count(int((~judged).sum()), "day")
     none = f"none in the {text.count(int(judged.sum()), 'day')} judged; {unjudged} could not be"

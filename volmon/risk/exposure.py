@@ -38,7 +38,7 @@ class Exposure:
     @property
     def loses_on_rise(self) -> bool:
         """As a short does, and a bond when its yield rises."""
-        return self._sensitivity < 0
+        return self.sensitivity < 0
 
     @property
     def tail(self) -> Tail:
@@ -50,22 +50,27 @@ class Exposure:
 
     def pnl(self, move: Numbers) -> Array:
         """The gain in money. With no amount, the gain on a position of 1."""
-        return np.asarray(self._sensitivity * (move if self.kind.is_additive else np.expm1(move)))
+        return np.asarray(self.sensitivity * (move if self.kind.is_additive else np.expm1(move)))
 
     def daily_pnl(self, bars: CheckedBars) -> Array:
         """Of each bar, even one that takes a price through zero; NaN where the move is unknown."""
         moves = bars.frame["log_return" if self.kind.is_additive else "simple_return"]
-        return np.asarray(self._sensitivity * moves.to_numpy())
+        return np.asarray(self.sensitivity * moves.to_numpy())
 
     def adverse(self, loss: float) -> float:
         """The move that makes this loss; and so too the loss that a move makes."""
         return self.tail * loss
 
     def in_money(self, loss: float) -> float | None:
-        return -float(self.pnl(self.adverse(loss))) if self.has_money else None
+        return self.cost(loss) if self.has_money else None
+
+    def cost(self, loss: float) -> float:
+        """In money; with no amount, to a position of 1."""
+        return -float(self.pnl(self.adverse(loss)))
 
     @property
-    def _sensitivity(self) -> float:
+    def sensitivity(self) -> float:
+        """The gain for each unit of a small move."""
         if self.amount is None:
             return 1.0
         return -BASIS_POINTS * self.amount if self.kind is SeriesKind.RATE else self.amount

@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
+from volmon.market.kinds import SeriesKind
+from volmon.risk.exposure import Exposure
 from volmon.settings import ANY_CASE, Settings
+from volmon.text import some, suggest
 
 EVERY_SUBJECT = "all"
 
@@ -55,6 +58,20 @@ class Limit:
     threshold: Threshold | None  # None for a VaR breach, whose threshold is each day's VaR
     warn_at: float | None  # as a share of the threshold
     severity: Urgency
+
+    @property
+    def key(self) -> str:
+        """What it is known by from run to run."""
+        return f"{self.measure} {self.threshold or ''}".strip()
+
+    def fits(self, exposure: Exposure) -> bool:
+        return self.threshold is None or self.threshold.unit in units_of(exposure)
+
+
+def units_of(exposure: Exposure) -> tuple[Unit, ...]:
+    """Those that a limit on this position may be in, the most telling first."""
+    own = Unit.BASIS_POINTS if exposure.kind is SeriesKind.RATE else Unit.PER_CENT
+    return (Unit.MONEY, own) if exposure.has_money else (own,)
 
 
 _AMOUNT = re.compile(r"(\d[\d_]*\.?\d*|\.\d+)(e\+?\d{1,2})?\s*(%|bp|money)?s?")
@@ -127,6 +144,25 @@ class LimitSettings(Settings):
                 threshold = None if measure is Measure.VAR_BREACH else given
                 yield Limit(measure, threshold, self.warn_at, self.severity)
 
+    def check(self, subjects: Mapping[str, Exposure]) -> None:
+        """Raises ValueError unless each limit has one of these symbols to apply to."""
+        covered = [exposure for symbol, exposure in subjects.items() if self.covers(symbol)]
+        if not covered:
+            remedy = suggest(
+                self.subject,
+                [*subjects, EVERY_SUBJECT],
+                otherwise=f"add it under markets, or use {some([EVERY_SUBJECT, *subjects])}",
+            )
+            raise ValueError(f"has one for {self.subject[:60]!r}, which is not watched; {remedy}")
+        for limit in self.limits():
+            if not any(map(limit.fits, covered)):
+                units = " or ".join(dict.fromkeys(u for each in covered for u in units_of(each)))
+                money = "" if Unit.MONEY in units else ", or give it an exposure or dv01 for money"
+                raise ValueError(
+                    f"has {limit.key} for {self.subject}, whose unit does not fit; "
+                    f"write it in {units}{money}"
+                )
+
     @model_validator(mode="after")
     def _require_a_limit(self) -> Self:
         if not self.model_fields_set & set(Measure):
@@ -145,3 +181,10 @@ class LimitSettings(Settings):
                         f"write warn_at: {warning / line:.0%}"
                     )
         return self
+
+
+def limits_on(symbol: str, exposure: Exposure, entries: Iterable[LimitSettings]) -> list[Limit]:
+    """An entry for all skips a subject that its unit does not fit, and yields to one by name."""
+    covering = sorted((e for e in entries if e.covers(symbol)), key=lambda e: not e.is_for_all)
+    by_key = {limit.key: limit for entry in covering for limit in entry.limits()}
+    return [limit for limit in by_key.values() if limit.fits(exposure)]

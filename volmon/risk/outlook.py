@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.drift import track_drift
@@ -38,6 +39,16 @@ class WhatIf:
     pnl: float | None
     annualized_volatility: float
     value_at_risk_99: float
+
+
+def imagine(analysis: MarketAnalysis, exposure: Exposure, moves: ArrayLike) -> tuple[WhatIf, ...]:
+    after = what_if(analysis, moves)
+    gains = after.forecasts.mirrored() if exposure.loses_on_rise else after.forecasts
+    rows = np.column_stack([moves, after.annualized_volatility, gains.value_at_risk(0.99)])
+    return tuple(
+        WhatIf(move, float(exposure.pnl(move)) + 0.0 if exposure.has_money else None, *risk)
+        for move, *risk in rows.tolist()
+    )
 
 
 @dataclass(frozen=True)
@@ -96,15 +107,9 @@ class Outlook:
 
     @cached_property
     def what_ifs(self) -> tuple[WhatIf, ...]:
-        exposure, sizes = self.exposure, self._what_if_sizes
-        moves = np.array(sizes) if exposure.kind.is_additive else np.log1p(sizes)
-        after = what_if(self.analysis, moves)
-        gains = after.forecasts.mirrored() if exposure.loses_on_rise else after.forecasts
-        rows = np.column_stack([moves, after.annualized_volatility, gains.value_at_risk(0.99)])
-        return tuple(
-            WhatIf(move, float(exposure.pnl(move)) + 0.0 if exposure.has_money else None, *risk)
-            for move, *risk in rows.tolist()
-        )
+        sizes = np.array(self._what_if_sizes)
+        moves = sizes if self.exposure.kind.is_additive else np.log1p(sizes)
+        return imagine(self.analysis, self.exposure, moves)
 
     @property
     def what_if(self) -> dict[float, float]:

@@ -7,6 +7,8 @@ from volmon.alerts.alert import AlertRecord, Delivery
 from volmon.alerts.message import Silence
 from volmon.config import Config
 from volmon.market.timetable import Moment
+from volmon.report.wording.limits import use_in_words
+from volmon.risk.gauges import LimitState
 from volmon.store.runs import Run
 from volmon.store.state import open_snapshot
 from volmon.view import MarketView, MonitorView
@@ -34,7 +36,14 @@ class MonitorStatus:
             for record, delivery in self.unsent
         ]
         output = [self.last_run.output_failure] if self.last_run else []
-        return [problem for problem in feeds + unsent + output if problem]
+        # A missing price has its own line, or is a note when it may be only a holiday.
+        limits = [
+            use_in_words(use)
+            for use in self.view.limits
+            if use.state is LimitState.BROKEN
+            or (use.state is LimitState.UNKNOWN and self.view[use.market.symbol].feed.is_up_to_date)
+        ]
+        return [problem for problem in feeds + limits + unsent + output if problem]
 
     @property
     def notes(self) -> list[str]:
@@ -55,6 +64,7 @@ class MonitorStatus:
             "problems": self.problems,
             "last_run": _run(self.last_run),
             "last_good_run": _run(self.last_good_run),
+            "limits": [use.as_dict() for use in self.view.limits],
             "portfolios": [view.as_dict() for view in self.view.portfolios],
             "markets": [_market(view) for view in self.view.markets],
             "across_markets": self.view.across.as_dict(),

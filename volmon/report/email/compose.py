@@ -16,6 +16,7 @@ from volmon.report.email.table import caveats, most_urgent_first, row_of
 from volmon.report.templating import render
 from volmon.report.wording import across
 from volmon.report.wording.facts import words_for
+from volmon.report.wording.limits import limit_lines
 from volmon.report.wording.words import LONGEST_SUBJECT, Words, some_of
 from volmon.view import MonitorView
 
@@ -100,6 +101,7 @@ def compose(
         table = [rows[each.market.symbol] for each in view.subjects if each.market.symbol in shown]
         values |= {"rows": table, "more_rows": len(subjects) - len(table)}
         values |= {"across": notes[: room.notes], "caveats": all_caveats[: room.notes]}
+        values |= {"limits": limit_lines(view.limits, room.notes)}
         plain, html = (render(f"message/email.{end}", **values) for end in ("txt", "html"))
         is_brief = len(plain.split()) <= max(_MOST_WORDS, _WORDS_A_MARKET * len(subjects))
         if is_brief and len(html.encode()) <= _MOST_HTML_BYTES:

@@ -8,9 +8,11 @@ from volmon.alerts.digest import Concern, Digest, Worry
 from volmon.report.wording.words import LONGEST_SUBJECT, Words, some_of
 
 _LABELS = {
+    Worry.LIMIT: "limit broken",
     Worry.HELD: "prices held",
     Worry.NO_PRICE: "no price",
     Worry.UNUSABLE_CLOSE: "unusable close",
+    Worry.UNJUDGED_LIMIT: "limit not judged",
     Worry.BREACH: "VaR breach",
     Worry.CRISIS: "in crisis",
     Worry.RED_ZONE: "red zone",

@@ -43,6 +43,7 @@ def analyze_all(
         stale_at=min(watch.timetable.next_due_at(moment.now) for watch in watches) + _STALE_AFTER,
         as_of=moment.as_of,
         lead=config.lead,
+        limit_settings=config.limits,
     )
     return [watch for watch, _ in results], view
 

@@ -13,6 +13,7 @@ from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import PATIENCE, feed_facts
 from volmon.alerts.holds import supply_facts
 from volmon.alerts.judged import Judged
+from volmon.alerts.limits import limit_facts, without_repeats
 from volmon.alerts.message import Silence
 from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import MarketAnalysis
@@ -63,10 +64,20 @@ def judge(
             symbol = subject.market.symbol
             before[symbol] = judged_before(symbol) or _first_sight(analysis, first_due.get(symbol))
             facts += untold_facts(subject, analysis, before[symbol], told.about(symbol))
+            facts += limit_facts(
+                subject,
+                analysis,
+                view.gauges[symbol],
+                before[symbol],
+                told.about(symbol),
+                is_silenced=any(silence.covers(symbol) for silence in silences),
+            )
             after[symbol] = before[symbol].after(analysis, condition_of(analysis))
 
     to_send, silenced = [], []
-    facts = assign_episodes([fact for fact in facts if not told.has(fact.key)], told)
+    facts = assign_episodes(
+        [fact for fact in without_repeats(facts) if not told.has(fact.key)], told
+    )
     for fact in facts:
         if silence := next((s for s in silences if s.covers(fact.symbol)), None):
             silenced.append((fact, silence))

@@ -89,11 +89,7 @@ def portfolios_without(config: Config, symbols: Collection[str]) -> Config:
 
 
 def preview(config: Config, as_of: date | None) -> MonitorView:
-    """The portfolios with the latest prices, as a run would find them. Nothing is saved."""
-    if not config.portfolios:
-        raise InputError(
-            "the config has no portfolios; add `portfolios:` to it, or name a positions file"
-        )
+    """Everything with the latest prices, as a run would find them. Nothing is saved."""
     moment, fetch = Moment(datetime.now(UTC), as_of), live_prices(None)
     with open_snapshot(config.state_dir) as state, open_scratch() as scratch:
         judged = (state.markets.record(each.symbol).judged_through for each in config.markets)

@@ -1,0 +1,272 @@
+"""Limits: how they are written, and what is told of them."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import volmon
+from tests.support.desk import sp500
+from tests.support.prices import shared_bars
+from tests.support.views import MADE_AT, monitor_view
+from volmon.alerts.alert import AlertRecord, Status, Told
+from volmon.alerts.judged import Judged
+from volmon.alerts.limits import limit_facts
+from volmon.errors import InputError
+from volmon.market.identity import Market
+from volmon.report.wording.facts import as_alert
+from volmon.risk.limits import LimitSettings
+from volmon.sources.samples import read_sample
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+HELD = {"symbol": "^GSPC", "file": "prices.csv", "exposure": 1e6}
+
+
+def limit(**keys):
+    return {"for": "^GSPC", **keys}
+
+
+def told(desk):
+    return [(str(alert.day), alert.phase) for alert in desk.alerts("limit")]
+
+
+def status(desk, day):
+    return desk.volmon("status", "--json", "--as-of", day).json
+
+
+def plain_text(email):
+    return " ".join(email.get_body(("plain",)).get_content().split())
+
+
+def by_a_plain_loop(shares, warn_at):
+    events, state = [], "met"
+    for day, share in shares.items():
+        if share > 1 and state != "broken":
+            events.append((f"{day:%F}", "new" if state == "met" else "escalating"))
+            state = "broken"
+        elif share >= warn_at and state == "met":
+            events.append((f"{day:%F}", "new"))
+            state = "warned"
+        elif share < 0.9 * warn_at and state != "met":
+            events.append((f"{day:%F}", "over"))
+            state = "met"
+    return events
+
+
+@pytest.fixture(scope="module")
+def year_2020():
+    """Prices, a limit, and what a plain loop over the daily table would tell."""
+    bars = shared_bars("sp500")["2019-06":"2020"]
+    volatility = volmon.analyze(bars, calendar="XNYS")["annualized_volatility"]["2020"]
+    expected = by_a_plain_loop(volatility / 0.3, 0.8)
+    assert [phase for _, phase in expected[:3]] == ["new", "escalating", "over"]
+    assert len(expected) < np.diff(volatility > 0.3).sum() + np.diff(volatility > 0.24).sum()
+    return bars, limit(volatility_above="30%", warn_at="80%"), expected
+
+
+def test_through_2020_day_by_day_each_change_is_told_once_on_its_day(year_2020):
+    bars, keys, expected = year_2020
+    records = []
+
+    for day in bars.loc["2020"].index:
+        view = monitor_view({Market("^GSPC", "S&P 500", "XNYS"): bars[:day]})
+        view = replace(view, limit_settings=[LimitSettings.of(**keys)])
+        (subject,), judged = view.markets, Judged.starting(day.date())
+        facts = limit_facts(
+            subject,
+            subject.analysis,
+            view.gauges["^GSPC"],
+            judged,
+            Told(records),
+            is_silenced=False,
+        )
+        records = [AlertRecord(as_alert(f), MADE_AT, Status.SENT, "", "") for f in facts] + records
+
+    assert [(str(each.alert.day), each.alert.phase) for each in records[::-1]] == expected
+
+
+def test_through_2020_one_catch_up_tells_the_same(desk, year_2020):
+    bars, keys, expected = year_2020
+    desk.save(bars)
+    desk.configure([{"symbol": "^GSPC", "file": "prices.csv"}], limits=[keys])
+
+    for day in ("2020-01-02", "2020-12-31", "2020-12-31"):
+        desk.run(day)
+
+    assert sorted(told(desk)) == expected
+
+
+def test_each_kind_of_limit_that_is_broken_on_the_first_run_alerts_at_once(desk):
+    desk.save(sp500())
+    keys = limit(
+        value_at_risk_above=30_000,
+        expected_shortfall_above="3%",
+        volatility_above=0.25,
+        loss_above="4%",
+        stress_loss_above=100_000,
+        var_breach=True,
+        severity="extreme",
+    )
+    desk.configure([HELD], limits=[keys])
+
+    desk.run("2008-09-15")
+    desk.run("2008-09-15")
+
+    assert told(desk) == [("2008-09-15", "new")] * 6
+    assert {alert.severity for alert in desk.alerts("limit")} == {"extreme"}
+    found = status(desk, "2008-09-15")
+    (market,), values = found["markets"], {use["limit"]: use["value"] for use in found["limits"]}
+    total = sp500()["close"].pct_change()["2007-08":"2008-09-15"].cumsum()
+    assert values == pytest.approx(
+        {
+            "value_at_risk_above": market["next_day"]["value_at_risk_99_money"],
+            "expected_shortfall_above": market["next_day"]["expected_shortfall_975_money"] / 1e4,
+            "volatility_above": 100 * market["annualized_volatility"],
+            "loss_above": 100 * (1 - 1192.70 / 1251.70),
+            "stress_loss_above": 1e6 * (total.cummax() - total).max(),
+            "var_breach": 1e6 * (1 - 1192.70 / 1251.70),
+        },
+        rel=1e-4,
+    )
+    assert found["needs_attention"]
+    assert "LIMITS - S&P 500 stress loss" in plain_text(desk.emails()[0])
+
+
+def test_each_days_loss_is_told_on_the_positions_own_side(desk):
+    desk.save(sp500())
+    short = HELD | {"symbol": "SHORT", "exposure": -1e6}
+    desk.configure([HELD, short], limits=[{"for": "all", "loss_above": 50_000}])
+
+    for day in ("2008-10-01", "2008-10-10", "2008-10-31"):
+        desk.run(day)
+
+    returns = sp500()["close"].pct_change()["2008-10"]
+    for symbol, lost in [("^GSPC", returns < -0.05), ("SHORT", returns > 0.05)]:
+        days = [alert.day for alert in desk.alerts("limit") if alert.symbol == symbol]
+        assert sorted(days) == list(returns.index[lost].date)
+
+
+def test_a_loss_that_a_revised_price_undoes_is_taken_back(desk):
+    bars = sp500()[:"2008-09-15"]
+    desk.save(bars)
+    desk.configure([HELD], limits=[limit(loss_above="4%")])
+    desk.run("2008-09-15")
+    bars.loc["2008-09-15", ["low", "close"]] = 1230.0
+    desk.save(bars)
+
+    desk.run("2008-09-15")
+
+    assert told(desk) == [("2008-09-15", "new"), ("2008-09-15", "over")]
+
+
+def test_a_limit_without_a_price_never_reads_as_met(desk):
+    desk.save(sp500()[:"2007-06-01"])
+    markets = [HELD, {"symbol": "NONE", "file": "missing.csv"}]
+    limits = [{"for": "all", "volatility_above": "90%"}]
+    desk.configure(markets, limits=limits, alerts={"digest": "daily"})
+
+    desk.run("2007-06-08")
+
+    assert [use["state"] for use in status(desk, "2007-06-08")["limits"]] == [
+        "cannot be judged"
+    ] * 2
+    assert "volatility: the limit cannot be judged" in plain_text(desk.emails()[0])
+    assert "limit not judged" in desk.alerts("digest")[0].headline
+
+
+def test_a_portfolios_limit_follows_its_positions_within_a_day(desk):
+    desk.save(sp500())
+    desk.save(read_sample("sample:nasdaq")["2006":"2008"], "tech.csv")
+    desk.configure(
+        [{"symbol": "^GSPC", "file": "prices.csv"}, {"symbol": "^IXIC", "file": "tech.csv"}],
+        portfolios=[{"name": "Fund", "file": "fund.csv"}],
+        limits=[
+            {"for": "fund", "value_at_risk_above": 200_000},
+            {"for": "Fund", "loss_above": "50%"},
+        ],
+    )
+
+    for value in (9e6, 1e6, 9e6):
+        (desk.folder / "fund.csv").write_text(f"symbol,value\n^GSPC,{value}\n^IXIC,-1e6\n")
+        desk.run("2008-09-15")
+
+    found = status(desk, "2008-09-15")
+    (fund,), (risk, loss) = found["portfolios"], found["limits"]
+    assert [phase for _, phase in told(desk)] == ["new", "over", "new"]
+    assert risk["value"] == pytest.approx(fund["value_at_risk_99"])
+    assert loss["value"] == pytest.approx(-100 * fund["pnl"] / 10e6)
+
+
+def test_a_holiday_in_one_market_does_not_clear_a_portfolios_limit(desk):
+    desk.save(sp500())
+    abroad = sp500()["close"].reindex(pd.bdate_range("2006-01-03", "2008-12-31")).interpolate()
+    desk.save(abroad.rename_axis("date").to_frame(), "abroad.csv")
+    desk.configure(
+        [{"symbol": "^GSPC", "file": "prices.csv"}, {"symbol": "B", "file": "abroad.csv"}],
+        portfolios=[{"name": "Fund", "currency": "USD", "positions": {"^GSPC": 9e6, "B": 1e5}}],
+        limits=[{"for": "Fund", "value_at_risk_above": 200_000}],
+    )
+
+    for day in ("2008-11-25", "2008-11-26", "2008-11-28"):  # Thanksgiving is the 27th
+        desk.run(day)
+
+    assert told(desk) == [("2008-11-25", "new")]
+
+
+def test_a_crossing_during_a_silence_is_told_when_that_ends(desk):
+    desk.save(sp500())
+    desk.configure([HELD], limits=[limit(volatility_above="30%")])
+    desk.run("2008-08-29")
+    desk.volmon("alerts", "silence", "^GSPC")
+    desk.run("2008-10-01")
+    desk.run("2008-10-02")
+    desk.volmon("alerts", "silence", "^GSPC", "--lift")
+
+    desk.run("2008-10-03")
+
+    silenced, sent = (each for each in desk.records() if each.alert.kind == "limit")
+    assert (silenced.status, sent.alert.day) == ("silenced", date(2008, 10, 3))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("30%", "30%"),
+        ("0.05", "5%"),
+        ("25 bps", "25 bp"),
+        ("2e5", "200000 money"),
+        ("200_000", "200000 money"),
+        ("30 money", "30 money"),
+    ],
+)
+def test_a_threshold_is_read_with_its_unit(typed, meant):
+    assert str(LimitSettings.of(**limit(loss_above=typed)).loss_above) == meant
+
+
+@pytest.mark.parametrize(
+    ("keys", "remedy"),
+    [
+        (limit(volatility_above=30), "30% or 0.30 for per cent"),
+        (limit(volatility_above=150), "150% for per cent"),
+        (limit(loss_above=5), "5% or 0.05"),
+        (limit(loss_above=0.5), "0.5% or 50%"),
+        (limit(loss_above="-5%"), "above 0"),
+        (limit(loss_above="200,000"), "200000"),
+        (limit(loss_above="25bp"), "write it in %"),
+        (limit(value_at_risk_above=200_000), "give it an exposure"),
+        (limit(volatility_above="30%", warn_at=80), "80% or 0.8"),
+        (limit(volatility_above="30%", warn_at="25%"), "warn_at: 83%"),
+        (limit(volatilty_above="30%"), "did you mean volatility_above"),
+        (limit(), "sets no limit"),
+        ({"for": "^GSCP", "var_breach": True}, r"did you mean \^GSPC"),
+        ({"for": "all", "loss_above": 200_000}, "give it an exposure"),
+    ],
+)
+def test_an_unclear_limit_is_refused_with_its_remedy(desk, keys, remedy):
+    desk.configure(limits=[keys])
+
+    with pytest.raises(InputError, match=remedy):
+        _ = desk.config

@@ -1,0 +1,111 @@
+"""A stress test in words, and for a terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+
+from volmon import text
+from volmon.report.portfolio import gain
+from volmon.report.summary import plain_table
+from volmon.risk.scenarios import (
+    STRESSED_DAYS,
+    CrisisLoss,
+    MoveLoss,
+    PositionInCrisis,
+    StressedRisk,
+    StressResult,
+)
+
+_MOST_POSITIONS = 30
+_NAMED_POSITIONS = 3
+
+
+def stressed_in_words(risk: StressedRisk | None) -> str:
+    if risk is None:
+        return f"Stressed VaR needs {STRESSED_DAYS} days of prices."
+    implied = f" Implied in part: {text.some(risk.implied)}." if risk.implied else ""
+    return (
+        f"Stressed 99% VaR {text.money(risk.value_at_risk_99)} and 97.5% ES "
+        f"{text.money(risk.expected_shortfall_975)}, over the worst {STRESSED_DAYS} days: "
+        f"{risk.start} to {risk.end}.{implied}"
+    )
+
+
+def crisis_note(loss: CrisisLoss) -> str:
+    """What is implied or missing; often nothing."""
+    notes = [
+        f"implied: {text.some(loss.implied, _NAMED_POSITIONS)}" if loss.implied else "",
+        f"only {loss.start} to {loss.end}" if loss.partial else "",
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def stress_summary(result: StressResult, *, in_detail: bool) -> Group:
+    """`in_detail` gives the positions' parts of every crisis, and not only of the worst."""
+    parts: list[RenderableType] = [f"{text.one_line(result.name)}: positions of {result.day}"]
+    if result.move:
+        parts += _move(result.move)
+    if result.crises:
+        parts += _crises(result.crises)
+    for loss in result.crises if in_detail else result.crises[:1]:
+        parts += [_positions(loss)] if len(loss.positions) > 1 else []
+    if result.unpriced:
+        parts.append(f"Not tested, as no market has prices then: {', '.join(result.unpriced)}.")
+    parts.append(stressed_in_words(result.stressed))
+    return Group(*(piece for part in parts for piece in (part, "")))
+
+
+def _move(loss: MoveLoss) -> list[RenderableType]:
+    rows = [
+        (
+            each.symbol,
+            text.signed(100 * each.move, 1) + (" bp" if each.is_rate else "%"),
+            gain(each.pnl),
+            "implied" if each.implied else "",
+        )
+        for each in loss.positions[:_MOST_POSITIONS]
+    ]
+    if rest := loss.positions[_MOST_POSITIONS:]:
+        rows.append((f"{len(rest):,} more", "", gain(sum(each.pnl for each in rest)), ""))
+    return [
+        f"{text.one_line(loss.name)}: P&L {gain(loss.pnl)}. The next day's 99% VaR would go from "
+        f"{text.money(loss.value_at_risk_99_before)} to {text.money(loss.value_at_risk_99)}.",
+        plain_table(("Position", "Move", "P&L", ""), rows, numbers=slice(1, 3)),
+    ]
+
+
+def _crises(losses: tuple[CrisisLoss, ...]) -> list[RenderableType]:
+    rows = (
+        (
+            text.one_line(loss.name),
+            f"{gain(loss.worst_day_pnl)}\n{loss.worst_day}",
+            f"{gain(loss.worst_ten_days_pnl)}\nto {loss.worst_ten_days_end}",
+            f"{gain(loss.peak_to_trough_pnl)}\n"
+            f"{loss.peak_to_trough_start} to {loss.peak_to_trough_end}",
+            gain(loss.unrebalanced_pnl),
+            crisis_note(loss),
+        )
+        for loss in losses
+    )
+    headings = ("Crisis", "Worst day", "Worst 10 days", "Peak to trough", "Unrebalanced", "")
+    return [
+        plain_table(headings, rows, numbers=slice(1, 5)),
+        "Positions keep today's values each day. Unrebalanced is peak to trough if left alone.",
+    ]
+
+
+def _positions(loss: CrisisLoss) -> RenderableType:
+    def cells(label: str, parts: Sequence[PositionInCrisis]) -> tuple[str, ...]:
+        return (
+            label,
+            gain(sum(each.worst_day_pnl for each in parts)),
+            gain(sum(each.worst_ten_days_pnl for each in parts)),
+            gain(sum(each.peak_to_trough_pnl for each in parts)),
+            "implied" if any(each.implied for each in parts) else "",
+        )
+
+    rows = [cells(each.symbol, [each]) for each in loss.positions[:_MOST_POSITIONS]]
+    if rest := loss.positions[_MOST_POSITIONS:]:
+        rows.append(cells(f"{len(rest):,} more", rest))
+    headings = (text.one_line(loss.title), "Worst day", "Worst 10 days", "Peak to trough", "")
+    return plain_table(headings, rows, numbers=slice(1, 4))

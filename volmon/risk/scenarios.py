@@ -1,0 +1,122 @@
+"""What a stress test finds. Amounts are in money, and lists are worst first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from volmon.json_types import json_ready
+
+STRESSED_DAYS = 250
+
+
+@dataclass(frozen=True)
+class PositionInCrisis:
+    """Its parts of the whole's worst spells."""
+
+    symbol: str
+    worst_day_pnl: float
+    worst_ten_days_pnl: float
+    peak_to_trough_pnl: float
+    implied: bool
+    """It, or its currency, has no price for some of the crisis."""
+
+
+@dataclass(frozen=True)
+class CrisisLoss:
+    """A spell runs from the first day of its loss to the last."""
+
+    name: str
+    title: str
+    start: date
+    end: date
+    partial: bool
+    """No market has prices for part of the crisis, so `start` or `end` is not its own."""
+    worst_day: date
+    worst_day_pnl: float
+    worst_ten_days_start: date
+    worst_ten_days_end: date
+    worst_ten_days_pnl: float
+    peak_to_trough_start: date
+    peak_to_trough_end: date
+    peak_to_trough_pnl: float
+    unrebalanced_pnl: float
+    """Over the same days, had the positions been left to shrink and grow with their prices."""
+    positions: tuple[PositionInCrisis, ...]
+
+    @property
+    def implied(self) -> list[str]:
+        return [position.symbol for position in self.positions if position.implied]
+
+
+@dataclass(frozen=True)
+class PositionInMove:
+    symbol: str
+    is_rate: bool
+    move: float
+    """A simple return, or a rate's change."""
+    pnl: float
+    implied: bool
+
+
+@dataclass(frozen=True)
+class MoveLoss:
+    name: str
+    pnl: float
+    value_at_risk_99_before: float
+    value_at_risk_99: float
+    """In money, for the day after the move."""
+    positions: tuple[PositionInMove, ...]
+
+
+@dataclass(frozen=True)
+class StressedRisk:
+    """By historical simulation, over the days that give the largest VaR."""
+
+    value_at_risk_99: float
+    expected_shortfall_975: float
+    start: date
+    end: date
+    implied: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class StressResult:
+    """Of one portfolio, or of one market's position."""
+
+    name: str
+    day: date
+    move: MoveLoss | None
+    crises: tuple[CrisisLoss, ...]
+    unpriced: tuple[str, ...]
+    """The crises in which no market has a price."""
+    stressed: StressedRisk | None
+    """None with too few days."""
+
+    @property
+    def scenarios(self) -> tuple[MoveLoss | CrisisLoss, ...]:
+        return (self.move, *self.crises) if self.move else self.crises
+
+    def as_dict(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return results_as_dict([self])
+
+
+def results_as_dict(results: Sequence[StressResult]) -> dict[str, Any]:
+    """One shape for any number of subjects, so that a script survives a second portfolio."""
+    return {
+        "scenarios": [
+            {"for": result.name} | json_ready(scenario)
+            for result in results
+            for scenario in result.scenarios
+        ],
+        "subjects": [
+            {
+                "name": result.name,
+                "date": result.day.isoformat(),
+                "stressed": json_ready(result.stressed),
+                "crises_without_prices": list(result.unpriced),
+            }
+            for result in results
+        ],
+    }

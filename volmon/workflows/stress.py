@@ -1,0 +1,125 @@
+"""`stress`: which positions, which crises and which moves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+from volmon.analysis.daily import analyze_market
+from volmon.config import Config, load_config
+from volmon.errors import InputError
+from volmon.market.catalogue import Crisis, load_catalogue
+from volmon.risk.factors import Factor, factor_of
+from volmon.risk.moves import ChosenMove, find_market, read_moves, sizes_by_symbol
+from volmon.risk.scenarios import StressResult
+from volmon.risk.stress import Stress, stress_of_book
+from volmon.workflows.analyze import as_day
+from volmon.workflows.loading import load_series
+from volmon.workflows.monitoring.portfolios import preview
+from volmon.workflows.portfolios import PositionsLike, load_book
+
+Moves = Mapping[str, str | float] | Iterable[str] | str
+
+
+def stress(
+    positions: PositionsLike,
+    *,
+    crises: Iterable[str] | str = (),
+    moves: Moves = (),
+    currency: str | None = None,
+    as_of: date | str | None = None,
+    config: str | Path | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> StressResult:
+    """Today's positions through past crises or chosen moves, with no state.
+
+    Parameters
+    ----------
+    crises
+        Their names, as `volmon crises` lists them. With neither these nor `moves`, all of them.
+    moves
+        One scenario, as in `{"^GSPC": "-10%", "^TNX": "+50bp"}`. A number is a simple return.
+    positions, currency, as_of, config, sheet, encoding
+        As for `portfolio`. A single market is `{"^GSPC": 2_000_000}`.
+
+    Returns
+    -------
+    StressResult
+        `crises`, worst first; `move`; the `stressed` VaR and ES; and `as_dict()`.
+
+    Raises
+    ------
+    InputError
+        A position, crisis or move cannot be used; the message says why.
+    FetchError
+        A feed gave no prices.
+    """
+    settings, day = load_config(Path(config)) if config else None, as_day(as_of)
+    scenarios = Scenarios.of(settings, crises, moves)
+    book = load_book(positions, settings, day, currency=currency, sheet=sheet, encoding=encoding)
+    held = {factor.market.symbol for factor in book.panel.factors}
+    watched = scenarios.watched(settings, held, day) if settings else []
+    return scenarios.run([stress_of_book(book, watched)], settings)[0]
+
+
+def stress_config(
+    config: Config, crises: Iterable[str], moves: Moves, as_of: date | None
+) -> tuple[list[StressResult], list[str]]:
+    """Of each portfolio, and each market with a position. Also whatever failed or is stale."""
+    scenarios = Scenarios.of(config, crises, moves)
+    if not config.portfolios and not any(each.position.has_money for each in config.markets):
+        raise InputError(
+            "there is nothing to stress; name a positions file, or give the config a portfolio "
+            "or a market with an exposure"
+        )
+    view = preview(config, as_of)
+    subjects = [subject for subject in view.subjects if subject.exposure.has_money]
+    problems = [
+        f"{subject.market.name} is {subject.feed.state}: {subject.feed.detail}"
+        for subject in subjects
+        if subject.analysis is None
+    ]
+    stresses = list(filter(None, map(view.stress_of, subjects)))
+    return scenarios.run(stresses, config) if stresses else [], problems
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """What was asked for. Made first, so that a slip is refused before any price is read."""
+
+    crises: Sequence[Crisis]
+    moves: Sequence[ChosenMove]
+    are_named: bool
+
+    @classmethod
+    def of(cls, config: Config | None, names: Iterable[str] | str, moves: Moves) -> Self:
+        catalogue, chosen = config.catalogue if config else load_catalogue(), read_moves(moves)
+        named = [catalogue.crisis(name) for name in ([names] if isinstance(names, str) else names)]
+        return cls(named if named or chosen else catalogue.crises, chosen, bool(named))
+
+    def watched(self, config: Config, held: set[str], as_of: date | None) -> list[Factor]:
+        """The config's markets that are moved but not held."""
+        markets = [each.market for each in config.markets]
+        moved = {find_market(move.typed_symbol, markets) for move in self.moves}
+        loaded = (
+            load_series(each, as_of=as_of)
+            for each in config.markets
+            if each.market in moved and each.symbol not in held
+        )
+        return [factor_of(it.market, analyze_market(it.checked, config.model)) for it in loaded]
+
+    def run(self, stresses: Sequence[Stress], config: Config | None) -> list[StressResult]:
+        priced = [f.market for each in stresses for f in (*each.factors, *each.watched)]
+        watched = [each.market for each in config.markets] if config else []
+        sizes = sizes_by_symbol(self.moves, [*priced, *watched])
+        name = ", ".join(map(str, self.moves))
+        results = [each.test(self.crises, sizes, name) for each in stresses]
+        if self.are_named and not any(result.crises for result in results):
+            first = self.crises[0]
+            raise InputError(
+                f"no market has prices in {first.name}, {first.start} to {first.end}; "
+                "choose another crisis, or add a market with a longer history"
+            )
+        return results
