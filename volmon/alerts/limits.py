@@ -58,13 +58,15 @@ def limit_facts(
     first_new = min(int(days.searchsorted(pd.Timestamp(judged.through), "right")), last)
     facts: list[LimitChange] = []
     for gauge in gauges:
-        story = _Story(subject, analysis, gauge, _about(gauge.limit, told.raised(Kind.LIMIT)))
+        story = _Story(subject, analysis, gauge, alerts_about(gauge.limit, told.raised(Kind.LIMIT)))
         if gauge.limit.measure.is_daily:
             open_days = pd.DatetimeIndex(judged.open_days(analysis, judged.revised_days(analysis)))
             facts += story.daily(sorted({*days.isin(open_days).nonzero()[0].tolist(), last}))
         else:
             # What a silence swallowed is told when it ends, if it still holds.
-            known = story.raised if is_silenced else _about(gauge.limit, told.heard(Kind.LIMIT))
+            known = (
+                story.raised if is_silenced else alerts_about(gauge.limit, told.heard(Kind.LIMIT))
+            )
             facts += story.standing(range(first_new, last + 1), known)
     return facts
 
@@ -79,7 +81,7 @@ def without_repeats(facts: Sequence[Fact]) -> list[Fact]:
     return [f for f in facts if f.kind is not Kind.BREACH or (f.symbol, f.day) not in limited]
 
 
-def _about(limit: Limit, alerts: Sequence[Alert]) -> list[Alert]:
+def alerts_about(limit: Limit, alerts: Sequence[Alert]) -> list[Alert]:
     """In the order that they happened, which is not their order in a message."""
     numbered = [(alert.topic.rpartition("#"), alert) for alert in alerts]
     own = {int(number): alert for (key, _, number), alert in numbered if key == limit.key}
