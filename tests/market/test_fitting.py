@@ -323,6 +323,18 @@ def test_a_return_that_a_file_has_lost_stays(fault):
     assert_prices(after, true)
 
 
+@pytest.mark.parametrize("rows", [1, 2, 3, 4, 20])
+def test_the_first_return_of_a_file_can_be_corrected(rows):
+    true = SP500[:LAST][["close"]]
+    false = true.copy()
+    false.iloc[-rows:] *= 0.9
+
+    after, found = offering(false, as_returns(true.tail(rows + 1)), is_compounded=True)
+
+    assert found.hold is None
+    assert_prices(after, true)
+
+
 def test_a_missed_return_is_filled_in_later():
     true = SP500[:"2007-03-05"][["close"]]
     stored, _ = offering(true[:"2007-02-26"], as_returns(true[CRASH:]), is_compounded=True)

@@ -14,13 +14,21 @@ import numpy as np
 import pandas as pd
 
 from volmon.arrays import Array, Days, Mask
-from volmon.market.bars import PRICE_COLUMNS, days_of
 from volmon.market.kinds import SeriesKind
-from volmon.market.revisions import Change, Rescaling
+from volmon.market.revisions import (
+    CLOSE,
+    FROM_FALLBACK,
+    SPLIT,
+    STATED_RETURN,
+    Change,
+    Rescaling,
+    values_on,
+)
 
 # Yahoo's adjusted prices wobble in the seventh digit from one request to the next.
 _WOBBLE = 1e-5
-_TICKS = [10.0**-decimals for decimals in range(7)]
+_TICKS = 10.0 ** -np.arange(7)
+_SAMPLE = 250  # closes, evenly spread, that show how a source rounds
 _ALMOST = 0.95  # of a tick, so that a correction of one tick still counts
 
 DAYS_FOR_SCALE = 3  # shared days that tell a split from a correction
@@ -35,34 +43,35 @@ def on_scale(prices: Array, kind: SeriesKind) -> Array:
     return prices if kind.is_additive else np.log(np.maximum(prices, 1e-12))
 
 
-def tick_of(closes: "pd.Series[float] | Array") -> float:
+def tick_of(closes: Array) -> float:
     """The last decimal place in which these are quoted, or zero if they are not rounded."""
-    quoted = np.asarray(closes)[~np.isnan(closes)]
-    for tick in _TICKS:
-        if np.allclose(quoted / tick, np.round(quoted / tick), rtol=0, atol=1e-4):
-            return tick
-    return 0.0
+    quoted = closes[~np.isnan(closes)][:: 1 + len(closes) // _SAMPLE]
+    in_ticks = quoted / _TICKS[:, np.newaxis]
+    is_round = (np.abs(in_ticks - np.round(in_ticks)) < 1e-4).all(axis=1)
+    return float(_TICKS[is_round].max(initial=0.0))
 
 
 def rounding_of(bars: pd.DataFrame) -> float:
     """The largest difference from these prices that is only rounding. A few are round by luck."""
-    return _ALMOST * tick_of(bars["close"]) if len(bars) >= DAYS_FOR_IDENTITY else 0.0
+    return _ALMOST * tick_of(bars["close"].to_numpy()) if len(bars) >= DAYS_FOR_IDENTITY else 0.0
 
 
-def same_prices(old: Array, new: Array, rounding: float) -> Mask:
-    return np.isclose(old, new, rtol=_WOBBLE, atol=rounding, equal_nan=True)
+def same_prices(old: Array, new: Array, rounding: float | Array) -> Mask:
+    is_near = np.abs(old - new) <= rounding + _WOBBLE * np.abs(new)
+    return np.asarray(is_near | (np.isnan(old) & np.isnan(new)))
 
 
 def differing(stored: pd.DataFrame, bars: pd.DataFrame, rounding: float = 0.0) -> pd.DataFrame:
     """The rows of `bars` that are not stored, or not as they are stored."""
-    old = stored.reindex(bars.index)
-    same = same_prices(old[PRICE_COLUMNS].to_numpy(), bars[PRICE_COLUMNS].to_numpy(), rounding)
+    if bars.empty:
+        return bars
+    (old, is_stored), new = values_on(stored, bars.index), bars.to_numpy()
+    same = same_prices(old, new, rounding)
     # A stated return may come from two rounded closes.
-    blur = _WOBBLE + 2 * rounding / np.fmax(bars["close"].abs().to_numpy(), _WOBBLE)
-    stated = np.isclose(old["stated_return"], bars["stated_return"], 0, blur, equal_nan=True)
-    marks = ["split", "from_fallback"]
-    marked = np.isclose(old[marks], bars[marks], equal_nan=True).all(axis=1)
-    return bars[~(same.all(axis=1) & stated & marked & bars.index.isin(stored.index))]
+    blur = _WOBBLE + 2 * rounding / np.fmax(np.abs(new[:, CLOSE]), _WOBBLE)
+    same[:, STATED_RETURN] = same_prices(old[:, STATED_RETURN], new[:, STATED_RETURN], blur)
+    same[:, SPLIT:] = same_prices(old[:, SPLIT:], new[:, SPLIT:], 0.0)
+    return bars[~(same.all(axis=1) & is_stored)]
 
 
 def change_of_held(before: pd.DataFrame, held: pd.DataFrame, *, may_grow: bool) -> Change:
@@ -76,8 +85,10 @@ def change_of_held(before: pd.DataFrame, held: pd.DataFrame, *, may_grow: bool) 
 
 def firm_closes(bars: pd.DataFrame) -> "pd.Series[float]":
     """The closes to judge others by: no stale repeat, and none that a fallback stood in with."""
-    closes = bars["close"][bars["close"].notna() & bars["from_fallback"].isna()]
-    return closes[closes.diff() != 0]
+    values = bars.to_numpy()
+    rows = np.flatnonzero(~np.isnan(values[:, CLOSE]) & np.isnan(values[:, FROM_FALLBACK]))
+    rows = rows[np.diff(values[rows, CLOSE], prepend=np.nan) != 0]
+    return pd.Series(values[rows, CLOSE], bars.index[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +102,10 @@ class Overlap:
 
     @classmethod
     def of(cls, stored: "pd.Series[float]", closes: "pd.Series[float]", kind: SeriesKind) -> Self:
-        old, new = stored.align(closes.dropna(), join="inner")
-        return cls(days_of(old.to_frame()), old.to_numpy(), new.to_numpy(), kind)
+        rows, new = stored.index.get_indexer(closes.index), np.asarray(closes, np.float64)
+        shared = (rows >= 0) & ~np.isnan(new)
+        days = closes.index.to_numpy()[shared].astype("M8[D]")
+        return cls(days, np.asarray(stored, np.float64)[rows[shared]], new[shared], kind)
 
     def __len__(self) -> int:
         return len(self.days)

@@ -35,10 +35,22 @@ from volmon.market.holds import (
     find_strays,
 )
 from volmon.market.kinds import SeriesKind
-from volmon.market.revisions import Change, ignoring, no_bars, overlay, priced
+from volmon.market.revisions import (
+    CLOSE,
+    FROM_FALLBACK,
+    HIGH,
+    LOW,
+    OPEN,
+    Change,
+    ignoring,
+    no_bars,
+    overlay,
+    priced,
+    stored_bars,
+    values_on,
+)
 from volmon.market.trailing import MONTH
 
-_RANGE = ["open", "high", "low"]
 _LONG_AGO = timedelta(days=60)
 _STRAY_SHARE = 0.05  # with more of its bars on weekends, a market trades then
 
@@ -115,7 +127,7 @@ def change_to(series: StoredSeries, bars: pd.DataFrame, *, is_edited: bool = Fal
     """The least change that makes the stored series agree with `bars`, whether or not they fit."""
     rounding = rounding_of(bars)
     rescalings = series.overlap(bars).rescalings(rounding)
-    stored = Change(rescalings=rescalings).applied_to(series.bars)
+    stored = Change(rescalings=rescalings).applied_to(series.bars) if rescalings else series.bars
     rows = differing(stored, _completed(stored, bars, rounding, is_edited), rounding)
     return Change(rows, rescalings)
 
@@ -138,15 +150,16 @@ def _usable(series: StoredSeries, offer: Offer) -> tuple[pd.DataFrame, pd.DataFr
         # An old or cut-off copy, whose last row may be cut off too, or saved before the close.
         rows = rows.drop(rows.index[-1:].intersection(series.firm.index))
     if not offer.is_edited:
-        rows = rows[rows["close"].notna() | ~rows.index.isin(priced(stored).index)]
+        old, _ = values_on(stored, rows.index)
+        rows = rows[rows["close"].notna().to_numpy() | np.isnan(old[:, CLOSE])]
     dated = priced(rows).iloc[int(offer.is_compounded) :]
-    present = [offer.finished_through, *days_of(stored)[-1:].tolist()]
+    present = [offer.finished_through, *days_of(stored.tail(1)).tolist()]
     odd_days = dated.index[find_strays(days_of(dated), present)]
 
     def bars_without(days: pd.Index) -> pd.DataFrame:
         if offer.is_compounded:
             return chain_returns(stored, rows, days, series.ignored)
-        return rows.drop(days)
+        return rows.drop(days) if len(days) else rows
 
     bars = bars_without(odd_days[:0])
     odd_days = odd_days.union(_inserted_spikes(series, bars))
@@ -172,6 +185,10 @@ def _inserted_spikes(series: StoredSeries, bars: pd.DataFrame) -> pd.Index:
 def _fit_bars(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Fit:
     if hold := _misfit(series, offer, bars):
         return Fit(hold=hold, held=bars)
+    if offer.is_compounded and len(bars):
+        # The closes that they go on from must stay, or a corrected return would pass for a split.
+        earlier_days = series.firm.index[series.firm.index < bars.index[0]]
+        bars = overlay(series.bars.loc[earlier_days[-DAYS_FOR_SCALE:]], bars)
     emptied = bars[bars["close"].isna() & bars.index.isin(series.firm.index)]
     if len(emptied) > MONTH:
         rest = _fit_bars(series, offer, bars.drop(emptied.index))
@@ -189,6 +206,8 @@ def _fit_bars(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Fit:
         if not rest.hold:
             earlier = priced(ignoring(bars.drop(later.index), series.ignored))
             held = differing(rest.change.applied_to(series.bars), earlier, rounding_of(bars))
+            if held.empty:
+                return rest
             # Some unchanged days go with them, to show `accept` where the restatement ends.
             start = max(earlier.index.searchsorted(held.index[0]) - DAYS_FOR_SCALE, 0)
             return Fit(rest.change, Hold.of(Cause.JUMP, held, False, factor), earlier.iloc[start:])
@@ -219,26 +238,27 @@ def _with_closed_days_emptied(series: StoredSeries, bars: pd.DataFrame) -> pd.Da
     if bars.empty:
         return bars
     absent = priced(series.bars.loc[bars.index[0] : bars.index[-1]]).index.difference(bars.index)
-    return bars.reindex(bars.index.union(absent[series.is_closed(absent)]))
+    return bars.reindex(bars.index.union(absent[series.is_closed(absent)])) if len(absent) else bars
 
 
 def _completed(
     stored: pd.DataFrame, bars: pd.DataFrame, rounding: float, is_edited: bool
 ) -> pd.DataFrame:
     """`bars`, keeping what is stored of a day where the source has merely lost it."""
-    old, bars = stored.reindex(bars.index), bars.copy()
-    bars.loc[bars["close"].isna()] = np.nan
-    is_same = same_prices(old["close"].to_numpy(), bars["close"].to_numpy(), rounding)
-    has_range = (bars["high"] > bars["low"]) & (bars["low"] != 0)
-    kept = ["stated_return", "split"]
-    if not (is_edited and has_range.any()):
-        lost = is_same & ~has_range & (old["high"] > old["low"])
-        bars.loc[lost, _RANGE] = old.loc[lost, _RANGE]
-        kept += _RANGE
-    bars[kept] = bars[kept].fillna(old.loc[is_same, kept])
+    (old, _), new = values_on(stored, bars.index), bars.to_numpy(copy=True)
+    is_empty = np.isnan(new[:, CLOSE])
+    new[is_empty] = np.nan
+    is_same = same_prices(old[:, CLOSE], new[:, CLOSE], rounding)
+    has_range = (new[:, HIGH] > new[:, LOW]) & (new[:, LOW] != 0)
+    lost = np.isnan(new)
+    lost[:, OPEN:CLOSE] |= (~has_range & (old[:, HIGH] > old[:, LOW]))[:, np.newaxis]
+    lost[:, OPEN:CLOSE] &= not (is_edited and has_range.any())
+    lost[:, FROM_FALLBACK] = False
+    new = np.where(lost & is_same[:, np.newaxis], old, new)
     # A source that is still stale or empty has not come back.
-    is_missing = bars["close"].isna() | ((bars["close"].ffill().diff() == 0) & ~is_same)
-    return bars[~(old["from_fallback"].notna() & is_missing)]
+    is_stale = (bars["close"].ffill().diff() == 0).to_numpy() & ~is_same
+    kept = np.isnan(old[:, FROM_FALLBACK]) | ~(is_empty | is_stale)
+    return stored_bars(new[kept], bars.index.to_numpy()[kept])
 
 
 def _added_jump(series: StoredSeries, change: Change) -> pd.Timestamp | None:

@@ -15,16 +15,18 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from volmon.arrays import Array, Days, Mask
 from volmon.market.bars import PRICE_COLUMNS, Splits, days_of
 
 STORED_COLUMNS = [*PRICE_COLUMNS, "stated_return", "split", "from_fallback"]
+OPEN, HIGH, LOW, CLOSE, STATED_RETURN, SPLIT, FROM_FALLBACK = range(len(STORED_COLUMNS))
+_COLUMNS = pd.Index(STORED_COLUMNS)
 
 
 def as_stored(raw: pd.DataFrame, splits: Splits | None = None) -> pd.DataFrame:
     """Raw bars with every stored column and one row a day: its last that has a close."""
-    bars = raw.reindex(columns=STORED_COLUMNS).astype(np.float64)
-    bars = bars.where(np.isfinite(bars))
-    bars.index = pd.DatetimeIndex(bars.index, name="date").as_unit("us")
+    values = raw.reindex(columns=_COLUMNS).to_numpy(np.float64)
+    bars = stored_bars(np.where(np.isfinite(values), values, np.nan), raw.index.to_numpy())
     if not bars.index.is_unique:
         bars = bars.sort_values("close", key=pd.Series.notna, kind="stable")
         bars = bars[~bars.index.duplicated(keep="last")].sort_index()
@@ -33,18 +35,32 @@ def as_stored(raw: pd.DataFrame, splits: Splits | None = None) -> pd.DataFrame:
     return bars
 
 
+def stored_bars(values: Array, days: Days) -> pd.DataFrame:
+    """`values` has a row for each day, in the order of `STORED_COLUMNS`."""
+    return pd.DataFrame(values, pd.DatetimeIndex(days.astype("M8[us]"), name="date"), _COLUMNS)
+
+
 def no_bars() -> pd.DataFrame:
-    return as_stored(pd.DataFrame())
+    return stored_bars(np.empty((0, len(_COLUMNS))), np.empty(0, "M8[D]"))
+
+
+def values_on(bars: pd.DataFrame, days: pd.Index) -> tuple[Array, Mask]:
+    """The stored values for each of these days, NaN if it has no row; and whether it has one."""
+    rows = bars.index.get_indexer(days)
+    return np.vstack([bars.to_numpy(), np.full(len(_COLUMNS), np.nan)])[rows], rows >= 0
 
 
 def priced(bars: pd.DataFrame) -> pd.DataFrame:
-    return bars[bars["close"].notna()]
+    is_empty = np.isnan(bars.to_numpy()[:, CLOSE])
+    return bars[~is_empty] if is_empty.any() else bars
 
 
 def overlay(bars: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """`bars`, with `rows` added or put in place of those of the same days."""
     if rows.empty:
         return bars
+    if len(bars) and rows.index[0] > bars.index[-1]:
+        return pd.concat([bars, rows])
     return pd.concat([bars[~bars.index.isin(rows.index)], rows]).sort_index()
 
 
@@ -128,7 +144,7 @@ def series_of(revisions: Iterable[Revision]) -> pd.DataFrame:
     for is_plain, run in groupby(changes, lambda each: not (each.replaces or each.rescalings)):
         if is_plain:  # years of daily changes, in one step
             rows = pd.concat([change.rows for change in run])
-            bars = overlay(bars, rows[~rows.index.duplicated(keep="last")])
+            bars = overlay(bars, rows[~rows.index.duplicated(keep="last")].sort_index())
         else:
             bars = reduce(lambda bars, change: change.applied_to(bars), run, bars)
     return bars

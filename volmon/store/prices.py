@@ -23,6 +23,7 @@ from volmon.market.revisions import (
     Use,
     in_use,
     series_of,
+    stored_bars,
 )
 
 _BAR = np.dtype([("day", "<M8[D]"), *((name, "<f8") for name in STORED_COLUMNS)])
@@ -183,5 +184,4 @@ class Prices:
 
 
 def _as_frame(rows: NDArray[np.void]) -> pd.DataFrame:
-    days = pd.DatetimeIndex(rows["day"].astype("M8[us]"), name="date")
-    return pd.DataFrame({name: rows[name] for name in STORED_COLUMNS}, days)
+    return stored_bars(np.column_stack([rows[name] for name in STORED_COLUMNS]), rows["day"])
