@@ -33,6 +33,51 @@ def test_replay_writes_what_daily_runs_send_and_touches_nothing_live(desk, mail,
     assert "Lehman bankruptcy" in timeline
 
 
+def replayed(desk, start, end, markets, **settings):
+    """The terminal's result and the page."""
+    desk.configure(markets, crises=[{"name": "mine", "start": start, "end": end}], **settings)
+    result = desk.volmon("replay", "--crisis", "mine", "--config", "config.yaml", "--out", "out")
+    return result, (desk.folder / "out/index.html").read_text()
+
+
+def test_the_page_names_whatever_failed_or_was_left_out(desk):
+    desk.save(sp500())
+    desk.save(sp500()[:"2007"], "ended.csv")
+    desk.save(sp500()["2008-09-08":], "young.csv")
+    markets = [f"{name}.csv" for name in ("prices", "ended", "young", "missing")]
+    portfolios = [
+        {"name": "Kept", "positions": {"prices": 1e6}},
+        {"name": "Lost", "positions": {"prices": 1e6, "ended": 1e6}},
+    ]
+
+    result, page = replayed(
+        desk, "2008-09-12", "2008-09-15", markets, lead="ended", portfolios=portfolios
+    )
+
+    assert result.status == 1
+    for sentence in (
+        "ended is left out: its prices run from 2006-01-03 to 2007-12-31.",
+        "Lost is left out, because it needs a market that is.",
+        "without their lead, ended.",
+        "young failed in 2 of 2 runs: too little history",
+        "missing failed, and is left out",
+    ):
+        assert sentence in page
+        assert sentence in result.err
+    assert "1 email on Kept, prices." in page
+    assert 'alt="Kept:' in page
+
+
+def test_a_digest_is_never_the_first_alert(desk):
+    desk.save(sp500())
+
+    result, page = replayed(desk, "2008-09-11", "2008-09-15", None, alerts={"digest": "daily"})
+
+    assert "Read the email" in page.partition("Fri 2008-09-12")[0]
+    assert "The first alert came after the close of 2008-09-15." in page
+    assert "3 emails (2 routine digests)" in result.out
+
+
 @pytest.mark.parametrize(
     ("crisis", "cause"), [("leman", "lehman"), ("covid", "1999-01-04 to 2018-12-31")]
 )

@@ -201,6 +201,21 @@ def test_a_portfolio_is_tested_in_money_on_todays_positions_beside_its_own_peers
     assert f"{table['pnl'].min():,.0f}".replace("-", "−") in report_html(result)
 
 
+def test_a_configs_portfolios_are_tested_with_its_markets_and_fail_alone(positions):
+    config = positions.with_name("config.yaml")
+    config.write_text(
+        "markets: [A.csv]\nalerts: {emails_per_year: 6}\n"
+        "portfolios: [{name: Fund, file: fund.csv}, {name: Broken, file: absent.csv}]"
+    )
+
+    result = volmon.backtest(config=config, quick=True)
+
+    alone = volmon.backtest(positions.with_name("A.csv"), quick=True, emails_per_year=6)
+    assert list(result.summary.index) == ["Fund", "A"]
+    assert [failure.source for failure in result.failures] == ["Broken"]
+    assert result.desk == alone.desk
+
+
 def test_dcc_is_left_out_of_a_large_portfolio_with_a_note(positions, monkeypatch):
     for module in ("evaluation.comparison", "report.backtest.notes"):
         monkeypatch.setattr(f"volmon.{module}.MOST_MARKETS", 1)

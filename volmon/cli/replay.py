@@ -9,7 +9,6 @@ import typer
 
 from volmon.cli.monitor import print_run
 from volmon.cli.terminal import console, finish, warn
-from volmon.text import count
 
 
 def demo(
@@ -35,8 +34,8 @@ def replay(
     """Write the emails that a crisis would have sent, and send none."""
     from rich.progress import track
 
-    from volmon.alerts.alert import Severity
     from volmon.config import load_config
+    from volmon.report.timeline import left_out, outcome
     from volmon.workflows import replay as past
 
     settings = load_config(config) if config else past.sample_config()
@@ -44,12 +43,10 @@ def replay(
     out = out or Path(re.sub(r"\W+", "-", f"volmon replay {window.name}"))
     progress = partial(track, description="Replaying", console=console(stderr=True), transient=True)
     result = past.replay(settings, window, out, progress)
-    warn(f"{symbol} has no prices in this window, so it is left out" for symbol in result.left_out)
-    for day, message in result.messages:
-        typer.echo(f"{day}  {message.subject}")
-    digests = sum(message.severity is Severity.INFO for _, message in result.messages)
-    routine = f" ({count(digests, 'routine digest')})" if digests else ""
-    typer.echo(f"\n{window.title}: {count(len(result.messages), 'email')}{routine}, none sent.")
+    warn(left_out(result.replay))
+    for email in result.replay.emails:
+        typer.echo(f"{email.day}  {email.message.subject}")
+    typer.echo(f"\n{window.title}. {outcome(result.replay, result.view)} Nothing was sent.")
     if config is None:
         typer.echo("These are the samples. For your own markets, add --config config.yaml.")
     typer.echo(f"Timeline: {result.page}")

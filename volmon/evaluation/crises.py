@@ -1,6 +1,5 @@
 """How a series' monitor would have behaved in each crisis."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -20,6 +19,7 @@ from volmon.risk.exposure import Exposure
 from volmon.view import MarketView
 
 WINDOW = "window"  # the name under which --from and --to are reported like a crisis
+_ABOUT_THE_MONITOR = (Kind.DIGEST, Kind.DATA, Kind.FEED, Kind.CORRECTION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def review_crises(
     def record(crisis: Crisis, rows: slice) -> CrisisRecord:
         first, last = dates[rows][0].date(), dates[rows][-1].date()
         raised = [alert for alert in alerts if first <= alert.day <= last]
-        warnings = (alert for alert in raised if _is_warning(alert, false_days))
+        warnings = (alert for alert in raised if is_warning(alert) and alert.day not in false_days)
         opening = min(warnings, key=lambda alert: (alert.day, -alert.severity.rank), default=None)
         worst = [losses[rows].argmax(), (losses[rows] / limits[rows]).argmax()]
         worst_loss, worst_against = losses_on(judged.iloc[[rows.start + at for at in worst]])
@@ -92,6 +92,12 @@ def review_crises(
     return tuple(record(crisis, rows) for crisis, rows in spans if rows.stop > rows.start)
 
 
+def is_warning(alert: Fact) -> bool:
+    """Whether it warns of a move or a risk. A digest, an all-clear or a fault does not."""
+    is_about_the_market = isinstance(alert, AroundZero) or alert.kind not in _ABOUT_THE_MONITOR
+    return is_about_the_market and alert.phase is not Phase.OVER
+
+
 def _crises_in_window(plan: BacktestPlan, days: Days) -> list[Crisis]:
     """The crisis that was asked for; otherwise the window itself and each that starts in it."""
     if plan.crisis:
@@ -102,11 +108,6 @@ def _crises_in_window(plan: BacktestPlan, days: Days) -> list[Crisis]:
         start = days.scored.index[0].date()
         return [Crisis(name=WINDOW, title="The chosen window", start=start, end=last), *crises]
     return crises
-
-
-def _is_warning(alert: Fact, false_days: Collection[date]) -> bool:
-    is_real = isinstance(alert, AroundZero) or alert.kind is not Kind.DATA
-    return is_real and alert.phase is not Phase.OVER and alert.day not in false_days
 
 
 def _covers(crisis: Crisis, first: date, last: date) -> bool:

@@ -1,51 +1,94 @@
-"""A replay's page: every email in order, each one readable in a browser."""
+"""A replay in sentences, and its page: every email in order, each one readable in a browser."""
 
-from collections.abc import Sequence
-from datetime import date
 from pathlib import Path
 
-from volmon.alerts.alert import AlertRecord, message_file
-from volmon.alerts.message import CHART_ID, Message
-from volmon.market.catalogue import Crisis
+from volmon import text
+from volmon.alerts.alert import message_file
+from volmon.alerts.message import CHART_ID
+from volmon.evaluation.replay import Email, Replay
 from volmon.output import write_atomically
 from volmon.report.charts import market_chart
 from volmon.report.templating import data_url, render
 from volmon.view import MonitorView
 
 
-def write_timeline(
-    crisis: Crisis,
-    messages: Sequence[tuple[date, Message]],
-    records: Sequence[AlertRecord],
-    view: MonitorView,
-    out: Path,
-) -> Path:
-    """`view` is that of the last day; `records` are newest first."""
-    emails = []
-    for day, message in messages:
-        preview = f"emails/{message.id}.html"
-        html = message.html.replace(f"cid:{CHART_ID}", data_url(message.chart or b""))
-        write_atomically(out / preview, html)
-        alerts = [each.alert for each in reversed(records) if each.message_id == message.id]
-        regions = [view[alert.symbol].market.region for alert in alerts if alert.symbol]
-        events = (view.catalogue.event_name(day, region) for region in regions)
-        emails.append(
-            {
-                "day": day,
-                "event": next(filter(None, events), ""),
-                "alerts": alerts,
-                "preview": preview,
-                "file": f"alerts/{message_file(message.id)}",
-            }
+def outcome(replay: Replay, view: MonitorView) -> str:
+    """`view` is that of the last run."""
+    watched = [subject.market.name for subject in view.subjects if subject.analysis]
+    digests = sum(email.is_digest for email in replay.emails)
+    sentence = (
+        f"From {replay.days[0]} to {replay.days[-1]}, volmon would have sent "
+        f"{text.count(len(replay.emails), 'email')}"
+        + (f" ({text.count(digests, 'routine digest')})" if digests else "")
+        + (f" on {text.some(watched)}." if watched else ".")
+    )
+    if first := replay.first_warning(view):
+        return f"{sentence} The first alert came after the close of {first}."
+    return f"{sentence} No alert about a move or a risk was sent at once."
+
+
+def left_out(replay: Replay) -> list[str]:
+    """What could not be replayed for want of prices."""
+    sentences = [
+        f"{each.name} is left out: its prices run from {each.span[0]} to {each.span[1]}."
+        if each.span
+        else f"{each.name} is left out, because it needs a market that is."
+        for each in replay.absent
+        if not each.error
+    ]
+    if replay.lost_lead:
+        sentences.append(f"The other markets were forecast without their lead, {replay.lost_lead}.")
+    return sentences
+
+
+def failures(replay: Replay) -> list[str]:
+    whole = [
+        f"{each.name} failed, and is left out: {each.error}" for each in replay.absent if each.error
+    ]
+    runs = text.count(len(replay.days), "run")
+    return whole + [
+        f"{name} failed in {len(causes):,} of {runs}: {causes[-1]}"
+        for name, causes in replay.failures.items()
+    ]
+
+
+def write_timeline(replay: Replay, view: MonitorView, out: Path) -> Path:
+    for email in replay.emails:
+        chart = data_url(email.message.chart or b"")
+        write_atomically(
+            out / _preview(email), email.message.html.replace(f"cid:{CHART_ID}", chart)
         )
     charts = {
         each.market.name: data_url(
-            market_chart(each.market, each.analysis, view.catalogue, first=crisis.start)
+            market_chart(each.market, each.analysis, view.catalogue, first=replay.crisis.start)
         )
-        for each in view.markets
-        if each.analysis
+        for each in view.subjects
+        if each.analysis and each.analysis.last_day >= replay.crisis.start
     }
-    page = out / "index.html"
-    values = {"crisis": crisis, "last_day": view.as_of, "emails": emails, "charts": charts}
-    write_atomically(page, render("replay/timeline.html", **values))
-    return page
+    html = render(
+        "replay/timeline.html",
+        replay=replay,
+        outcome=outcome(replay, view),
+        gaps=[*failures(replay), *left_out(replay)],
+        has_portfolios=bool(view.portfolios),
+        event_of=lambda email: _event(email, view),
+        preview_of=_preview,
+        message_file=message_file,
+        charts=charts,
+    )
+    write_atomically(out / "index.html", html)
+    return out / "index.html"
+
+
+def _preview(email: Email) -> str:
+    return f"emails/{email.message.id}.html"
+
+
+def _event(email: Email, view: MonitorView) -> str:
+    regions = {subject.market.symbol: subject.market.region for subject in view.subjects}
+    names = (
+        view.catalogue.event_name(email.day, regions[alert.symbol])
+        for alert in email.alerts
+        if alert.symbol in regions
+    )
+    return next(filter(None, names), "")

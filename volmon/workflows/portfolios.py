@@ -78,7 +78,7 @@ def portfolio(
 
 
 def load_book(
-    positions: PositionsLike,
+    positions: "PositionsLike | PortfolioSettings",
     config: Config | None = None,
     as_of: date | None = None,
     *,
@@ -123,9 +123,13 @@ def _last_whole_day(factors: Sequence[Factor]) -> date:
 
 
 def _statement(
-    positions: PositionsLike, config: Config | None, given: Mapping[str, str | None]
+    positions: "PositionsLike | PortfolioSettings",
+    config: Config | None,
+    given: Mapping[str, str | None],
 ) -> Statement:
     """A file that the config names keeps its settings there."""
+    if isinstance(positions, PortfolioSettings):
+        return positions.read()
     keys: dict[str, object] = {"name": "portfolio"}
     if isinstance(positions, pd.DataFrame):
         currency = _Currency.of(currency=given.get("currency")).currency

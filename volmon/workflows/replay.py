@@ -1,23 +1,27 @@
 """The real monitor on past days, in a scratch state. Nothing is ever sent."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 import pandas as pd
 
-from volmon.alerts.message import Message
+from volmon.alerts.alert import Status
 from volmon.config import Config
 from volmon.delivery.eml import FileChannel
 from volmon.errors import InputError, VolmonError
+from volmon.evaluation.replay import Absent, Email, Replay
 from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
-from volmon.report.timeline import write_timeline
+from volmon.report.timeline import failures, write_timeline
+from volmon.report.wording.facts import as_alert
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.samples import SAMPLES
-from volmon.sources.source import Recorded
+from volmon.sources.settings import SourceSettings
+from volmon.sources.source import Recorded, Source
 from volmon.store.state import open_scratch
+from volmon.view import MonitorView
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.monitoring.portfolios import portfolios_without, with_added_markets
 from volmon.workflows.monitoring.run import RunResult, monitor
@@ -27,9 +31,9 @@ _DEMO_POSITIONS = {"sample:sp500": 5_000_000, "sample:nasdaq": -2_000_000}
 
 
 @dataclass(frozen=True)
-class Replay:
-    messages: Sequence[tuple[date, Message]]
-    left_out: Sequence[str]  # markets and portfolios without prices in the window
+class Replayed:
+    replay: Replay
+    view: MonitorView  # the last run's
     problems: Sequence[str]
     page: Path
 
@@ -52,70 +56,81 @@ def replay(
     crisis: Crisis,
     out: Path,
     progress: Callable[[Sequence[date]], Iterable[date]] = iter,
-) -> Replay:
+) -> Replayed:
     if out.resolve() in (config.output_dir.resolve(), config.state_dir.resolve()):
         raise InputError(f"{out} belongs to the live monitor; choose another --out")
     config = with_added_markets(config)
-    prices, problems = _fetch_once(config)
-    traded = {symbol: _days_within(crisis, source) for symbol, source in prices.items()}
+    prices, absent = _record(config, crisis)
+    if not prices:
+        causes = "; ".join(map(_cause, absent.values()))
+        raise InputError(
+            f"no prices from {crisis.start} to {crisis.end}: {causes}. "
+            "Choose another crisis, or give --config with longer histories"
+        )
+    kept = _without(config, absent)
+    books = [Absent(each.name) for each in config.portfolios if each not in kept.portfolios]
+    lead = absent.get(config.lead or "")
+    record = Replay(crisis, [*absent.values(), *books], lead.name if lead else None)
+
+    def fetch(market: SourceSettings) -> Source:
+        return prices.get(market.symbol) or live_prices(None)(market)
+
+    channels = [FileChannel(out / "alerts", config.alerts.email)]
+    days = {day for source in prices.values() for day in _days_within(crisis, source)}
+    with open_scratch() as store:
+        for day in progress(sorted(days)):
+            run = monitor(
+                kept, store, _after_the_closes(kept, day), fetch, channels, dashboard=False
+            )
+            sent, waited = run.judgement.to_send, run.judgement.kept
+            record.add_run(day, run.view, sent)
+            if run.message:
+                alerts = ([as_alert(fact) for fact in facts] for facts in (sent, waited))
+                record.emails.append(Email(day, run.message, *alerts))
+    unwritten = [
+        f"an email was not written: {d}" for d in run.deliveries if d.status is not Status.SENT
+    ]
+    page = write_timeline(record, run.view, out)
+    return Replayed(record, run.view, [*failures(record), *unwritten], page)
+
+
+def _record(config: Config, crisis: Crisis) -> tuple[dict[str, Recorded], dict[str, Absent]]:
+    """By symbol, the markets that have prices in the window, each fetched once; and the rest."""
+    fetch, prices, absent = live_prices(None), {}, {}
+    for settings in config.markets:
+        symbol, name = settings.symbol, settings.market.name
+        try:
+            source = Recorded(fetch(settings))
+        except VolmonError as error:
+            absent[symbol] = Absent(name, str(error))
+            continue
+        if _days_within(crisis, source):
+            prices[symbol] = source
+        else:
+            days = source.read().bars["close"].dropna().index
+            absent[symbol] = Absent(name, span=(days[0].date(), days[-1].date()))
+    return prices, absent
+
+
+def _cause(absent: Absent) -> str:
+    if absent.span:
+        return f"{absent.name} has {absent.span[0]} to {absent.span[1]}"
+    return f"{absent.name} failed: {absent.error}"
+
+
+def _without(config: Config, symbols: Collection[str]) -> Config:
     markets = tuple(
         market.model_copy(update={"fallback": None})  # a recording is never late
         for market in config.markets
-        if traded.get(market.symbol)
+        if market.symbol not in symbols
     )
-    if not markets:
-        spans = [f"{symbol} has {_span(source)}" for symbol, source in prices.items()]
-        raise InputError(
-            f"no prices from {crisis.start} to {crisis.end}: {'; '.join(spans + problems)}. "
-            "Choose another crisis, or give --config with longer histories"
-        )
-    names = [each.name for each in config.portfolios]
-    config = portfolios_without(
-        config, {each.symbol for each in config.markets} - {each.symbol for each in markets}
-    )
-    config = config.model_copy(update={"markets": markets})
-    if not traded.get(config.lead or ""):
-        config = config.model_copy(update={"lead": None})
-
-    channels = [FileChannel(out / "alerts", config.alerts.email)]
-    messages = []
-    with open_scratch() as store:
-        for day in progress(sorted(set().union(*traded.values()))):
-            result = monitor(
-                config,
-                store,
-                _after_the_closes(config, day),
-                lambda market: prices.get(market.symbol) or live_prices(None)(market),
-                channels,
-                dashboard=False,
-            )
-            problems += result.problems
-            if result.message:
-                messages.append((day, result.message))
-        page = write_timeline(crisis, messages, store.outbox.records(), result.view, out)
-    left_out = [symbol for symbol, days in traded.items() if not days]
-    left_out += [name for name in names if name not in {each.name for each in config.portfolios}]
-    return Replay(messages, left_out, list(dict.fromkeys(problems)), page)
+    lead = None if config.lead in symbols else config.lead
+    return portfolios_without(config, symbols).model_copy(update={"markets": markets, "lead": lead})
 
 
-def _fetch_once(config: Config) -> tuple[dict[str, Recorded], list[str]]:
-    fetch = live_prices(None)
-    prices, problems = {}, []
-    for market in config.markets:
-        try:
-            prices[market.symbol] = Recorded(fetch(market))
-        except VolmonError as error:
-            problems.append(f"{market.market.name} failed: {error}")
-    return prices, problems
-
-
-def _days_within(crisis: Crisis, source: Recorded) -> set[date]:
-    days = pd.DatetimeIndex(source.read().bars.index)
-    return set(days[(days >= pd.Timestamp(crisis.start)) & (days <= pd.Timestamp(crisis.end))].date)
-
-
-def _span(source: Recorded) -> str:
-    return f"{source.read().bars.index[0].date()} to {source.read().bars.index[-1].date()}"
+def _days_within(crisis: Crisis, source: Recorded) -> list[date]:
+    days = pd.DatetimeIndex(source.read().bars["close"].dropna().index).date
+    return [day for day in days if crisis.start <= day <= crisis.end]
 
 
 def _after_the_closes(config: Config, day: date) -> Moment:

@@ -105,6 +105,7 @@ def backtest(
         dv01=dv01,
     )
     plan = _plan(settings, crisis, asked, _model(settings, model, discount), quick)
+    settings = settings and settings.model_copy(update={"model": plan.model})  # for portfolios
     region = region and region.lower()
     if region and region not in (regions := plan.catalogue.regions):
         raise InputError(f"no event is listed for region {region!r}; {suggest(region, regions)}")
@@ -133,6 +134,7 @@ def backtest(
         _refuse_unused(for_markets | asked.model_dump(exclude={"start", "end", "history_from"}))
     elif settings:
         series = [GivenSeries(one.symbol, one, options, region=region) for one in settings.markets]
+        books = [GivenPortfolio(one.name, one, settings, region, {}) for one in settings.portfolios]
         lead = settings.lead if lead is None else lead
     else:
         raise InputError(

@@ -13,6 +13,7 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.market.kinds import SeriesKind
 from volmon.report.backtest.notes import book_notes, window_notes
 from volmon.risk.exposure import Exposure
+from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
 from volmon.workflows.backtesting.series import GivenSeries
 from volmon.workflows.portfolios import PositionsLike, load_book
@@ -21,7 +22,7 @@ from volmon.workflows.portfolios import PositionsLike, load_book
 @dataclass(frozen=True, eq=False)
 class GivenPortfolio:
     label: str
-    positions: PositionsLike
+    positions: "PositionsLike | PortfolioSettings"
     config: Config | None
     region: str | None
     keys: dict[str, str | None]  # as in the config: its currency, and how to read its file

@@ -1,0 +1,66 @@
+"""What a replay of the monitor adds up to: its emails, and what it could not watch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from volmon.alerts.alert import Alert, Kind
+from volmon.alerts.fact import Fact
+from volmon.alerts.message import Message
+from volmon.evaluation.crises import is_warning
+from volmon.market.catalogue import Crisis
+from volmon.market.feed import FeedState
+from volmon.view import MonitorView
+
+
+@dataclass(frozen=True)
+class Email:
+    day: date  # after whose closes it was written
+    message: Message
+    alerts: Sequence[Alert]  # those that it was sent for
+    waited: Sequence[Alert]  # those that the desk's budget had kept for it
+
+    @property
+    def is_digest(self) -> bool:
+        return all(alert.kind is Kind.DIGEST for alert in self.alerts)
+
+
+@dataclass(frozen=True)
+class Absent:
+    """A market or portfolio that was not replayed at all."""
+
+    name: str
+    error: str = ""
+    span: tuple[date, date] | None = None  # of a market's prices, which miss the window
+
+
+@dataclass
+class Replay:
+    """Filled in a run at a time."""
+
+    crisis: Crisis
+    absent: Sequence[Absent]
+    lost_lead: str | None  # the name of a lead that is among them
+    days: list[date] = field(default_factory=list)
+    emails: list[Email] = field(default_factory=list)
+    failures: dict[str, list[str]] = field(default_factory=dict)  # by name: each run's cause
+    _warnings: list[tuple[date, str, date]] = field(default_factory=list)
+
+    def add_run(self, day: date, view: MonitorView, sent: Sequence[Fact]) -> None:
+        self.days.append(day)
+        self._warnings += [(day, fact.symbol, fact.day) for fact in sent if is_warning(fact)]
+        for subject in view.subjects:
+            if subject.feed.state is FeedState.FAILING:
+                self.failures.setdefault(subject.market.name, []).append(subject.feed.detail)
+
+    def first_warning(self, last: MonitorView) -> date | None:
+        """The day of its email. The last run's view knows which closes turned out to be false."""
+        false = {
+            (subject.market.symbol, doubt.day)
+            for subject in last.markets
+            if subject.analysis
+            for doubt in subject.analysis.bars.doubts
+            if doubt.undone_on
+        }
+        real = (sent for sent, symbol, day in self._warnings if (symbol, day) not in false)
+        return next(real, None)
