@@ -216,6 +216,16 @@ def test_a_configs_portfolios_are_tested_with_its_markets_and_fail_alone(positio
     assert result.desk == alone.desk
 
 
+def test_a_portfolio_is_not_scored_on_implied_moves(positions):
+    prices = positions.with_name("B.csv")
+    pd.read_csv(prices, index_col="date")[:"2012-08-31"].to_csv(prices)
+
+    (book,) = volmon.backtest(portfolio=positions, quick=True).markets
+
+    assert book.last_day == date(2012, 8, 31)
+    assert "Days are not scored without a price for B.csv after 2012-08-31." in book.notes
+
+
 def test_dcc_is_left_out_of_a_large_portfolio_with_a_note(positions, monkeypatch):
     for module in ("evaluation.comparison", "report.backtest.notes"):
         monkeypatch.setattr(f"volmon.{module}.MOST_MARKETS", 1)
@@ -259,6 +269,10 @@ def test_dcc_matches_a_plain_loop_over_archs_fits():
         ({"portfolio": {"sample:sp500": 1}, "lead": "sample:nasdaq"}, "--lead applies to a SOURCE"),
         ({"portfolio": {"sample:sp500": 1}, "emails_per_year": 6}, "--emails-per-year applies"),
         ({"portfolio": "absent.csv"}, "absent.csv"),
+        (
+            {"portfolio": pd.DataFrame({"symbol": "sample:sp500", "value": [5, -5]})},
+            "nothing to test",
+        ),
     ],
 )
 def test_an_option_that_cannot_apply_is_refused(options, complaint):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis
-from volmon.arrays import Array
+from volmon.arrays import Array, Mask
 from volmon.errors import InputError
 from volmon.evaluation.plan import BacktestPlan, Span, find_span
 
@@ -89,8 +89,10 @@ class Days:
         return tuple(sorted([*doubted, *below_zero], key=lambda odd: odd.day))
 
 
-def find_days(analysis: MarketAnalysis, plan: BacktestPlan) -> Days:
-    """Raises InputError if the history is too short or misses the window."""
+def find_days(
+    analysis: MarketAnalysis, plan: BacktestPlan, is_implied: Mask | bool = False
+) -> Days:
+    """An implied move tests nothing. Raises InputError if no day is left in the window."""
     bars = analysis.bars
     outcome = bars.outcome
     table = analysis.table.assign(
@@ -101,9 +103,11 @@ def find_days(analysis: MarketAnalysis, plan: BacktestPlan) -> Days:
     )
     has_forecast = table["limit"].notna().to_numpy()
     is_warming_up = ~np.logical_or.accumulate(has_forecast)
-    is_real = ~np.isnan(outcome) & (has_forecast | is_warming_up)
+    is_real = ~np.isnan(outcome) & (has_forecast | is_warming_up) & np.logical_not(is_implied)
     is_real[bars.false_closes] = False
     table = table[is_real]
+    if not (table["limit"].notna() & (table["loss"] != 0)).any():
+        raise InputError("no day has both a forecast and a real move, so there is nothing to test")
     span = find_span(table["limit"], plan)
     days = Days(analysis, table.iloc[: span.stop], span)
     if days.scored["log_return"].isna().all():

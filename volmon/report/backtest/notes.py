@@ -1,5 +1,7 @@
 """What a series' history or window ruled out, and what a portfolio's test assumes."""
 
+import numpy as np
+
 from volmon.analysis.health import BASEL_DAYS
 from volmon.evaluation.days import Days
 from volmon.evaluation.dcc import MOST_MARKETS
@@ -54,7 +56,7 @@ def book_notes(book: Book, days: Days, plan: BacktestPlan) -> list[str]:
     panel, rows = book.panel, days.scored["row"].to_numpy()
     money = book.currency or "the positions' own currency"
     notes = [
-        f"Every day's P&L is that of {count(len(book.holdings), 'position')}, at their values on "
+        f"Every day's P&L is that of {count(len(book.holdings), 'position')}, valued on "
         f"{book.day}. Amounts are in {money}."
     ]
     begins = panel.priced.argmax(axis=0)  # each market's first day in the P&L
@@ -64,12 +66,13 @@ def book_notes(book: Book, days: Days, plan: BacktestPlan) -> list[str]:
         if begin > rows[0]
     ]:
         notes.append(f"For want of prices, the P&L leaves out {listed(late)}.")
+    in_window = panel.days <= np.datetime64(plan.end or book.day)
     if stale := [
         f"{factor.market.symbol} after {factor.last_priced}"
-        for factor, is_implied in zip(panel.factors, panel.implied[rows].T, strict=True)
-        if is_implied.any()
+        for factor, is_implied in zip(panel.factors, panel.implied.T, strict=True)
+        if is_implied[in_window].any()
     ]:
-        notes.append(f"For want of prices, the P&L has implied moves for {listed(stale)}.")
+        notes.append(f"Days are not scored without a price for {listed(stale)}.")
     if len(panel.factors) > MOST_MARKETS and not plan.quick:
         notes.append(
             f"DCC is left out: it fits each market every year, so it is run for up to "

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from volmon.alerts.budget import DeskScores
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.config import Config
@@ -70,7 +72,8 @@ def _backtest_portfolio(plan: BacktestPlan, given: GivenPortfolio, detailed: boo
     book = load_book(
         given.positions, given.config, None, history_from=plan.history_from, **given.keys
     )
-    market, days = replace(book.market, region=given.region), find_days(book.analysis, plan)
+    market = replace(book.market, region=given.region)
+    days = find_days(book.analysis, plan, np.asarray(book.panel.implied.any(axis=1)))
     figures, detail = backtest_market(
         market, Exposure(market.kind), days, plan, book, detailed=detailed
     )

@@ -157,7 +157,9 @@ def _lost_by(score: str, title: str, markets: Sequence[MarketBacktest]) -> str:
     clearly = list(dict.fromkeys(name for name, advantage in losses if advantage.significant))
     where = "to" if alone else "on"
     how = f"significantly {where} {listed(clearly)}" if clearly else "though not significantly"
-    if all(advantage.p_value is None for _, advantage in losses):
+    if clearly == lost:
+        how = "significantly"
+    elif all(advantage.p_value is None for _, advantage in losses):
         how = "on too few days to test"
     whom = "" if alone else "to a peer "
     return f" By {title} it lost {whom}{where} {listed(lost)}, {how}."

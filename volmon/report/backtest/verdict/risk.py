@@ -126,7 +126,7 @@ def _basel(markets: Sequence[MarketBacktest]) -> str:
             for zone in ("red", "yellow")
             if (some := [market for market, basel in zoned if basel.last_zone == zone])
         ]
-        return past + (f" The last 250 days were {', and '.join(ended)}." if ended else "")
+        return past + (f" The Basel zone ended {', and '.join(ended)}." if ended else "")
     return past + "".join(
         f" The 250 days to {market.last_day} had "
         f"{text.count(basel.last_breaches, 'breach', 'breaches')}: the {basel.last_zone} zone, "
