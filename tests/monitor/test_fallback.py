@@ -48,6 +48,10 @@ def test_with_yahoo_down_for_the_week_of_lehman_the_alert_arrives_that_evening_o
     (email,) = desk.emails()
     assert "−4.7%" in email["Subject"]
     assert "127.0.0.1" in words_of(email)
+    assert (
+        "127.0.0.1"
+        in desk.volmon("status", "--json", "--as-of", LEHMAN).json["markets"][0]["source"]
+    )
     for day in pd.bdate_range("2008-09-16", "2008-09-19"):
         desk.run(day.date())
     np.testing.assert_allclose(desk.stored()[:FRIDAY], PRICES[:FRIDAY], rtol=1e-6)

@@ -72,6 +72,7 @@ def test_a_stray_row_in_a_month_s_export_loses_nothing_and_hides_no_crash(stored
     cause, _, remedy = stored.alerts("data")[0].details
     assert f"stray date ({typed})" in cause
     assert "Correct the date" in remedy
+    assert cause.removeprefix("Cause: ") in stored.volmon("status", "--as-of", CRASH).out
 
 
 @pytest.mark.parametrize(

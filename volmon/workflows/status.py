@@ -6,7 +6,10 @@ from typing import Any
 from volmon.alerts.alert import AlertRecord, Delivery
 from volmon.alerts.message import Silence
 from volmon.config import Config
+from volmon.market.feed import FeedState
+from volmon.market.holds import Cause
 from volmon.market.timetable import Moment
+from volmon.report.wording.holds import explain
 from volmon.report.wording.limits import use_in_words
 from volmon.risk.gauges import LimitState
 from volmon.store.runs import Run
@@ -30,6 +33,15 @@ class MonitorStatus:
             f"{view.market.name} is {view.feed.state}: {view.feed.detail}"
             for view in self.view.subjects
             if view.feed.needs_attention
+        ]
+        # What the user undid is held on purpose.
+        feeds += [
+            f"Some {view.market.name} prices are held: "
+            + explain(hold, view.supply.first, view.market.symbol)
+            for view in self.view.markets
+            if (hold := view.supply.hold)
+            and view.feed.state is not FeedState.HELD
+            and hold.cause is not Cause.UNDONE
         ]
         unsent = [
             f"{delivery.status.capitalize()}: {record.alert.headline} ({delivery})"
@@ -106,6 +118,7 @@ def _market(view: MarketView) -> dict[str, Any]:
         "name": view.market.name,
         "state": view.feed.state,
         "state_detail": view.feed.detail,
+        "source": view.supply.source,
         "calendar_note": view.feed.calendar_note,
     }
     if view.outlook:
