@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup, escape
 
 from volmon import text
+from volmon.report.portfolio import gain
 from volmon.version import VERSION
 
 _ENVIRONMENT = Environment(
@@ -21,7 +22,7 @@ _ENVIRONMENT.tests["nan"] = math.isnan
 _ENVIRONMENT.globals["version"] = VERSION
 _ENVIRONMENT.filters.update(
     number=text.number,
-    signed=text.signed,
+    gain=gain,
     percent=text.percent,
     move=text.move,
     loss=text.loss,

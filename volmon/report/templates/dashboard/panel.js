@@ -96,7 +96,12 @@ function labelsOf(panel, marks, days, rows, { x, y, left, right }) {
     };
     return !isFar && !isOutside && !placed.some(clashes) && placed.push({ mark, words, side, at, start, width, middle });
   }
-  for (const mark of marks.slice(0, MOST_LABELS)) {
+  // Behind a larger move, a mark's label would seem to be that one's.
+  function standsOut({ row, value }) {
+    const [side, at] = [value < 0 ? -1 : 1, Math.round(x(days[row]))];
+    return reach[side].slice(at - 3, at + 4).every((other) => side * (y(value) - y(side * other)) < 1.5 * LABEL_HEIGHT);
+  }
+  for (const mark of marks.filter(standsOut).slice(0, MOST_LABELS)) {
     const tryWords = (words) => [0, 1, 2].some((line) => [0.5, 1, 0].some((share) => place(mark, words, share, line)));
     [mark.label, mark.size].some(tryWords);
   }
