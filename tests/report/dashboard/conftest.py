@@ -1,14 +1,18 @@
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 
 import pytest
 
+from tests.support.books import book_of
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
+from volmon.alerts.alert import Alert, AlertRecord, Delivery, Kind, Phase, Severity, Status
 from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.report.dashboard.site import write_dashboard
+from volmon.risk.factors import factor_of
 from volmon.sources.samples import read_sample
+from volmon.view import PortfolioView
 
 AWKWARD_NAME = "=<b>Mine</b></script><!-- $x^$\n../" + "long" * 20
 
@@ -31,7 +35,11 @@ def lehman_view():
         "LATE": FeedStatus(FeedState.LATE, "no new price since 2008-09-10"),
         "BROKEN": FeedStatus(FeedState.FAILING, "the reply was <html>"),
     }
-    return monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 20_000_000_000})
+    view = monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 20_000_000_000})
+    values = {"^GSPC": 500_000_000, "CLOSED": -200_000_000, "../<i>": 100_000_000}
+    book = book_of(values, {s: factor_of(view[s].market, view[s].analysis) for s in values})
+    fund = PortfolioView.of(book, FeedStatus(FeedState.FRESH), days=())
+    return replace(view, portfolios=(fund, PortfolioView.failed("Typo", "line 2 has no value")))
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +55,15 @@ def lehman_site(lehman_view, tmp_path_factory):
         headline="Shock: S&P 500 −4.7% on 2008-09-15",
         details=("Rarer than <b>one day in 100</b>",),
     )
-    record = AlertRecord(shock, MADE_AT, Status.PENDING, "the mail server is busy", "lehman")
+    sent = Delivery("lehman", "email", "desk@example.com", Status.SENT, tried_at=MADE_AT)
+    deliveries = (
+        sent,
+        replace(sent, recipient="typo@example.com", status=Status.FAILED, reason="550 <no> user"),
+        Delivery(
+            "lehman", "chat", reason="the service is busy", tried_at=MADE_AT + timedelta(hours=1)
+        ),
+    )
+    record = AlertRecord(shock, MADE_AT, Status.FAILED, "", "lehman", deliveries)
     (folder / "alerts").mkdir()
     (folder / "alerts" / record.message_file).touch()
     write_dashboard(lehman_view, [record], folder)

@@ -10,6 +10,7 @@ from selenium.webdriver.support.select import Select
 
 from tests.support.browser import open_browser
 from tests.support.views import MADE_AT
+from volmon.report.dashboard.standing import page_path
 
 # On one worker, which starts each browser once.
 pytestmark = pytest.mark.xdist_group("browser")
@@ -189,6 +190,7 @@ def test_the_overview_says_what_order_it_is_in(visit):
     click_volatility()
     assert page.texts(f"{table} tbody th a") == worst_first
     assert page.text(".filter + .order") == "Worst first"
+    assert page.texts(".markets tbody th a")[:2] == ["Typo", "Fund"]
     assert "VaR 99% loss, next day" in page.text(f"{table} thead")
 
 
@@ -226,6 +228,20 @@ def test_a_cell_of_the_heat_strip_reads_out_its_market_and_day(visit):
     assert page.text(".heat output") == "S&P 500, 2008-09-15: −4.71%, shock"
 
 
+def test_the_log_shows_what_became_of_an_alert_for_each_recipient(visit):
+    page = visit("index.html")
+
+    page.run("arguments[0].open = true", page.find(".log details"))
+
+    assert page.text(".log details p") == "Rarer than <b>one day in 100</b>"
+    assert page.texts(".fates li") == [
+        "sent email to desk@example.com, 2008-09-15 22:30 UTC",
+        "failed email to typo@example.com, 2008-09-15 22:30 UTC: 550 <no> user",
+        "pending chat, 2008-09-15 23:30 UTC: the service is busy",
+        "Open the email",
+    ]
+
+
 def test_a_page_left_open_says_when_it_has_gone_stale(visit):
     page = visit("index.html")
 
@@ -236,3 +252,27 @@ def test_a_page_left_open_says_when_it_has_gone_stale(visit):
 
     assert notices_after(23) == []
     assert "It was made 25 hours ago" in notices_after(25)[0]
+
+
+def amount(words):
+    return float(words.replace(",", "").replace("−", "-"))
+
+
+def test_a_portfolios_page_adds_up_and_its_map_goes_back_in_time(visit, lehman_view):
+    book = lehman_view["Fund"].book
+    page = visit(page_path(book.market))
+
+    assert amount(read_out(page, "P&L")) == pytest.approx(book.table["pnl"].iloc[-1], abs=1)
+    contributions = map(amount, page.texts(".positions td:nth-child(2)"))
+    assert sum(contributions) == pytest.approx(amount(page.texts(".tiles b")[2]), abs=2)
+    *steps, now = map(amount, page.texts(".change .number"))
+    assert sum(steps) == pytest.approx(now, abs=3)
+
+    columns, rows = (page.texts(f".correlations [scope={scope}]") for scope in ("col", "row"))
+    pairs = [(row, column) for n, row in enumerate(rows) for column in columns[: n + 1]]
+    history = book.correlation_history(pairs)
+    for keys, day in ((Keys.END + Keys.LEFT, "2008-08-29"), (Keys.END, "2008-09-15")):
+        page.type(".correlations input", keys)
+        assert page.text(".correlations output") == day
+        shown = [amount(cell.replace("–", "nan")) for cell in page.texts(".correlations td")]
+        assert shown == pytest.approx(history.loc[day].tolist(), abs=0.0051, nan_ok=True)

@@ -19,7 +19,10 @@ class AlertLog:
 
 
 def alert_log(records: Sequence[AlertRecord], last_days: Mapping[str, date]) -> AlertLog:
-    """`records` come newest first. What is unsent, or about a subject's last day, never folds."""
+    """What is unsent, or about a subject's last day, never folds.
+
+    `records` come newest first, and `last_days` go by symbols in capitals.
+    """
     batches: dict[object, list[AlertRecord]] = {}
     for record in records:
         batches.setdefault(record.message_id or (record.raised_at, record.reason), []).append(
@@ -27,7 +30,7 @@ def alert_log(records: Sequence[AlertRecord], last_days: Mapping[str, date]) -> 
         )
 
     def is_current(record: AlertRecord) -> bool:
-        return record.alert.day >= last_days.get(record.alert.symbol, date.max)
+        return record.alert.day >= last_days.get(record.alert.symbol.upper(), date.max)
 
     shown, folded, counted = [], [], 0
     for batch in batches.values():

@@ -8,9 +8,11 @@ import pandas as pd
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem, write_atomically
 from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
+from volmon.risk.book import daily_table
 from volmon.risk.daily import published_table
 from volmon.risk.exposure import Exposure
 from volmon.version import VERSION
@@ -23,7 +25,10 @@ def write_downloads(
     stem = file_stem(market.symbol)
     paths = folder / f"charts/{stem}.png", folder / f"data/{stem}.csv", folder / f".stamps/{stem}"
     old = picture, csv, stamp = tuple(map(_read, paths))
-    table = published_table(analysis, Exposure(market.kind))
+    is_portfolio = market.kind is SeriesKind.PORTFOLIO
+    table = (
+        daily_table(analysis) if is_portfolio else published_table(analysis, Exposure(market.kind))
+    )
     rows, columns = _row_hashes(table), tuple(table.columns)
 
     drawn_from = rows, _row_hashes(analysis.bars.frame[["low", "high"]])

@@ -11,6 +11,7 @@ import pandas as pd
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.bars import days_of
 from volmon.market.calendars import weekday_calendar
+from volmon.market.kinds import SeriesKind
 from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.standing import Standing
 
@@ -66,6 +67,8 @@ def _absent(standing: Standing, first: date, last: date, day: date) -> Cell:
     """Why a series with prices from `first` to `last` has none on `day`."""
     calendar = standing.market.trading_calendar
     knows_holidays = calendar is not None and not calendar.has_run_out(day)
+    if standing.market.kind is SeriesKind.PORTFOLIO and day < last:
+        return Cell("blank", "none of its markets has a price")
     if day < first:
         return Cell("blank", "before its history")
     if calendar and knows_holidays and not calendar.is_session(day):

@@ -48,7 +48,8 @@ def spans(analysis: MarketAnalysis) -> dict[int, str]:
     """By row, words for each move that may cover more than one trading day."""
     days, spanned = days_of(analysis.table), analysis.bars.frame["days_spanned"].to_numpy()
     # Without a calendar, a weekday with no price may have been a session.
-    skips = np.busday_count(days[:-1] + 1, days[1:]) if not analysis.bars.calendar else ()
+    is_known = analysis.bars.calendar or analysis.bars.kind is SeriesKind.PORTFOLIO
+    skips = () if is_known else np.busday_count(days[:-1] + 1, days[1:])
     words = {int(row) + 1: f"since {days[row]}" for row in np.flatnonzero(skips)}
     several = np.flatnonzero(spanned > 1)
     return words | {int(row): f"over {spanned[row]:.0f} trading days" for row in several}

@@ -11,8 +11,8 @@ from volmon.report.dashboard.across import across_section
 from volmon.report.dashboard.alert_log import alert_log
 from volmon.report.dashboard.downloads import write_downloads
 from volmon.report.dashboard.heat import heat_strip
-from volmon.report.dashboard.market_page import market_page
 from volmon.report.dashboard.standing import worst_first
+from volmon.report.dashboard.subject_page import Site, subject_page
 from volmon.report.installed import installed_file
 from volmon.report.templating import render
 from volmon.view import MonitorView
@@ -24,30 +24,36 @@ _MOST_NEIGHBOURS = 12  # with more, a page links only to the overview
 def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir: Path) -> None:
     """Bring the output folder up to date. `alerts` come newest first. Raises StorageError."""
     _copy_plotly(output_dir / "assets" / "plotly.min.js")
-    standings = worst_first(view, view.markets)
-    neighbours = standings if len(standings) <= _MOST_NEIGHBOURS else []
-    vix = next((s.analysis for s in standings if s.market.symbol.upper() == _VIX), None)
-    last_days = {s.market.symbol: s.outlook.day for s in standings if s.outlook}
+    portfolios, markets = worst_first(view, view.portfolios), worst_first(view, view.markets)
+    standings = [*portfolios, *markets]
+    site = Site(
+        view,
+        neighbours=standings if len(standings) <= _MOST_NEIGHBOURS else [],
+        paths={s.market.symbol: s.path for s in standings},
+        vix=next((s.analysis for s in markets if s.market.symbol.upper() == _VIX), None),
+    )
+    last_days = {s.market.symbol.upper(): s.outlook.day for s in standings if s.outlook}
     own_alerts = defaultdict(list)
     for record in alerts:
-        own_alerts[record.alert.symbol].append(record)
+        own_alerts[record.alert.symbol.upper()].append(record)
 
     for standing in standings:
         if standing.analysis:
             write_downloads(standing.market, standing.analysis, view.catalogue, output_dir)
-        log = alert_log(own_alerts[standing.market.symbol], last_days)
-        page = market_page(standing, neighbours, view, log, vix)
-        write_atomically(output_dir / standing.path, page)
+        log = alert_log(own_alerts[standing.market.symbol.upper()], last_days)
+        write_atomically(output_dir / standing.path, subject_page(standing, log, site))
 
     # After the other pages, so that it never links to one that is not there.
     overview = render(
         "dashboard/overview.html",
         root="",
         view=view,
-        standings=standings,
+        site=site,
+        portfolios=portfolios,
+        markets=markets,
         log=alert_log(alerts, last_days),
         heat=heat_strip(standings),
-        across=across_section(view.across, standings),
+        across=across_section(view.across, markets),
     )
     write_atomically(output_dir / "index.html", overview)
 

@@ -17,8 +17,9 @@ from volmon.output import file_stem
 from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.history import spans
 from volmon.report.units import Units
+from volmon.report.wording.holds import explain
 from volmon.risk.outlook import Outlook
-from volmon.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView, PortfolioView
 
 # Each from the least to the most worrying.
 _SHOCKS = ("", "shock", "extreme")
@@ -58,6 +59,20 @@ class Standing:
     @property
     def units(self) -> Units:
         return Units(self.subject.exposure)
+
+    @property
+    def currency(self) -> str | None:
+        """A portfolio's, where it has one."""
+        book = self.subject.book if isinstance(self.subject, PortfolioView) else None
+        return book.currency if book else None
+
+    @property
+    def hold(self) -> str:
+        """The cause and remedy of a hold, unless it has stopped the market and `feed` says so."""
+        supply = self.subject.supply
+        if supply.hold is None or self.feed.state is FeedState.HELD:
+            return ""
+        return explain(supply.hold, supply.first, self.market.symbol)
 
     @property
     def stem(self) -> str:

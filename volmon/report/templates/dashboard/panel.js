@@ -99,7 +99,7 @@ function labelsOf(panel, marks, days, rows, { x, y, left, right }) {
   // Behind a larger move, a mark's label would seem to be that one's.
   function standsOut({ row, value }) {
     const [side, at] = [value < 0 ? -1 : 1, Math.round(x(days[row]))];
-    return reach[side].slice(at - 3, at + 4).every((other) => side * (y(value) - y(side * other)) < 1.5 * LABEL_HEIGHT);
+    return reach[side].slice(at - 3, at + 4).every((other) => side * (y(value) - y(side * other)) < LABEL_HEIGHT / 2);
   }
   for (const mark of marks.filter(standsOut).slice(0, MOST_LABELS)) {
     const tryWords = (words) => [0, 1, 2].some((line) => [0.5, 1, 0].some((share) => place(mark, words, share, line)));
