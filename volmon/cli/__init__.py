@@ -12,6 +12,7 @@ from volmon.cli.analyze import analyze
 from volmon.cli.backtest import backtest
 from volmon.cli.check import check
 from volmon.cli.crises import crises
+from volmon.cli.export import export
 from volmon.cli.monitor import init, run, schedule, status
 from volmon.cli.portfolio import portfolio
 from volmon.cli.replay import demo, replay
@@ -32,6 +33,7 @@ for command in (
     run,
     schedule,
     status,
+    export,
     analyze,
     portfolio,
     stress,

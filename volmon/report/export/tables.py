@@ -1,0 +1,156 @@
+"""The exported tables. Each comes a subject at a time, so that none is ever whole in memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from volmon.alerts.alert import AlertRecord
+from volmon.analysis.daily import MarketAnalysis
+from volmon.market.kinds import SeriesKind
+from volmon.report.export.columns import SubjectUnits, units_of
+from volmon.report.portfolio import position_note
+from volmon.risk.book import Book
+from volmon.risk.daily import published_table, shared_headings
+from volmon.view import MarketView, MonitorView
+
+
+class Part(NamedTuple):
+    """Some rows, with `symbol`, `date` and any of their table's other headings."""
+
+    rows: pd.DataFrame
+    units: SubjectUnits | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    headings: Sequence[str]  # after `symbol` and `date`
+    parts: Iterator[Part]
+    item: str | None = None  # the heading that tells apart rows of one symbol and date
+
+
+def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date) -> list[Table]:
+    """`first` is the earliest day to give. `alerts` come newest first."""
+    analysed = [(one, one.analysis) for one in view.subjects if one.analysis]
+    books = [(one, one.book) for one in view.portfolios if one.book]
+    day_headings = shared_headings(analysed[0][1].table, [one.exposure for one, _ in analysed], ())
+    return [
+        _small_table("next_day", [_part(one, [_next_day(one)]) for one in view.subjects]),
+        _small_table(
+            "contributions", [_part(one, _contributions(book)) for one, book in books], "position"
+        ),
+        _small_table(
+            "exceptions", [_since(first, one, _exceptions(one, a)) for one, a in analysed]
+        ),
+        _small_table("alerts", [Part(pd.DataFrame(_alerts(alerts, first)))], "number"),
+        Table("days", day_headings, (_since(first, one, _days(one, a)) for one, a in analysed)),
+    ]
+
+
+def _small_table(name: str, parts: Sequence[Part], item: str | None = None) -> Table:
+    headings = dict.fromkeys(heading for part in parts for heading in part.rows.columns)
+    return Table(name, [h for h in headings if h not in ("symbol", "date")], iter(parts), item)
+
+
+def _part(subject: MarketView, rows: Sequence[dict[str, object]] | pd.DataFrame) -> Part:
+    return Part(pd.DataFrame(rows).assign(symbol=subject.market.symbol), units_of(subject))
+
+
+def _since(first: date, subject: MarketView, by_date: pd.DataFrame) -> Part:
+    kept = by_date[by_date.index >= np.datetime64(first)]
+    return _part(subject, kept.rename_axis("date").reset_index())
+
+
+def _days(subject: MarketView, analysis: MarketAnalysis) -> pd.DataFrame:
+    table = published_table(analysis, subject.exposure)
+    return table.drop(columns="close") if subject.market.kind is SeriesKind.PORTFOLIO else table
+
+
+def _next_day(subject: MarketView) -> dict[str, object]:
+    market, latest, exposure = subject.market, subject.outlook, subject.exposure
+    row: dict[str, object] = {
+        "date": latest and latest.day,
+        "name": market.name,
+        "kind": market.kind.value,
+        "state": subject.feed.state.value,
+        "state_detail": subject.feed.detail,
+        "source": subject.supply.source,
+        "loses_on": "rise" if exposure.loses_on_rise else "fall",
+    }
+    if latest is None:
+        return row
+    risks = {
+        "value_at_risk_99": (latest.value_at_risk_99,) * 2,
+        "expected_shortfall_975": (latest.expected_shortfall_975, latest.valued_shortfall_975),
+        "ten_day_value_at_risk_99": (latest.ten_day_risk(0.99).value_at_risk,) * 2,
+        "ten_day_expected_shortfall_975": (
+            latest.ten_day_risk(0.975).expected_shortfall,
+            latest.ten_day_risk(0.975).valued_shortfall,
+        ),
+    }
+    return row | {
+        "forecast_volatility": latest.forecast_volatility,
+        "annualized_volatility": latest.annualized_volatility,
+        **{name: loss for name, (loss, _) in risks.items()},
+        **{f"{name}_money": exposure.in_money(valued) for name, (_, valued) in risks.items()},
+        "regime": latest.regime,
+        "zone": latest.zone,
+        "breaches": latest.breaches,
+        "days_scored": latest.days,
+        "provisional": latest.provisional,
+        **({exposure.key: exposure.amount} if exposure.amount else {}),
+    }
+
+
+def _contributions(book: Book) -> list[dict[str, object]]:
+    return [
+        {
+            "date": book.day,
+            "position": each.symbol,
+            "value": None if each.is_rate else each.value,
+            "dv01": each.value if each.is_rate else None,
+            "pnl": each.pnl,
+            "contribution": each.contribution,
+            "shortfall_contribution": each.shortfall_contribution,
+            "standalone_value_at_risk_99": each.standalone_value_at_risk_99,
+            "best_trade": each.best_trade,
+            "value_at_risk_after_trade": each.value_at_risk_after_trade,
+            "note": position_note(each),
+        }
+        for each in book.positions
+    ]
+
+
+def _exceptions(subject: MarketView, analysis: MarketAnalysis) -> pd.DataFrame:
+    exposure, health = subject.exposure, analysis.health
+    value_at_risk = health["value_at_risk_99"]
+    columns = {"loss": exposure.tail * health["log_return"], "value_at_risk_99": value_at_risk}
+    days = pd.DataFrame(columns)
+    if exposure.has_money:
+        days["loss_money"] = -exposure.daily_pnl(analysis.bars)
+        days["value_at_risk_99_money"] = -exposure.pnl(exposure.tail * value_at_risk.to_numpy())
+    return days[health["breach"]]
+
+
+def _alerts(records: Sequence[AlertRecord], first: date) -> list[dict[str, object]]:
+    return [
+        {
+            "symbol": record.alert.symbol,
+            "date": record.alert.day,
+            "number": number,
+            "raised_at": record.raised_at,
+            "kind": record.alert.kind.value,
+            "severity": record.alert.severity.value,
+            "phase": record.alert.phase.value,
+            "headline": record.alert.headline,
+            "details": " ".join(record.alert.details),
+            "status": record.status.value,
+            "deliveries": "; ".join(f"{one.destination}: {one.fate}" for one in record.deliveries),
+        }
+        for number, record in enumerate(reversed(records), start=1)
+        if record.alert.day >= first
+    ]
