@@ -132,6 +132,7 @@ def test_each_kind_of_limit_that_is_broken_on_the_first_run_alerts_at_once(desk)
         rel=1e-4,
     )
     assert found["needs_attention"]
+    assert sum("worst crisis" in str(alert.details) for alert in desk.alerts("limit")) == 1
     assert "LIMITS - S&P 500 stress loss" in plain_text(desk.emails()[0])
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import volmon
 from tests.support.books import book_of, closes_of, factor, factors_of, linked_returns
 from tests.support.desk import sp500
+from tests.support.prices import shared_bars
 from volmon.market.catalogue import Crisis, load_catalogue
 from volmon.risk.stress import stress_of_book
 from volmon.sources.samples import read_sample
@@ -144,6 +145,30 @@ def test_one_source_with_an_exposure_is_stressed_without_a_config(desk):
 
     assert "−90,350" in words
     assert "over the worst 250 days: 200" in words
+
+
+def test_a_single_rate_is_valued_by_its_dv01_and_never_by_an_exposure(watched):
+    options = ["--move", "BOND=-20bp", "--format", "json"]
+
+    (move,) = watched.volmon("stress", "BOND", "--dv01", 10, *options).json["scenarios"]
+    refused = watched.volmon("stress", "BOND", "--exposure", 1e6, *options)
+
+    assert move["pnl"] == pytest.approx(200)
+    assert refused.status == 2
+    assert "--dv01" in refused.err
+
+
+@pytest.mark.parametrize("value", [1.0, -1.0])
+def test_left_alone_through_a_price_below_zero_a_position_follows_the_price(value):
+    closes = shared_bars("wti")["close"]["2019":"2020"]
+    book = book_of({"OIL": value}, {"OIL": factor("OIL", closes)})
+
+    (loss,) = stress_of_book(book).test([load_catalogue().crisis("covid")]).crises
+
+    peak = closes[: str(loss.peak_to_trough_start)].iloc[-2]
+    trough = closes[str(loss.peak_to_trough_end)]
+    assert min(peak, trough) == -37.63
+    assert loss.unrebalanced_pnl == pytest.approx(value * (trough - peak) / abs(peak))
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def stress(
         str | None,
         typer.Argument(
             metavar="[POSITIONS]",
-            help="A positions file, or with --exposure one source; else the config's positions.",
+            help="A positions file, or one source with an amount; else the config's positions.",
         ),
     ] = None,
     crisis: Annotated[
@@ -36,6 +36,9 @@ def stress(
     exposure: Annotated[
         float | None, typer.Option(help="The one source's value, negative for a short.")
     ] = None,
+    dv01: Annotated[
+        float | None, typer.Option(help="For one rate, the loss from a rise of one basis point.")
+    ] = None,
     as_of: Annotated[date | None, options.day_option("--as-of", "Leave out later prices.")] = None,
     currency: CurrencyOption = None,
     sheet: options.SheetOption = None,
@@ -43,29 +46,36 @@ def stress(
     config: options.ConfigOption = options.DEFAULT_CONFIG,
 ) -> None:
     """Today's positions under past crises or chosen moves."""
+    from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
     from volmon.config import load_config
     from volmon.report.stress import stress_summary
     from volmon.risk.scenarios import results_as_dict
-    from volmon.workflows import stress as workflow
+    from volmon.sources.options import ReadOptions
+    from volmon.workflows.analyze import Request
+    from volmon.workflows.portfolios import load_book
+    from volmon.workflows.stress import Scenarios, stress_book, stress_config, stress_source
 
-    problems: list[str] = []
-    if positions:
-        result = workflow.stress(
-            positions if exposure is None else {positions: exposure},
-            crises=crisis or (),
-            moves=move or (),
-            currency=currency,
-            as_of=as_of,
-            config=config if config != options.DEFAULT_CONFIG or config.exists() else None,
-            sheet=sheet,
-            encoding=encoding,
+    is_one_market = exposure is not None or dv01 is not None
+    if not positions and (is_one_market or currency or sheet or encoding):
+        raise InputError("--exposure, --dv01, --currency, --sheet and --encoding need POSITIONS")
+    has_config = not positions or config != options.DEFAULT_CONFIG or config.exists()
+    settings = load_config(config) if has_config else None
+    scenarios = Scenarios.of(settings, crisis or (), move or ())
+
+    results, problems = [], list[str]()
+    if positions and is_one_market:
+        kind = None if dv01 is None else "rate"
+        reading = ReadOptions.of(kind=kind, sheet=sheet, encoding=encoding)
+        model = settings.model if settings else ModelSettings()
+        request = Request(reading, None, model, DEFAULT_SHOCKS_PER_YEAR, as_of, exposure, dv01)
+        results = [stress_source(positions, request, settings, scenarios)]
+    elif positions:
+        book = load_book(
+            positions, settings, as_of, currency=currency, sheet=sheet, encoding=encoding
         )
-        results = [result]
-    elif currency or sheet or encoding or exposure is not None:
-        raise InputError("--exposure, --currency, --sheet and --encoding go with a POSITIONS")
-    else:
-        settings = load_config(config)
-        results, problems = workflow.stress_config(settings, crisis or (), move or (), as_of)
+        results = [stress_book(book, settings, scenarios, as_of)]
+    elif settings:
+        results, problems = stress_config(settings, scenarios, as_of)
 
     if results and output is Format.JSON:
         print_json(results_as_dict(results))

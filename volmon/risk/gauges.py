@@ -111,7 +111,7 @@ class Gauge:
         if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.bars)[row])):
             missing = missing or analysis.table["data_note"].iloc[row] or "its move is not known"
         per_unit = 1.0 if unit is Unit.MONEY else 100 / (self.size or math.nan)
-        crisis = self.worst_crisis if is_latest else None
+        crisis = self.worst_crisis if is_latest and limit.measure is Measure.STRESS_LOSS else None
         match limit.measure:
             case Measure.VALUE_AT_RISK:
                 cost = self.exposure.cost(
@@ -133,7 +133,7 @@ class Gauge:
                 issued = tail_losses(analysis.forecasts[np.array([row])], self.exposure, 0.99)[0]
                 cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
         if math.isnan(cost * per_unit * line):
-            missing = missing or "it has no value to take a per cent of"
+            missing = missing or "there is no figure for it"
         day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
         return LimitUse(limit, self.market, day, cost * per_unit, line, unit, missing, title)
 

@@ -64,6 +64,10 @@ class Limit:
         """What it is known by from run to run."""
         return f"{self.measure} {self.threshold or ''}".strip()
 
+    @property
+    def is_in_per_cent(self) -> bool:
+        return self.threshold is not None and self.threshold.unit is Unit.PER_CENT
+
     def fits(self, exposure: Exposure) -> bool:
         return self.threshold is None or self.threshold.unit in units_of(exposure)
 
@@ -172,7 +176,7 @@ class LimitSettings(Settings):
     @model_validator(mode="after")
     def _refuse_a_warning_that_could_be_a_level(self) -> Self:
         for limit in self.limits():
-            if self.warn_at and limit.threshold and limit.threshold.unit is Unit.PER_CENT:
+            if self.warn_at and limit.threshold and limit.is_in_per_cent:
                 warning, line = 100 * self.warn_at, limit.threshold.number
                 if warning < min(line, 50):
                     raise ValueError(

@@ -142,10 +142,7 @@ class Stress:
             )
             for each in self.holdings
         ]
-        whole = {
-            symbol: moves.sum() if symbol in self._rates else np.prod(1 + moves) - 1
-            for symbol, moves in returns[2].items()
-        }
+        whole = self._whole_returns(fall)
         start, last = self._dates(slice(first, end))
         return CrisisLoss(
             crisis.name,
@@ -170,6 +167,18 @@ class Stress:
 
     def _returns_in(self, rows: slice) -> dict[str, Array]:
         return dict(zip(self._needed, self._history.returns[rows].T, strict=False))
+
+    def _whole_returns(self, rows: slice) -> dict[str, Array]:
+        """A return is of the price's size, so growth depends on which side of zero it starts."""
+        returns, first = self._history.returns[rows, : len(self.factors)], self._dates(rows)[0]
+        before = [f.closes[: f.days.searchsorted(np.datetime64(first))][-1:] for f in self.factors]
+        level = start = np.array([-1.0 if (close < 0).any() else 1.0 for close in before])
+        for day in returns:
+            level = level + np.abs(level) * day
+        whole = np.where(
+            np.isin(self._needed, list(self._rates)), returns.sum(axis=0), level - start
+        )
+        return dict(zip(self._needed, whole, strict=True))
 
     def _implied_in(self, rows: slice) -> set[str]:
         columns = np.flatnonzero(self._history.implied[rows].any(axis=0))

@@ -16,6 +16,7 @@ from volmon.risk.exposure import Exposure
 from volmon.settings import Settings
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
+from volmon.sources.settings import MarketSettings
 from volmon.workflows.loading import LoadedSeries, load_series
 from volmon.workflows.parallel import Outcome, map_sources
 
@@ -62,7 +63,7 @@ class Request:
             raise InputError(f"the lead: {error}") from None
         return replace(self, lead=lead)
 
-    def analyze(self, source: SourceLike) -> Analyzed:
+    def analyze(self, source: "SourceLike | MarketSettings") -> Analyzed:
         series = load_series(source, self.options, self.calendar, as_of=self.as_of)
         exposure = self._exposure_to(series.market.kind)
         analysis = analyze_market(

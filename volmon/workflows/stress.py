@@ -10,79 +10,17 @@ from volmon.analysis.daily import analyze_market
 from volmon.config import Config, load_config
 from volmon.errors import InputError
 from volmon.market.catalogue import Crisis, load_catalogue
+from volmon.risk.book import Book
 from volmon.risk.factors import Factor, factor_of
 from volmon.risk.moves import ChosenMove, find_market, read_moves, sizes_by_symbol
 from volmon.risk.scenarios import StressResult
-from volmon.risk.stress import Stress, stress_of_book
-from volmon.workflows.analyze import as_day
+from volmon.risk.stress import Stress, stress_of_book, stress_of_market
+from volmon.workflows.analyze import Request, as_day
 from volmon.workflows.loading import load_series
 from volmon.workflows.monitoring.portfolios import preview
 from volmon.workflows.portfolios import PositionsLike, load_book
 
 Moves = Mapping[str, str | float] | Iterable[str] | str
-
-
-def stress(
-    positions: PositionsLike,
-    *,
-    crises: Iterable[str] | str = (),
-    moves: Moves = (),
-    currency: str | None = None,
-    as_of: date | str | None = None,
-    config: str | Path | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> StressResult:
-    """Today's positions through past crises or chosen moves, with no state.
-
-    Parameters
-    ----------
-    crises
-        Their names, as `volmon crises` lists them. With neither these nor `moves`, all of them.
-    moves
-        One scenario, as in `{"^GSPC": "-10%", "^TNX": "+50bp"}`. A number is a simple return.
-    positions, currency, as_of, config, sheet, encoding
-        As for `portfolio`. A single market is `{"^GSPC": 2_000_000}`.
-
-    Returns
-    -------
-    StressResult
-        `crises`, worst first; `move`; the `stressed` VaR and ES; and `as_dict()`.
-
-    Raises
-    ------
-    InputError
-        A position, crisis or move cannot be used; the message says why.
-    FetchError
-        A feed gave no prices.
-    """
-    settings, day = load_config(Path(config)) if config else None, as_day(as_of)
-    scenarios = Scenarios.of(settings, crises, moves)
-    book = load_book(positions, settings, day, currency=currency, sheet=sheet, encoding=encoding)
-    held = {factor.market.symbol for factor in book.panel.factors}
-    watched = scenarios.watched(settings, held, day) if settings else []
-    return scenarios.run([stress_of_book(book, watched)], settings)[0]
-
-
-def stress_config(
-    config: Config, crises: Iterable[str], moves: Moves, as_of: date | None
-) -> tuple[list[StressResult], list[str]]:
-    """Of each portfolio, and each market with a position. Also whatever failed or is stale."""
-    scenarios = Scenarios.of(config, crises, moves)
-    if not config.portfolios and not any(each.position.has_money for each in config.markets):
-        raise InputError(
-            "there is nothing to stress; name a positions file, or give the config a portfolio "
-            "or a market with an exposure"
-        )
-    view = preview(config, as_of)
-    subjects = [subject for subject in view.subjects if subject.exposure.has_money]
-    problems = [
-        f"{subject.market.name} is {subject.feed.state}: {subject.feed.detail}"
-        for subject in subjects
-        if subject.analysis is None
-    ]
-    stresses = list(filter(None, map(view.stress_of, subjects)))
-    return scenarios.run(stresses, config) if stresses else [], problems
 
 
 @dataclass(frozen=True)
@@ -123,3 +61,84 @@ class Scenarios:
                 "choose another crisis, or add a market with a longer history"
             )
         return results
+
+
+def stress(
+    positions: PositionsLike,
+    *,
+    crises: Iterable[str] | str = (),
+    moves: Moves = (),
+    currency: str | None = None,
+    as_of: date | str | None = None,
+    config: str | Path | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> StressResult:
+    """Today's positions through past crises or chosen moves, with no state.
+
+    Parameters
+    ----------
+    crises
+        Their names, as `volmon crises` lists them. With neither these nor `moves`, all of them.
+    moves
+        One scenario, as in `{"^GSPC": "-10%", "^TNX": "+50bp"}`. A number is a simple return.
+    positions, currency, as_of, config, sheet, encoding
+        As for `portfolio`. A single market is `{"^GSPC": 2_000_000}`.
+
+    Returns
+    -------
+    StressResult
+        `crises`, worst first; `move`; the `stressed` VaR and ES; and `as_dict()`.
+
+    Raises
+    ------
+    InputError
+        A position, crisis or move cannot be used; the message says why.
+    FetchError
+        A feed gave no prices.
+    """
+    settings, day = load_config(Path(config)) if config else None, as_day(as_of)
+    scenarios = Scenarios.of(settings, crises, moves)
+    book = load_book(positions, settings, day, currency=currency, sheet=sheet, encoding=encoding)
+    return stress_book(book, settings, scenarios, day)
+
+
+def stress_book(
+    book: Book, config: Config | None, scenarios: Scenarios, as_of: date | None
+) -> StressResult:
+    guides = scenarios.watched(config, set(book.panel.columns), as_of) if config else []
+    return scenarios.run([stress_of_book(book, guides)], config)[0]
+
+
+def stress_source(
+    source: str, request: Request, config: Config | None, scenarios: Scenarios
+) -> StressResult:
+    """Of the request's position in one source, which may be a watched market."""
+    watched = {each.symbol.upper(): each for each in config.markets} if config else {}
+    done = request.analyze(watched.get(source.upper(), source))
+    if done.misfit:
+        raise InputError(done.misfit)
+    market = done.series.market
+    guides = scenarios.watched(config, {market.symbol}, request.as_of) if config else []
+    stressed = stress_of_market(market, done.analysis, done.exposure, guides)
+    return scenarios.run([stressed], config)[0]
+
+
+def stress_config(
+    config: Config, scenarios: Scenarios, as_of: date | None
+) -> tuple[list[StressResult], list[str]]:
+    """Of each portfolio, and each market with a position. Also those that failed."""
+    if not config.portfolios and not any(each.position.has_money for each in config.markets):
+        raise InputError(
+            "there is nothing to stress; name a positions file, or give the config a portfolio "
+            "or a market with an exposure"
+        )
+    view = preview(config, as_of)
+    subjects = [subject for subject in view.subjects if subject.exposure.has_money]
+    problems = [
+        f"{subject.market.name} is {subject.feed.state}: {subject.feed.detail}"
+        for subject in subjects
+        if subject.analysis is None
+    ]
+    stresses = list(filter(None, map(view.stress_of, subjects)))
+    return scenarios.run(stresses, config) if stresses else [], problems

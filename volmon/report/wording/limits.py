@@ -53,10 +53,11 @@ def state_in_words(use: LimitUse) -> str:
 
 def use_in_words(use: LimitUse) -> str:
     """One line that stands alone."""
-    name = f"{use.market.name} {MEASURE_NAMES[use.limit.measure]}"
     if use.state is LimitState.UNKNOWN:
-        return f"{name}: the limit {state_in_words(use)}"
-    return f"{name} {_against(use)}: {share_in_words(use)} used, {state_in_words(use)}"
+        return (
+            f"{use.market.name} {MEASURE_NAMES[use.limit.measure]}: the limit {state_in_words(use)}"
+        )
+    return f"{_against(use)}: {share_in_words(use)} used, {state_in_words(use)}"
 
 
 def limit_lines(uses: Sequence[LimitUse], most: int) -> list[str]:
@@ -87,15 +88,16 @@ def limit_change(fact: LimitChange) -> Words:
     if not limit.measure.is_daily and fact.phase is not Phase.OVER:
         details.append(f"It clears below {_amount(clearing_share(limit) * use.line, use)}.")
     return Words(
-        f"{title}: {name} {_against(use)} on {use.day}",
+        f"{title}: {_against(use)} on {use.day}",
         [*details, *risk_lines(fact.subject)],
         f"{name} limit {verb}" if limit.threshold else f"{use.market.name} breach limit {verb}",
     )
 
 
 def _against(use: LimitUse) -> str:
-    value, line = value_in_words(use), line_in_words(use)
-    return f"{value}, limit {line}" if use.limit.threshold else f"{value} against {line}"
+    measure, line = (use.limit.measure, "limit") if use.limit.threshold else (Measure.LOSS, "VaR")
+    name = f"{use.market.name} {MEASURE_NAMES[measure]}"
+    return f"{name} {value_in_words(use)}, {line} {line_in_words(use)}"
 
 
 def _amount(number: float, use: LimitUse) -> str:
