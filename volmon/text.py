@@ -124,11 +124,12 @@ def did_you_mean(names: Iterable[str]) -> str:
     return f"did you mean {' or '.join(names)}?"
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
-    """The first few names.
+def some(items: Sequence[str], most: int | None = 5, separator: str = ", ") -> str:
+    """The first few of a list, in a line.
 
-    >>> some("ABCD", most=2)
-    'A, B and 2 more'
+    >>> some("ABCD", most=2), some("AB", most=None)
+    ('A, B and 2 more', 'A, B')
     """
-    more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+    shown = items[:most]
+    rest = len(items) - len(shown)
+    return separator.join(shown) + (f" and {rest:,} more" if rest else "")

@@ -20,7 +20,7 @@ from volmon.risk.factors import Factor, factor_of
 from volmon.risk.gauges import Gauge, LimitUse
 from volmon.risk.limits import LimitSettings, Measure, limits_on
 from volmon.risk.outlook import Outlook, outlook
-from volmon.risk.record import RecordedAnalysis, RecordedDay, change_on_record
+from volmon.risk.record import RecordedAnalysis, RecordedDay
 from volmon.risk.scenarios import StressResult
 from volmon.risk.stress import Stress, stress_of_book, stress_of_market
 
@@ -49,9 +49,10 @@ class PortfolioView(MarketView):
     change: RiskChange | None = None  # from the VaR that was issued for its latest day
 
     @classmethod
-    def of(cls, book: Book, feed: FeedStatus, days: Sequence[RecordedDay]) -> "PortfolioView":
+    def of(
+        cls, book: Book, feed: FeedStatus, days: Sequence[RecordedDay], change: RiskChange
+    ) -> "PortfolioView":
         analysis = RecordedAnalysis.of(book.analysis, days)
-        change = change_on_record(book, days)
         return cls(book.market, feed, analysis, _IN_MONEY, book=book, change=change)
 
     @classmethod

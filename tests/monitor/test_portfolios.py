@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import volmon
 from tests.support.desk import Desk, sp500
 from volmon.market.timetable import Moment
 from volmon.sources.samples import read_sample
@@ -75,7 +76,8 @@ def test_a_breach_is_of_the_var_as_issued_by_the_positions_then_held(desk):
     change = figures["change"]
     assert change["before"] == pytest.approx(issued)
     assert change["before"] + change["total"] == pytest.approx(figures["value_at_risk_99"])
-    assert change["positions"] != 0
+    as_if_short = volmon.portfolio(short, as_of="2008-09-26", config="config.yaml")
+    assert change["positions"] == pytest.approx(as_if_short.value_at_risk_99 - issued)
     assert desk.volmon("portfolio", "--as-of", "2008-09-29", "--format", "json").json == {
         key: value for key, value in figures.items() if not key.startswith("state")
     }
@@ -217,6 +219,19 @@ def test_a_files_markets_and_rates_are_added_and_a_sold_one_is_priced_once_more(
 
     in_dollars = (TECH["close"] * euro["close"]).pct_change()["2008-09-29"]
     assert recorded(desk)["2008-09-29"].pnl == pytest.approx(1e6 * in_dollars, rel=1e-4)
+
+
+def test_a_holiday_of_the_new_positions_keeps_the_old_ones_day(desk):
+    set_up(desk, [MARKETS[0], MARKETS[1] | {"calendar": "XTKS"}])
+    desk.save(TECH.drop("2008-09-15"), "tech.csv")
+    hold(desk, {"^GSPC": 1e6})
+    desk.run("2008-09-12")
+
+    hold(desk, {"^IXIC": 1e6})
+    desk.run("2008-09-15")
+
+    assert told(desk, "breach") == [("breach", "2008-09-15")]
+    assert recorded(desk)["2008-09-15"].pnl == pytest.approx(1e6 * RETURNS["^GSPC"]["2008-09-15"])
 
 
 def test_the_scheduler_runs_when_positions_are_saved(desk):

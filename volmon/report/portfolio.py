@@ -36,6 +36,16 @@ def change_in_words(change: RiskChange) -> str:
     )
 
 
+def diversification_in_words(book: Book) -> str:
+    """The book has its own calibration, so with little to diversify its VaR can pass the sum."""
+    total = text.money(book.undiversified_value_at_risk_99)
+    if book.diversification <= 0:
+        return f"saves nothing: stand-alone VaRs add up to {total}"
+    return (
+        f"saves {text.money(book.diversification)} of the {total} that stand-alone VaRs add up to"
+    )
+
+
 def pair_in_words(pair: PairRisk) -> str:
     return (
         f"{pair.first} and {pair.second}: correlation {text.number(pair.now)}, usually "
@@ -75,7 +85,7 @@ def caveats(book: Book) -> list[str]:
         ],
     }
     # Worth saying only where other positions show that currencies are in play.
-    has_currencies = any(each.currency for each in positions)
+    has_currencies = book.currency and any(each.currency for each in positions)
     assumed = {
         f"Taken to be in {book.currency}, as no currency is given: {{}}.": [
             each.symbol
@@ -119,11 +129,7 @@ def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group
         (f"Next day, {book.next_day}", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
         ("Next 10 days", _risk(ten_days.value_at_risk(0.99), ten_days.expected_shortfall(0.975))),
         ("Since the day before", change_in_words(change)),
-        (
-            "Diversification",
-            f"saves {text.money(book.diversification)} of the "
-            f"{text.money(book.undiversified_value_at_risk_99)} that stand-alone VaRs add up to",
-        ),
+        ("Diversification", diversification_in_words(book)),
         ("Riskier pairs", "\n".join(map(pair_in_words, book.riskier_pairs))),
         ("Regime", outlook.regime),
         ("Health", outlook.health_line),

@@ -17,7 +17,8 @@ from volmon.bayes.wishart import learn_wishart
 from volmon.risk.book_model import CORRELATION_DISCOUNTS
 from volmon.risk.correlations import Correlations
 from volmon.risk.exposure import Exposure
-from volmon.risk.factors import Factor, Panel
+from volmon.risk.factors import Factor
+from volmon.risk.panel import Panel
 from volmon.risk.positions import Holding
 
 _MOST_PAIRS = 5

@@ -25,8 +25,9 @@ from volmon.risk.attribution import Attribution, PairRisk, PositionRisk, RiskCha
 from volmon.risk.book_model import BookFilter, build_up, with_unseen
 from volmon.risk.correlations import Correlations
 from volmon.risk.exposure import Exposure
-from volmon.risk.factors import Factor, Panel, align
+from volmon.risk.factors import Factor
 from volmon.risk.outlook import Outlook, outlook
+from volmon.risk.panel import Panel, align
 from volmon.risk.positions import Holding, Portfolio, symbols_of, value_positions
 from volmon.text import some
 

@@ -16,7 +16,7 @@ from volmon.arrays import Array, Rows
 from volmon.bayes.discounting import discounted_sum
 from volmon.bayes.wishart import PRIOR_DAYS, learn_wishart, track_correlations
 from volmon.risk.book_model import CORRELATION_DISCOUNTS
-from volmon.risk.factors import Panel
+from volmon.risk.panel import Panel
 
 _WEEK = 5
 _LONG_RUN = max(CORRELATION_DISCOUNTS)

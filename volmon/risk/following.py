@@ -9,7 +9,8 @@ import numpy as np
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.bayes.wishart import Wishart, expect_given
 from volmon.risk.correlations import Correlations
-from volmon.risk.factors import Factor, Panel, align, returns_on, union_of_days
+from volmon.risk.factors import Factor
+from volmon.risk.panel import Panel, align, returns_on, union_of_days
 
 # Bars further apart than any ordinary closure have a hole between them.
 _LONGEST_CLOSURE = np.timedelta64(30, "D")

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -28,6 +27,7 @@ OPEN_DAYS = 20
 _SAME_PNL = 0.01
 
 Holdings = tuple[Holding, ...]
+AsHeld = Callable[[Holdings], Book | None]  # None if their prices are no longer to be had
 
 
 @dataclass(frozen=True)
@@ -58,28 +58,25 @@ class TrackRecord:
 
 
 def judge_days(
-    record: TrackRecord,
-    holdings: Holdings,
-    factors: Mapping[str, Factor],
-    analyze: Callable[[Holdings], Book],
+    record: TrackRecord, todays: Book, factors: Mapping[str, Factor], as_held: AsHeld
 ) -> tuple[RecordedDay, ...]:
     """The record's days, with those that prices have since settled or added.
 
-    `holdings` are today's. They stand in on the first day, when no others are known.
+    Today's positions stand in where no others are known, as on the first day.
     """
     days = {each.day: each for each in record.days}
-    restated = [each for each in record.days[-OPEN_DAYS:] if _is_restated(each, factors)]
-    for held, group in groupby(restated, key=lambda each: each.holdings):
-        days |= {e.day: _judged(analyze(held), e.day, e.value_at_risk_99) or e for e in group}
+    for each in record.days[-OPEN_DAYS:]:
+        if _is_restated(each, factors) and (then := as_held(each.holdings)):
+            days[each.day] = _judged(then, each.day, each.value_at_risk_99) or each
 
     issue = record.issue
-    is_priced = issue is not None and factors.keys() >= set(symbols_of(issue.holdings))
-    book = analyze(issue.holdings if issue and is_priced else holdings)
-    days_traded: list[date] = book.panel.days.tolist()
-    later = [day for day in days_traded if day > issue.day] if issue else [book.day]
+    held = as_held(issue.holdings) if issue else None
+    book = held or todays
+    traded: list[date] = book.panel.days.tolist()
+    later = [day for day in traded if day > issue.day] if issue else [book.day]
     for day in later:
-        # After the first, they are days on which no run issued anything.
-        issued = issue.value_at_risk_99 if issue and is_priced and day == later[0] else None
+        # After the first, they are days for which no run issued anything.
+        issued = issue.value_at_risk_99 if issue and held and day == later[0] else None
         if day not in days and (judged := _judged(book, day, issued)):
             days[day] = judged
     return tuple(days[day] for day in sorted(days))
@@ -120,16 +117,17 @@ def _is_restated(judged: RecordedDay, factors: Mapping[str, Factor]) -> bool:
     return abs(pnl - judged.pnl) > _SAME_PNL * judged.value_at_risk_99
 
 
-def change_on_record(book: Book, days: Sequence[RecordedDay]) -> RiskChange:
+def change_on_record(book: Book, days: Sequence[RecordedDay], as_held: AsHeld) -> RiskChange:
     """From the VaR that was issued for the latest day, where `book.change` assumes no trades."""
     change = book.change
     latest = next((each for each in reversed(days) if each.day == book.day), None)
     if latest is None:
         return change
-    before, rest = latest.value_at_risk_99, change.before - latest.value_at_risk_99
-    if set(latest.holdings) == set(book.holdings):
-        return replace(change, before=before, volatilities=change.volatilities + rest)
-    return replace(change, before=before, positions=rest)
+    issued, then = latest.value_at_risk_99, as_held(latest.holdings)
+    # It differs from the one issued by prices that have since arrived, which are no trade.
+    untraded = ((then and _judged(then, latest.day, issued=None)) or latest).value_at_risk_99
+    volatilities = change.volatilities + untraded - issued
+    return RiskChange(issued, change.before - untraded, volatilities, change.correlations)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from volmon.report.templating import render
 from volmon.report.wording import across
 from volmon.report.wording.facts import words_for
 from volmon.report.wording.limits import limit_lines
-from volmon.report.wording.words import LONGEST_SUBJECT, Words, some_of
+from volmon.report.wording.words import LONGEST_SUBJECT, Words
 from volmon.view import MonitorView
 
 _LONGEST_CHAT = 1000
@@ -148,7 +148,7 @@ def _day_lines(items: Sequence[_Item], most: int | None) -> list[str]:
             title = ("extreme shock" if is_extreme else "shock") * (item.fact.kind is Kind.SHOCK)
             groups[title].append(item.words.phrase)
         parts = (
-            (f"{title}{'s' * (len(phrases) > 1)} in " if title else "") + some_of(phrases, most)
+            (f"{title}{'s' * (len(phrases) > 1)} in " if title else "") + text.some(phrases, most)
             for title, phrases in groups.items()
             if phrases
         )
@@ -177,7 +177,7 @@ def _subject(items: Sequence[_Item]) -> str:
 
     phrases = list(map(phrase, others))
     starts = [prefix + lead.words.headline, prefix + (lead.words.short or lead.words.headline)]
-    named = [f"; also {some_of(phrases, most)}" for most in range(min(len(phrases), 4), 0, -1)]
+    named = [f"; also {text.some(phrases, most)}" for most in range(min(len(phrases), 4), 0, -1)]
     counted = f"; {len(phrases):,} more" if phrases else ""
     choices = (text.one_line(start + end) for start, end in product(starts, named or [""]))
     shortest = _cut(text.one_line(starts[-1]), LONGEST_SUBJECT - len(counted)) + counted

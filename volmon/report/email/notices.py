@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from volmon import text
 from volmon.alerts.alert import Severity
 from volmon.alerts.message import Message, message_id
 from volmon.report.templating import render
-from volmon.report.wording.words import some_of
 
 
 def compose_state_failure(cause: str, now: datetime, *, is_watching: bool) -> Message:
@@ -23,7 +23,7 @@ def compose_state_failure(cause: str, now: datetime, *, is_watching: bool) -> Me
 
 def compose_test(names: Sequence[str], now: datetime) -> Message:
     body = (
-        f"This is a test of volmon's delivery. Alerts for {some_of(names, 10)} will arrive the "
+        f"This is a test of volmon's delivery. Alerts for {text.some(names, 10)} will arrive the "
         "same way. No action is needed."
     )
     subject = "Test: volmon can reach you"

@@ -11,7 +11,6 @@ from volmon.market.kinds import SeriesKind
 from volmon.report.portfolio import qualifiers
 from volmon.report.units import Units
 from volmon.report.wording.shocks import brief_move
-from volmon.report.wording.words import some_of
 from volmon.risk.outlook import next_day_risk
 from volmon.view import MarketView, MonitorView, PortfolioView
 
@@ -86,7 +85,7 @@ def caveats(subjects: Sequence[MarketView], view: MonitorView) -> list[str]:
     for subject in subjects:
         for caveat in filter(None, _caveats(subject, view)):
             names_by_caveat[caveat].append(subject.market.name)
-    return [f"{some_of(names, _MOST_NAMED)}: {it}." for it, names in names_by_caveat.items()]
+    return [f"{text.some(names, _MOST_NAMED)}: {it}." for it, names in names_by_caveat.items()]
 
 
 def _caveats(subject: MarketView, view: MonitorView) -> list[str]:

@@ -11,7 +11,6 @@ from volmon.alerts.shocks import ClosingShock
 from volmon.analysis.across import Implied
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.report.wording.words import some_of
 from volmon.view import MarketView, MonitorView
 
 _MOST_NAMED = 6
@@ -30,13 +29,13 @@ def company_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
     )
     lines = []
     if along:
-        listed = some_of([f"{name} {text.move(moves[name])}" for name in along], _MOST_NAMED)
+        listed = text.some([f"{name} {text.move(moves[name])}" for name in along], _MOST_NAMED)
         share = f" ({len(along)} of {len(moves)} markets)" if len(along) < len(moves) else ""
         lines.append(f"Also {verb} on {fact.day}{share}: {listed}.")
     elif moves:
         lines.append(f"No other market with a close on {fact.day} {verb} with it.")
     if waiting := [each.market.name for each in others if _has_yet_to_trade(each, fact)]:
-        lines.append(f"Yet to trade on this news: {some_of(waiting, _MOST_NAMED)}.")
+        lines.append(f"Yet to trade on this news: {text.some(waiting, _MOST_NAMED)}.")
     return lines
 
 
@@ -48,7 +47,7 @@ def episode_lines(thread: Thread, view: MonitorView) -> list[str]:
         return []
     return [
         f"One episode since {min(shock.day for shock in thread.shocks)}, with shocks in "
-        f"{len(names)} of {len(view.markets)} markets: {some_of(names, _MOST_NAMED)}."
+        f"{len(names)} of {len(view.markets)} markets: {text.some(names, _MOST_NAMED)}."
     ]
 
 
@@ -66,7 +65,7 @@ def chance_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
     chances = sorted(view.across.large_move_chances(fact.day).items(), key=lambda item: -item[1])
     listed = [f"{view[symbol].market.name} {text.percent(chance)}" for symbol, chance in chances]
     lead_in = "Chance of a large move (over twice the volatility) at the next close"
-    return [f"{lead_in}: {some_of(listed, _MOST_NAMED)}."] if listed else []
+    return [f"{lead_in}: {text.some(listed, _MOST_NAMED)}."] if listed else []
 
 
 def _prices(view: MonitorView) -> Sequence[MarketView]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from volmon import text
 from volmon.alerts.alert import Status
 from volmon.alerts.digest import Concern, Digest, Worry
-from volmon.report.wording.words import LONGEST_SUBJECT, Words, some_of
+from volmon.report.wording.words import LONGEST_SUBJECT, Words
 
 _LABELS = {
     Worry.LIMIT: "limit broken",
@@ -28,7 +28,7 @@ def digest(fact: Digest) -> Words:
         if (concerns := [concern for concern in fact.concerns if concern.worry is worry])
     }
     details = [
-        f"{label[0].upper()}{label[1:]}: {some_of(list(map(_dated, concerns)), _MOST_LISTED)}."
+        f"{label[0].upper()}{label[1:]}: {text.some(list(map(_dated, concerns)), _MOST_LISTED)}."
         for label, concerns in groups.items()
     ]
     earlier = [
@@ -60,9 +60,9 @@ def _headline(fact: Digest, groups: dict[str, list[Concern]]) -> str:
 
 
 def _names(concerns: Sequence[Concern]) -> str:
-    return some_of([concern.subject.market.name for concern in concerns], 3)
+    return text.some([concern.subject.market.name for concern in concerns], 3)
 
 
 def _dated(concern: Concern) -> str:
-    days = some_of([str(day) for day in concern.days], 2, " and ")
+    days = text.some([str(day) for day in concern.days], 2, " and ")
     return concern.subject.market.name + (f" on {days}" if days else "")

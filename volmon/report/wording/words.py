@@ -39,14 +39,3 @@ def volatility_line(subject: MarketView, analysis: MarketAnalysis) -> str:
         f"{shown(after['annualized_volatility_low'])} to "
         f"{shown(after['annualized_volatility_high'])})."
     )
-
-
-def some_of(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
-    """A list in a line.
-
-    >>> some_of(["a", "b", "c", "d"], most=2), some_of(["a", "b"], most=None)
-    ('a, b and 2 more', 'a, b')
-    """
-    shown = items[:most]
-    rest = len(items) - len(shown)
-    return separator.join(shown) + (f" and {rest:,} more" if rest else "")
