@@ -80,7 +80,7 @@ def caveats(book: Book) -> list[str]:
             for factor in book.panel.factors
             if factor.market.symbol in stale
         ],
-        "No price for {}, and no calendar to say why: taken as closed.": [
+        "No price for {}, and no calendar to say why: taken as unchanged.": [
             each.symbol for each in positions if each.state is PriceState.NO_PRICE
         ],
     }
