@@ -57,7 +57,7 @@ def test_the_page_names_whatever_failed_or_was_left_out(desk):
     assert result.status == 1
     for sentence in (
         "ended is left out: its prices run from 2006-01-03 to 2007-12-31.",
-        "Lost is left out, because it needs a market that is.",
+        "Lost is left out, because one of its markets is.",
         "without their lead, ended.",
         "young failed in 2 of 2 runs: too little history",
         "missing failed, and is left out",
@@ -66,6 +66,35 @@ def test_the_page_names_whatever_failed_or_was_left_out(desk):
         assert sentence in result.err
     assert "1 email on Kept, prices." in page
     assert 'alt="Kept:' in page
+
+
+def test_each_limit_is_counted_whether_or_not_it_fired(desk):
+    desk.save(sp500())
+    limits = [
+        {"for": "^GSPC", "loss_above": "4%", "warn_at": "80%"},
+        {"for": "Fund", "loss_above": 45_000},
+        {"for": "^GSPC", "volatility_above": "300%"},
+    ]
+    portfolios = [{"name": "Fund", "positions": {"^GSPC": 1e6}}]
+    # The closes moved by −3.4%, +0.6%, +1.4%, +0.2%, −4.7%, +1.8% and −4.7%.
+    result, page = replayed(
+        desk, "2008-09-09", "2008-09-17", None, portfolios=portfolios, limits=limits
+    )
+
+    assert "2 of 3 limits would have fired." in result.out
+    assert "S&P 500, day's loss above 4%: 2 crossings and 1 warning." in result.out
+    assert "Fund, day's loss above 45,000: 2 crossings and 0 warnings." in result.out
+    assert "volatility above 300%" in page
+    assert (page.count("2 of 7"), page.count("0 of 7")) == (2, 1)
+
+
+def test_a_shock_that_the_budget_keeps_is_counted_as_waiting(desk):
+    desk.save(sp500())
+    budgets = {"shocks_per_year": 30, "emails_per_year": 2}
+
+    result, _ = replayed(desk, "2007-03-13", "2007-03-13", None, alerts=budgets)
+
+    assert "0 emails on S&P 500. The desk's budget still kept 1 alert waiting." in result.out
 
 
 def test_a_digest_is_never_the_first_alert(desk):

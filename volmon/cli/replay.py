@@ -10,6 +10,8 @@ import typer
 from volmon.cli.monitor import print_run
 from volmon.cli.terminal import console, finish, warn
 
+_MOST_LIMITS = 20
+
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("volmon-demo"),
@@ -35,7 +37,7 @@ def replay(
     from rich.progress import track
 
     from volmon.config import load_config
-    from volmon.report.timeline import left_out, outcome
+    from volmon.report.timeline import left_out, limits_fired, outcome
     from volmon.workflows import replay as past
 
     settings = load_config(config) if config else past.sample_config()
@@ -47,6 +49,8 @@ def replay(
     for email in result.replay.emails:
         typer.echo(f"{email.day}  {email.message.subject}")
     typer.echo(f"\n{window.title}. {outcome(result.replay, result.view)} Nothing was sent.")
+    for sentence in limits_fired(result.replay, _MOST_LIMITS):
+        typer.echo(sentence)
     if config is None:
         typer.echo("These are the samples. For your own markets, add --config config.yaml.")
     typer.echo(f"Timeline: {result.page}")

@@ -1,15 +1,19 @@
-"""What a replay of the monitor adds up to: its emails, and what it could not watch."""
+"""What a replay of the monitor adds up to: its emails, its limits, and what it could not watch."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from volmon.alerts.alert import Alert, Kind
+from volmon.alerts.alert import Alert, Kind, Phase
 from volmon.alerts.fact import Fact
+from volmon.alerts.limits import LimitChange
 from volmon.alerts.message import Message
 from volmon.evaluation.crises import is_warning
 from volmon.market.catalogue import Crisis
 from volmon.market.feed import FeedState
+from volmon.risk.gauges import LimitState, LimitUse
 from volmon.view import MonitorView
 
 
@@ -35,6 +39,35 @@ class Absent:
 
 
 @dataclass
+class LimitRecord:
+    """One limit on one market or portfolio."""
+
+    peak: LimitUse  # when most of it was used
+    states: dict[date | None, LimitState] = field(default_factory=dict)  # by day
+    warnings: list[date] = field(default_factory=list)
+    crossings: list[date] = field(default_factory=list)
+    clearings: list[date] = field(default_factory=list)
+
+    @property
+    def days(self) -> Counter[LimitState]:
+        return Counter(self.states.values())
+
+    def add_use(self, day: date, use: LimitUse) -> None:
+        """A holiday repeats the day before's figure, which counts once."""
+        self.states[day if use.missing else use.day] = use.state
+        if math.isnan(self.peak.use) or use.use > self.peak.use:
+            self.peak = use
+
+    def add_alert(self, fact: LimitChange) -> None:
+        if fact.phase is Phase.OVER:
+            self.clearings.append(fact.day)
+        elif fact.use.state is LimitState.BROKEN:
+            self.crossings.append(fact.day)
+        else:
+            self.warnings.append(fact.day)
+
+
+@dataclass
 class Replay:
     """Filled in a run at a time."""
 
@@ -43,12 +76,19 @@ class Replay:
     lost_lead: str | None  # the name of a lead that is among them
     days: list[date] = field(default_factory=list)
     emails: list[Email] = field(default_factory=list)
+    waiting: int = 0  # the alerts that the budget still keeps
     failures: dict[str, list[str]] = field(default_factory=dict)  # by name: each run's cause
+    limits: dict[tuple[str, str], LimitRecord] = field(default_factory=dict)  # by subject and key
     _warnings: list[tuple[date, str, date]] = field(default_factory=list)
 
     def add_run(self, day: date, view: MonitorView, sent: Sequence[Fact]) -> None:
         self.days.append(day)
         self._warnings += [(day, fact.symbol, fact.day) for fact in sent if is_warning(fact)]
+        for use in view.limits:
+            self._record_of(use).add_use(day, use)
+        for fact in sent:
+            if isinstance(fact, LimitChange):
+                self._record_of(fact.use).add_alert(fact)
         for subject in view.subjects:
             if subject.feed.state is FeedState.FAILING:
                 self.failures.setdefault(subject.market.name, []).append(subject.feed.detail)
@@ -64,3 +104,6 @@ class Replay:
         }
         real = (sent for sent, symbol, day in self._warnings if (symbol, day) not in false)
         return next(real, None)
+
+    def _record_of(self, use: LimitUse) -> LimitRecord:
+        return self.limits.setdefault((use.market.symbol, use.limit.key), LimitRecord(use))

@@ -5,10 +5,11 @@ from pathlib import Path
 from volmon import text
 from volmon.alerts.alert import message_file
 from volmon.alerts.message import CHART_ID
-from volmon.evaluation.replay import Email, Replay
+from volmon.evaluation.replay import Email, LimitRecord, Replay
 from volmon.output import write_atomically
 from volmon.report.charts import market_chart
 from volmon.report.templating import data_url, render
+from volmon.report.wording import limits
 from volmon.view import MonitorView
 
 
@@ -22,6 +23,8 @@ def outcome(replay: Replay, view: MonitorView) -> str:
         + (f" ({text.count(digests, 'routine digest')})" if digests else "")
         + (f" on {text.some(watched)}." if watched else ".")
     )
+    if replay.waiting:
+        sentence += f" The desk's budget still kept {text.count(replay.waiting, 'alert')} waiting."
     if first := replay.first_warning(view):
         return f"{sentence} The first alert came after the close of {first}."
     return f"{sentence} No alert about a move or a risk was sent at once."
@@ -32,7 +35,7 @@ def left_out(replay: Replay) -> list[str]:
     sentences = [
         f"{each.name} is left out: its prices run from {each.span[0]} to {each.span[1]}."
         if each.span
-        else f"{each.name} is left out, because it needs a market that is."
+        else f"{each.name} is left out, because one of its markets is."
         for each in replay.absent
         if not each.error
     ]
@@ -50,6 +53,19 @@ def failures(replay: Replay) -> list[str]:
         f"{name} failed in {len(causes):,} of {runs}: {causes[-1]}"
         for name, causes in replay.failures.items()
     ]
+
+
+def limits_fired(replay: Replay, most: int) -> list[str]:
+    """A sentence for each of the limits that fired most, and a count of the rest."""
+    fired = [each for each in _by_alerts(replay) if each.crossings or each.warnings]
+    sentences = [
+        f"{each.peak.market.name}, {_limit_name(each)}: "
+        f"{text.count(len(each.crossings), 'crossing')} "
+        f"and {text.count(len(each.warnings), 'warning')}."
+        for each in fired[:most]
+    ]
+    total = text.count(len(replay.limits), "limit")
+    return [f"{len(fired):,} of {total} would have fired.", *sentences] if replay.limits else []
 
 
 def write_timeline(replay: Replay, view: MonitorView, out: Path) -> Path:
@@ -71,6 +87,9 @@ def write_timeline(replay: Replay, view: MonitorView, out: Path) -> Path:
         outcome=outcome(replay, view),
         gaps=[*failures(replay), *left_out(replay)],
         has_portfolios=bool(view.portfolios),
+        limit_records=_by_alerts(replay),
+        limit_name=_limit_name,
+        limit_words=limits,
         event_of=lambda email: _event(email, view),
         preview_of=_preview,
         message_file=message_file,
@@ -78,6 +97,19 @@ def write_timeline(replay: Replay, view: MonitorView, out: Path) -> Path:
     )
     write_atomically(out / "index.html", html)
     return out / "index.html"
+
+
+def _by_alerts(replay: Replay) -> list[LimitRecord]:
+    records = replay.limits.values()
+    return sorted(
+        records, key=lambda each: (-len(each.crossings), -len(each.warnings), each.peak.urgency)
+    )
+
+
+def _limit_name(record: LimitRecord) -> str:
+    limit = record.peak.limit
+    line = f" above {limits.line_in_words(record.peak)}" if limit.threshold else ""
+    return limits.MEASURE_NAMES[limit.measure] + line
 
 
 def _preview(email: Email) -> str:

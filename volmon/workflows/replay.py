@@ -84,6 +84,7 @@ def replay(
             )
             sent, waited = run.judgement.to_send, run.judgement.kept
             record.add_run(day, run.view, sent)
+            record.waiting = 0 if run.message else len(waited)
             if run.message:
                 alerts = ([as_alert(fact) for fact in facts] for facts in (sent, waited))
                 record.emails.append(Email(day, run.message, *alerts))
