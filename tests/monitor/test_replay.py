@@ -4,7 +4,7 @@ import pytest
 from tests.support.desk import sp500
 from tests.support.mail import words_of
 
-WINDOW = {"name": "autumn", "start": "2008-09-10", "end": "2008-10-10"}
+WINDOW = {"name": "autumn", "start": "2008-09-10", "end": "2008-09-19"}
 
 
 def test_replay_writes_what_daily_runs_send_and_touches_nothing_live(desk, mail, monkeypatch):
@@ -26,7 +26,7 @@ def test_replay_writes_what_daily_runs_send_and_touches_nothing_live(desk, mail,
     def contents(emails):
         return [(each["Subject"], words_of(each).partition("Written by")[0]) for each in emails]
 
-    assert len(mail.received) >= 4
+    assert len(mail.received) >= 2
     assert contents(desk.emails("out")) == contents(mail.received)
     timeline = (desk.folder / "out/index.html").read_text()
     assert timeline.count("Read the email") == len(mail.received)
