@@ -138,6 +138,8 @@ class MonitorView:
         size = abs(exposure.sensitivity)
         if isinstance(subject, PortfolioView) and subject.book:
             size = sum(abs(each.value) for each in subject.book.holdings if not each.is_rate)
+        if not size:  # a book of rates has no value to take a per cent of
+            limits = [each for each in limits if not each.is_in_per_cent]
         needs_stress = any(limit.measure is Measure.STRESS_LOSS for limit in limits)
         losses = self.crisis_losses(subject) if needs_stress else None
         worst = losses.crises[0] if losses and losses.crises else None

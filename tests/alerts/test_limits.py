@@ -201,6 +201,21 @@ def test_a_portfolios_limit_follows_its_positions_within_a_day(desk):
     assert loss["value"] == pytest.approx(-100 * fund["pnl"] / 10e6)
 
 
+def test_a_limit_for_all_passes_over_what_its_unit_does_not_fit(desk):
+    desk.save(sp500())
+    desk.save((4 + np.log(sp500()[["close"]] / 1300)).round(3), "bond.csv")
+    desk.configure(
+        [HELD, {"symbol": "BOND", "file": "bond.csv", "kind": "rate"}],
+        portfolios=[{"name": "Rates", "positions": {"BOND": 100}}],
+        limits=[{"for": "all", "loss_above": size} for size in ("5%", "20bp", 5000)],
+    )
+    desk.run("2007-06-01")
+
+    found = {(use["for"], use["unit"]) for use in status(desk, "2007-06-01")["limits"]}
+
+    assert found == {("^GSPC", "%"), ("^GSPC", "money"), ("BOND", "bp"), ("Rates", "money")}
+
+
 def test_a_holiday_in_one_market_does_not_clear_a_portfolios_limit(desk):
     desk.save(sp500())
     abroad = sp500()["close"].reindex(pd.bdate_range("2006-01-03", "2008-12-31")).interpolate()

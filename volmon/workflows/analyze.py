@@ -7,13 +7,14 @@ from datetime import date
 from functools import partial
 from typing import Generic, Self, TypeVar
 
+import pandas as pd
+
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.risk.exposure import Exposure
-from volmon.settings import Settings
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
@@ -23,13 +24,11 @@ from volmon.workflows.parallel import Outcome, map_sources
 Output = TypeVar("Output")
 
 
-class _Day(Settings):
-    as_of: date | None = None
-
-
 def as_day(as_of: date | str | None) -> date | None:
-    """Raises InputError."""
-    return _Day.of(as_of=as_of).as_of
+    try:
+        return pd.Timestamp(as_of).date() if as_of else None
+    except ValueError:
+        raise InputError(f"as_of must be a date such as 2008-09-15, got {as_of!r}") from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from volmon.sources.choosing import Sources
 from volmon.sources.portfolios import Markets, PortfolioSettings, Statement, with_currencies
 from volmon.sources.positions import frame_positions
 from volmon.sources.settings import MarketSettings
+from volmon.workflows.analyze import as_day
 from volmon.workflows.loading import load_series
 from volmon.workflows.parallel import map_sources
 
@@ -69,10 +70,7 @@ def portfolio(
     FetchError
         A feed gave no prices.
     """
-    try:
-        day = pd.Timestamp(as_of).date() if as_of else None
-    except ValueError:
-        raise InputError(f"as_of must be a date such as 2008-09-15, got {as_of!r}") from None
+    day = as_day(as_of)
     loaded = load_config(Path(config)) if config else None
     return load_book(positions, loaded, day, currency=currency, sheet=sheet, encoding=encoding)
 
