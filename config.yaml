@@ -10,6 +10,9 @@ markets:
   # Your own file. The calendar tells holidays from missing days; exposure adds losses in money.
   # - {symbol: MINE, name: My index, file: prices.csv, calendar: XNYS, exposure: 2000000}
 
+# portfolios:
+#   - {name: Fund, currency: USD, positions: {^GSPC: 5000000, ^GDAXI: -2000000}}  # or file: fund.csv
+
 # limits:
 #   - {for: ^GSPC, volatility_above: 30%, warn_at: 80%}
 
