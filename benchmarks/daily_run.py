@@ -1,16 +1,26 @@
-"""Daily runs of ten markets with 35 years each, on the Yahoo stand-in, and the daemon's memory.
+"""Daily runs of markets with 35 years each, in this checkout and in an earlier commit, by turns.
 
-python benchmarks/daily_run.py [--runs-only]
+python benchmarks/daily_run.py [--markets 10] [--files] [--no-lead] [--against COMMIT] [--repeats 5]
+python benchmarks/daily_run.py --daemon
+
+Prices come from the Yahoo stand-in, or with --files from CSV files that gain a row each day.
+Each figure is the median of the repeats. CPU time and memory count a run's workers too.
 """
 
+import argparse
+import compileall
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import psutil
 import yaml
 
@@ -22,27 +32,104 @@ from volmon.market.identity import describe_market
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.schedule import Job, tick
 
-SYMBOLS = ["^GSPC", "^DJI", "^IXIC", "^FTSE", "^GDAXI", "^N225", "^FCHI", "^SSMI", "^HSI", "^AXJO"]
+CHECKOUT = Path(__file__).resolve().parents[1]
+RELEASE = "d09e1e6"
+INDICES = ["^GSPC", "^DJI", "^IXIC", "^FTSE", "^GDAXI", "^N225", "^FCHI", "^SSMI", "^HSI", "^AXJO"]
 FIRST_DAY, LAST_DAY = date(1990, 1, 2), date(2025, 12, 31)
-SHOCK_DAY = "2025-01-09"
+START, CALM_DAY, SHOCK_DAY = "2025-01-06", "2025-01-07", "2025-01-08"
+DAILY_RUNS = {
+    "Daily run": CALM_DAY,
+    "Rerun with nothing new": CALM_DAY,
+    "Daily run with ten shocks and an email": SHOCK_DAY,
+}
 
 
-def serve_markets(yahoo):
-    for seed, symbol in enumerate(SYMBOLS):
-        calendar = get_calendar(describe_market(symbol).calendar)
-        days = calendar.sessions(FIRST_DAY, LAST_DAY)
-        bars = random_bars(len(days), seed).set_axis(days)
-        bars.loc[SHOCK_DAY:] *= 0.92
-        yahoo.serve(symbol, bars, str(calendar.zone))
+class Prices:
+    """The ten indices and then shares, on the stand-in or in files. Only the indices fall."""
+
+    def __init__(self, count, yahoo, folder=None):
+        self.yahoo, self.folder, self.bars, self.markets = yahoo, folder, {}, []
+        for seed, symbol in enumerate([*INDICES, *(f"S{n}" for n in range(count))][:count]):
+            name = describe_market(symbol).calendar
+            days = get_calendar(name).sessions(FIRST_DAY, LAST_DAY)
+            bars = self.bars[symbol] = random_bars(len(days), seed).set_axis(days)
+            bars.loc[SHOCK_DAY:] *= 0.92 if symbol in INDICES else 1
+            yahoo.serve(symbol, bars, str(get_calendar(name).zone))
+            where = {"file": str(folder / f"{symbol}.csv"), "calendar": name} if folder else {}
+            self.markets.append({"symbol": symbol, **where})
+
+    def publish(self, day):
+        for symbol, bars in self.bars.items() if self.folder else ():
+            bars[:day].to_csv(self.folder / f"{symbol}.csv", float_format="%.4f")
+
+    def command(self, *arguments):
+        own = [sys.executable, "-P", "-m", "volmon", *arguments]
+        return own if self.folder else self.yahoo.command(*arguments)
 
 
-def measure(label, command):
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    assert status == 0, f"{label} failed"
-    print(f"{label:<36}{seconds:6.2f} s {usage.ru_maxrss / 1024:6.0f} MB")
+@dataclass(frozen=True)
+class Version:
+    """A copy of the code, compiled as if installed, with a folder for its state and pages."""
+
+    name: str
+    code: Path
+    home: Path
+
+    def install(self, config):
+        compileall.compile_dir(self.code / "volmon", quiet=1)
+        self.home.mkdir()
+        (self.home / "config.yaml").write_text(yaml.safe_dump(config))
+
+    def measure(self, command):
+        """Wall and CPU seconds, and the most megabytes seen in use at once."""
+        environment = os.environ | {"PYTHONPATH": str(self.code)}
+        started, before, peak = time.perf_counter(), os.times(), 0
+        run = psutil.Popen(command, cwd=self.home, env=environment, stdout=subprocess.DEVNULL)
+        while run.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                processes = [run, *run.children()]
+                peak = max(peak, sum(each.memory_full_info().pss for each in processes))
+                run.wait(0.25)
+        wall, after = time.perf_counter() - started, os.times()
+        assert run.returncode == 0, f"{self.name} failed: {command}"
+        cpu = sum(after[2:4]) - sum(before[2:4])
+        return wall, cpu, peak / 2**20
+
+
+def unpack(commit, folder):
+    archive = subprocess.check_output(["git", "archive", commit, "volmon"], cwd=CHECKOUT)
+    folder.mkdir()
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
+
+
+def compare(versions, prices, repeats):
+    def run_each(day):
+        prices.publish(day)
+        return [version.measure(prices.command("run", "--as-of", day)) for version in versions]
+
+    print(f"{'':<40}" + "".join(f"{each.name + ': wall, CPU':>31}" for each in versions))
+    report("volmon --help", [[v.measure([sys.executable, "-m", "volmon", "-h"]) for v in versions]])
+    report("First run", [run_each(START)])
+    for version in versions:
+        shutil.copytree(version.home, version.home.with_suffix(".start"))
+    figures = {label: [] for label in DAILY_RUNS}
+    for _ in range(repeats):
+        for version in versions:
+            shutil.rmtree(version.home)
+            shutil.copytree(version.home.with_suffix(".start"), version.home)
+        os.sync()
+        for label, day in DAILY_RUNS.items():
+            figures[label].append(run_each(day))
+    for label, repeated in figures.items():
+        report(label, repeated)
+
+
+def report(label, repeated):
+    ours, *others = medians = np.median(repeated, axis=0)
+    cells = [f"{wall:10.2f} s {cpu:7.2f} s {memory:5.0f} MB" for wall, cpu, memory in medians]
+    cells += [f"   {wall / ours[0]:.2f} times as fast" for wall, _, _ in others]
+    print(f"{label:<40}{''.join(cells)}")
 
 
 def watch_the_daemon(yahoo, config):
@@ -64,21 +151,34 @@ def watch_the_daemon(yahoo, config):
             )
 
 
+def read_options():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--markets", type=int, default=10)
+    parser.add_argument("--files", action="store_true")
+    parser.add_argument("--no-lead", action="store_true")
+    parser.add_argument("--against", nargs="*", default=[RELEASE], help="none, to run alone")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--daemon", action="store_true", help="its memory over 1,000 ticks")
+    return parser.parse_args()
+
+
 def main():
-    with tempfile.TemporaryDirectory() as folder, serve_yahoo() as yahoo:
-        path = Path(folder, "config.yaml")
-        path.write_text(yaml.safe_dump({"markets": SYMBOLS, "lead": SYMBOLS[0]}))
-        serve_markets(yahoo)
-        measure("volmon --help", [sys.executable, "-m", "volmon", "--help"])
-        for label, day in [
-            ("First run", "2025-01-07"),
-            ("Daily run", "2025-01-08"),
-            ("Rerun with nothing new", "2025-01-08"),
-            ("Daily run with shocks and an email", SHOCK_DAY),
-        ]:
-            measure(label, yahoo.command("run", "--config", path, "--as-of", day))
-        if "--runs-only" not in sys.argv:
-            watch_the_daemon(yahoo, load_config(path))
+    options = read_options()
+    with tempfile.TemporaryDirectory() as temporary, serve_yahoo() as yahoo:
+        folder = Path(temporary)
+        prices = Prices(options.markets, yahoo, folder if options.files else None)
+        config = {"markets": prices.markets, "lead": None if options.no_lead else INDICES[0]}
+        versions = [Version("checkout", CHECKOUT, folder / "home")]
+        for number, commit in enumerate(options.against):
+            code = unpack(commit, folder / f"code{number}")
+            versions.append(Version(commit, code, folder / f"home{number}"))
+        for version in versions:
+            version.install(config)
+        if options.daemon:
+            prices.publish(LAST_DAY.isoformat())
+            watch_the_daemon(yahoo, load_config(versions[0].home / "config.yaml"))
+        else:
+            compare(versions, prices, options.repeats)
 
 
 if __name__ == "__main__":
