@@ -200,6 +200,14 @@ class TestContagion:
         assert len(trials) == len(expected) > 200
         assert set(trials.itertuples(index=False, name=None)) == expected
 
+    def test_learning_a_few_dates_at_a_time_changes_nothing(self, monkeypatch):
+        gappy = {**RETURNS, EAST: RETURNS[EAST][np.arange(DAYS) % 20 > 6]}
+        at_once = together(gappy).contagion.trials
+
+        monkeypatch.setattr("volmon.analysis.across.contagion._PAIRS_AT_ONCE", 100)
+
+        pd.testing.assert_frame_equal(together(gappy).contagion.trials, at_once, rtol=1e-12)
+
     def test_it_learns_who_sends_and_who_catches(self, across):
         contagion = across.contagion
         latest = contagion.latest

@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dtbtrs
 from volmon.arrays import Array
 
 
-def discounted_sum(values: ArrayLike, discount: float, start: float = 0.0) -> Array:
+def discounted_sum(values: ArrayLike, discount: float, start: float | Array = 0.0) -> Array:
     """`total = discount * total + value` after each value, along the last axis.
 
     >>> discounted_sum([1.0, 1.0], discount=0.5, start=2.0)

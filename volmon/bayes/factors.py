@@ -7,6 +7,7 @@ counts are discounted, so a factor without evidence returns to its prior.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,9 @@ class FactorCounts:
     exposure: Array
 
 
-def track_factors(observed: FactorCounts, days: int, prior: Gamma, discount: float) -> Gamma:
+def track_factors(
+    observed: FactorCounts, days: int, prior: Gamma, discount: float, start: Gamma | None = None
+) -> Gamma:
     """Belief about each factor after each day, as arrays of days × factors.
 
     Parameters
@@ -41,32 +44,40 @@ def track_factors(observed: FactorCounts, days: int, prior: Gamma, discount: flo
         Arrays with an element for each factor; forgetting returns to them.
     discount
         The weight that yesterday's counts keep; 1 is ordinary Bayes.
+    start
+        The belief before the first day, to go on from an earlier call. By default the prior.
     """
     # NO_FACTOR selects a last, extra column, whose mean is held at 1.
     prior_shape, prior_rate = np.append(prior.shape, 1.0), np.append(prior.rate, 1.0)
-    width, terms = len(prior_shape), observed.factors.shape[1]
-    columns = observed.factors % width
-    cells = (observed.day[:, None] * width + columns).ravel()
-    counts = np.bincount(cells, observed.count.repeat(terms), days * width).reshape(days, width)
-    counted = discounted_sum(counts.T, discount).T
+    start = prior if start is None else start
+    counted_before = np.append(start.shape, 1.0) - prior_shape
+    exposed_before = np.append(start.rate, 1.0) - prior_rate
+    width, columns = len(prior_shape), np.ascontiguousarray(observed.factors.T) % len(prior_shape)
+    counts = sum(
+        np.bincount(observed.day * width + column, observed.count, days * width)
+        for column in columns
+    )
+    counts = np.reshape(counts, (days, width))
+    counted = discounted_sum(counts.T, discount, counted_before).T
     shape_before = prior_shape + counted - counts
 
     # Each day's exposures depend on the means before it, so this one recursion needs a loop.
     exposures = np.zeros((days, width))
-    exposed, previous = np.zeros(width), 0
-    starts = np.flatnonzero(np.diff(observed.day, prepend=-1)).tolist()
-    for start, end in zip(starts, [*starts[1:], len(observed.day)], strict=False):
-        day, involved = observed.day[start], columns[start:end]
+    exposed, previous = exposed_before.copy(), -1
+    firsts = np.flatnonzero(np.diff(observed.day, prepend=-1)).tolist()
+    for first, end in pairwise([*firsts, len(observed.day)]):
+        day, involved = observed.day[first], columns[:, first:end]
         exposed *= discount ** (day - previous)
         means = shape_before[day] / (prior_rate + exposed)
         means[NO_FACTOR] = 1.0
-        expected = observed.exposure[start:end] * means[involved].prod(axis=1)
-        exposures[day] = np.bincount(involved.ravel(), expected.repeat(terms), width) / means
+        expected = observed.exposure[first:end] * means.take(involved).prod(axis=0)
+        shares = np.concatenate([expected] * len(columns))
+        exposures[day] = np.bincount(involved.ravel(), shares, width) / means
         exposed += exposures[day]
         previous = day
 
-    shape, rate = prior_shape + counted, prior_rate + discounted_sum(exposures.T, discount).T
-    return Gamma(shape[:, :-1], rate[:, :-1])
+    rate = prior_rate + discounted_sum(exposures.T, discount, exposed_before).T
+    return Gamma((prior_shape + counted)[:, :-1], rate[:, :-1])
 
 
 def expected_counts(means: Array, rows: NDArray[np.intp], factors: NDArray[np.intp]) -> Array:

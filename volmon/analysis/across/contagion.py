@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ _FACTOR_PRIOR = 20.0  # shape and rate
 _DISCOUNT = 0.999
 _HIGHEST_CHANCE = 0.9
 _LONGEST_WAIT = 14 * DAY  # a later close no longer follows from the move
+_PAIRS_AT_ONCE = 4_000_000  # dates × senders × catchers, which bounds the memory
 
 # Markets that trade in the same hours share a move on the day, so less of it is left to catch.
 _SAME_HOURS = {
@@ -103,7 +105,7 @@ class Contagion:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """Every settled trial, with the `chance` and `pooled_rate` given when it was opened."""
-        trials = self._trials
+        trials = self._trials(0, len(self._days))
         columns = {
             "opened": self._dates[trials.opened],
             "settled": self._dates[trials.settled],
@@ -125,9 +127,9 @@ class Contagion:
         if row == len(self._days) or self._days[row] != today:
             return {}
         recent = slice(np.searchsorted(self._days, today - _LONGEST_WAIT), row + 1)
-        chances = {}
+        chances, movers = {}, np.flatnonzero(self._large[row])
         for catcher in np.flatnonzero(self._scored[recent].any(axis=0)):
-            senders = np.setdiff1d(np.flatnonzero(self._large[row]), catcher)
+            senders = movers[movers != catcher]
             if len(senders):
                 rows, catchers = np.full_like(senders, row), np.full_like(senders, catcher)
                 chances[self._symbols[int(catcher)]] = float(
@@ -140,40 +142,64 @@ class Contagion:
         return pd.DatetimeIndex(self._days.astype("datetime64[us]"), name="date")
 
     @cached_property
-    def _trials(self) -> _Trials:
-        return _open_trials(self._days, self._scored, self._large)
+    def _settles(self) -> Rows:
+        return _settling_days(self._days, self._scored)
 
     @cached_property
     def _pooled_rate(self) -> Array:
         """As known before each date."""
-        trials, days = self._trials, len(self._days)
-        followed = np.bincount(trials.settled + 1, trials.followed, days + 1)
-        settled = np.bincount(trials.settled + 1, minlength=days + 1)
+        opened, catcher = np.nonzero(self._settles < len(self._days))
+        day, dates = self._settles[opened, catcher], len(self._days) + 1
+        senders = self._large.sum(axis=1)[opened] - self._large[opened, catcher]
+        followed = np.bincount(day + 1, senders * self._large[day, catcher], dates)
+        settled = np.bincount(day + 1, senders, dates)
         return track_proportion(followed, settled, _POOLED_PRIOR, _DISCOUNT).mean
 
     @cached_property
     def _beliefs(self) -> Gamma:
-        trials = self._trials
-        counts = FactorCounts(
-            day=trials.settled,
-            factors=self._factors(trials.sender, trials.catcher),
-            count=trials.followed.astype(np.float64),
-            exposure=self._pooled_rate[trials.opened],
-        )
-        prior = np.full(2 * len(self._symbols) + 1, _FACTOR_PRIOR)
-        return track_factors(counts, len(self._days), Gamma(prior, prior), _DISCOUNT)
+        """Learned a span of dates at a time: 300 markets have 40 million trials."""
+        days, markets = self._large.shape
+        span = 1 + _PAIRS_AT_ONCE // max(markets, 1) ** 2
+        belief = prior = Gamma(*np.full((2, 2 * markets + 1), _FACTOR_PRIOR))
+        shape, rate = np.empty((2, days, 2 * markets + 1))
+        for first, end in pairwise([*range(0, days, span), days]):
+            trials = self._trials(first, end)
+            counts = FactorCounts(
+                day=trials.settled - first,
+                factors=self._factors(trials.sender, trials.catcher),
+                count=trials.followed.astype(np.float64),
+                exposure=self._pooled_rate[trials.opened],
+            )
+            learned = track_factors(counts, end - first, prior, _DISCOUNT, belief)
+            shape[first:end], rate[first:end] = learned.shape, learned.rate
+            belief = Gamma(shape[end - 1], rate[end - 1])
+        return Gamma(shape, rate)
 
     @cached_property
     def _means_before(self) -> Array:
         # Closes of the same date are left out: some of them come after the sender's.
         return np.insert(self._beliefs.mean, 0, 1.0, axis=0)
 
+    def _trials(self, first: int, end: int) -> _Trials:
+        """Those that settle on the dates from `first` until `end`."""
+        earliest = max(first - int(_LONGEST_WAIT / DAY), 0)
+        settles = self._settles[earliest:end]
+        move_days, movers = np.nonzero(self._large[earliest:end])
+        is_trial = ((settles >= first) & (settles < end))[move_days]
+        is_trial[np.arange(len(movers)), movers] = False
+        move, catcher = np.nonzero(is_trial)
+        settled = settles[move_days][is_trial]
+        order = np.argsort(settled, kind="stable")
+        move, catcher, settled = move[order], catcher[order], settled[order]
+        opened = earliest + move_days[move]
+        return _Trials(opened, settled, movers[move], catcher, self._large[settled, catcher])
+
     def _factors(self, senders: Rows, catchers: Rows) -> Rows:
         """Senders' strengths come first, then catchers', then the same-region factor."""
         markets, region = len(self._symbols), self._regions[senders]
         same_region = (region >= 0) & (region == self._regions[catchers])
         shared = np.where(same_region, 2 * markets, NO_FACTOR)
-        return np.column_stack([senders, markets + catchers, shared])
+        return np.array([senders, markets + catchers, shared]).T
 
     def _chances(self, rows: Rows, senders: Rows, catchers: Rows) -> Array:
         strength = expected_counts(self._means_before, rows, self._factors(senders, catchers))
@@ -210,18 +236,12 @@ def _large_moves(markets: Sequence[AlignedMarket]) -> tuple[Days, Mask, Mask]:
     return days[first:], ~np.isnan(grid[first:]), grid[first:] > LARGE_MOVE
 
 
-def _open_trials(days: Days, scored: Mask, large: Mask) -> _Trials:
+def _settling_days(days: Days, scored: Mask) -> Rows:
+    """By date and market, the date that settles a trial opened then; `len(days)` if none does."""
     never = len(days)
     closes = np.where(scored, np.arange(never)[:, None], never)
     next_close = np.full_like(closes, never)
     next_close[:-1] = np.minimum.accumulate(closes[::-1])[::-1][1:]
     deadline = np.searchsorted(days, days + _LONGEST_WAIT, side="right")
     can_catch = np.logical_or.accumulate(scored) & (next_close < deadline[:, None])
-
-    move_days, movers = np.nonzero(large)
-    others = movers[:, None] != np.arange(large.shape[1])
-    move, catcher = np.nonzero(can_catch[move_days] & others)
-    settled = next_close[move_days[move], catcher]
-    order = np.argsort(settled, kind="stable")
-    move, catcher, settled = move[order], catcher[order], settled[order]
-    return _Trials(move_days[move], settled, movers[move], catcher, large[settled, catcher])
+    return np.where(can_catch, next_close, never)
