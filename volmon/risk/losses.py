@@ -61,11 +61,10 @@ def tail_losses(
     # are spread geometrically from the tail's own width.
     width = shortfall - value_at_risk
     half_span = np.log1p(_FARTHEST / width) / 2
-    growth = np.zeros_like(width)
-    for node, weight in zip(_NODES, _WEIGHTS, strict=True):
-        beyond = width * np.expm1(half_span * (node + 1))
-        chance = gains.cdf(-value_at_risk - beyond) / (1 - level)
-        growth += weight * half_span * (beyond + width) * np.exp(exposure.tail * beyond) * chance
+    beyond = width * np.expm1(np.multiply.outer(_NODES + 1, half_span))
+    chance = gains.cdf(-value_at_risk - beyond) / (1 - level)
+    heights = (beyond + width) * np.exp(exposure.tail * beyond) * chance
+    growth = half_span * sum(weight * row for weight, row in zip(_WEIGHTS, heights, strict=True))
     return (
         value_at_risk,
         shortfall,
