@@ -146,7 +146,7 @@ class CheckedBars:
     doubts: tuple[Doubt, ...] = ()
     awaited: date | None = None  # a day after the last row, whose close only the next bar will give
 
-    @property
+    @cached_property
     def last_day(self) -> date:
         return pd.DatetimeIndex(self.frame.index)[-1].date()
 

@@ -46,9 +46,10 @@ class Sessions:
     opens: NDArray[np.datetime64]
     closes: NDArray[np.datetime64]
 
-    @cached_property
-    def rows(self) -> dict[date, int]:
-        return {day: row for row, day in enumerate(self.days.tolist())}
+    def row_of(self, day: date) -> int | None:
+        wanted = np.datetime64(day, "D")
+        row = int(self.days.searchsorted(wanted))
+        return row if row < len(self.days) and self.days[row] == wanted else None
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class TradingCalendar:
 
     def is_session(self, day: date) -> bool:
         if self.listed and self.listed.first <= day <= self.listed.last:
-            return day in self.listed.rows
+            return self.listed.row_of(day) is not None
         return self.weekmask[day.weekday()] == "1"
 
     def has_run_out(self, day: date) -> bool:
@@ -98,14 +99,14 @@ class TradingCalendar:
 
     def opens_at(self, day: date) -> datetime:
         """The day's open, or the usual one if it is no session."""
-        if self.listed and day in self.listed.rows:
-            return _instant(self.listed.opens[self.listed.rows[day]])
+        if self.listed and (row := self.listed.row_of(day)) is not None:
+            return _instant(self.listed.opens[row])
         return self._on_the_clock(day, self.usual_open)
 
     def closes_at(self, day: date) -> datetime:
         """The day's close, early or not, or the usual one if it is no session."""
-        if self.listed and day in self.listed.rows:
-            return _instant(self.listed.closes[self.listed.rows[day]])
+        if self.listed and (row := self.listed.row_of(day)) is not None:
+            return _instant(self.listed.closes[row])
         return self._on_the_clock(day, self.usual_close)
 
     def closing_times(self, days: pd.DatetimeIndex) -> pd.DatetimeIndex:

@@ -133,6 +133,11 @@ class Market:
         return exchange.city if exchange else self.name
 
 
+def calendar_code(name: str) -> str:
+    """`exchange_code`, which for a common exchange need not import every exchange's rules."""
+    return name.upper() if name.upper() in _EXCHANGES else exchange_code(name)
+
+
 def describe_market(
     symbol: str,
     *,
@@ -154,8 +159,7 @@ def describe_market(
     exact = _KNOWN.get(code)
     known = exact or (_guess(symbol) if from_file else None)
     if calendar:
-        # Checking any other name costs the import of every exchange's rules.
-        calendar = calendar if calendar in _EXCHANGES else exchange_code(calendar)
+        calendar = calendar_code(calendar)
     elif exact:
         calendar = exact.calendar
     elif not from_file:

@@ -14,9 +14,8 @@ from pydantic import (
 )
 
 from volmon.errors import InputError
-from volmon.market.calendars import exchange_code
 from volmon.market.currencies import CurrencyCode
-from volmon.market.identity import Market, describe_market
+from volmon.market.identity import Market, calendar_code, describe_market
 from volmon.market.kinds import SeriesKind
 from volmon.risk.exposure import Exposure
 from volmon.settings import ConfigPath
@@ -161,7 +160,7 @@ class MarketSettings(SourceSettings):
     @classmethod
     def _require_a_known_calendar(cls, calendar: str) -> str:
         try:
-            return exchange_code(calendar)
+            return calendar_code(calendar)
         except InputError as error:
             raise ValueError(f"is wrong: {error}") from None
 
