@@ -41,8 +41,9 @@ class AdaptivePaths:
 
     @cached_property
     def forecast(self) -> Mixture:
-        scale = self.factor * (self.rule_weights @ scales_of(self.memories))
-        return Mixture(FORMS, scale, self.form_weights)
+        # Not a matrix product, after which BLAS's threads would spin on the other cores.
+        pooled = np.einsum("r,rp->p", self.rule_weights, scales_of(self.memories))
+        return Mixture(FORMS, self.factor * pooled, self.form_weights)
 
     @property
     def volatility(self) -> Array:

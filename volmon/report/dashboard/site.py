@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from volmon.alerts.alert import AlertRecord
+from volmon.cores import spread
 from volmon.output import write_atomically
 from volmon.report.dashboard.across import across_section
 from volmon.report.dashboard.alert_log import alert_log
 from volmon.report.dashboard.downloads import write_downloads
 from volmon.report.dashboard.heat import heat_strip
-from volmon.report.dashboard.standing import worst_first
+from volmon.report.dashboard.standing import Standing, worst_first
 from volmon.report.dashboard.subject_page import Site, subject_page
 from volmon.report.installed import installed_file
 from volmon.report.templating import render
@@ -37,11 +38,13 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
     for record in alerts:
         own_alerts[record.alert.symbol.upper()].append(record)
 
-    for standing in standings:
+    def write_files(standing: Standing) -> None:
         if standing.analysis:
             write_downloads(standing.market, standing.analysis, view.catalogue, output_dir)
         log = alert_log(own_alerts[standing.market.symbol.upper()], last_days)
         write_atomically(output_dir / standing.path, subject_page(standing, log, site))
+
+    spread(write_files, standings)
 
     # After the other pages, so that it never links to one that is not there.
     overview = render(

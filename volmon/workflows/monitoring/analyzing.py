@@ -10,6 +10,7 @@ import pandas as pd
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.config import Config
+from volmon.cores import spread
 from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.feed import FeedState, FeedStatus, assess_feed
@@ -25,13 +26,11 @@ def analyze_all(
     config: Config, watches: Sequence[Watch], moment: Moment
 ) -> tuple[list[Watch], MonitorView]:
     """The watches come back too: bars that cannot be analysed make a failure, and are not kept."""
-    done: dict[str, tuple[Watch, MarketView]] = {}
-    lead = None
-    for watch in sorted(watches, key=lambda watch: watch.market.symbol != config.lead):
-        done[watch.market.symbol] = _analyze(config, watch, lead, moment)
-        if watch.market.symbol == config.lead:
-            lead = done[config.lead][1].analysis
-    results = [done[watch.market.symbol] for watch in watches]
+    done = {w: _analyze(config, w, None, moment) for w in watches if w.market.symbol == config.lead}
+    lead = next((market.analysis for _, market in done.values()), None)
+    others = [watch for watch in watches if watch not in done]
+    done |= zip(others, spread(lambda w: _analyze(config, w, lead, moment), others), strict=True)
+    results = [done[watch] for watch in watches]
     markets = tuple(market for _, market in results)
     view = MonitorView(
         markets,
@@ -66,7 +65,10 @@ def _analyze(
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
     feed, position = _feed(watch, analysis, moment), watch.settings.position
-    return watch, MarketView(watch.market, feed, analysis, position, so_far, watch.supply)
+    view = MarketView(watch.market, feed, analysis, position, so_far, watch.supply)
+    # Figures are worked out when first read: here, so that the cores share the work.
+    _ = analysis and (analysis.shocks, view.outlook)
+    return watch, view
 
 
 def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> FeedStatus:

@@ -1,14 +1,16 @@
 """Bringing one market's bars up to date: from its first source, and if need be its fallback."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from volmon.cores import spread
 from volmon.errors import FetchError, InputError, VolmonError
 from volmon.market.bars import days_of
 from volmon.market.fitting import Fit, Offer, fit
@@ -30,6 +32,20 @@ Fetch = Callable[[SourceSettings], Source]
 def live_prices(cache_dir: Path | None, sleep: Callable[[float], object] = time.sleep) -> Fetch:
     """Each market's real source. Make one for each run, as it carries the run's time budget."""
     return Sources(cache_dir, sleep)
+
+
+def refresh_all(
+    watches: Sequence[Watch], fetch: Fetch, only: Collection[str] | None = None
+) -> list[Watch]:
+    """With `only`, just those symbols and any that were never fetched."""
+    wanted = [
+        w for w in watches if only is None or w.market.symbol in only or not w.record.fetched_at
+    ]
+    # A service is asked from this process alone, which keeps count of its failures and limits.
+    local = [watch for watch in wanted if watch.settings.file and not watch.settings.fallback]
+    done = dict(zip(local, spread(partial(refresh, fetch=fetch), local), strict=True))
+    done |= {watch: refresh(watch, fetch) for watch in wanted if watch not in done}
+    return [done.get(watch, watch) for watch in watches]
 
 
 def refresh(watch: Watch, fetch: Fetch) -> Watch:

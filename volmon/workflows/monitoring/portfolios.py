@@ -15,7 +15,7 @@ from volmon.sources.settings import MarketSettings
 from volmon.store.state import Store, open_scratch, open_snapshot
 from volmon.view import MonitorView
 from volmon.workflows.monitoring.analyzing import analyze_all
-from volmon.workflows.monitoring.fetching import live_prices, refresh
+from volmon.workflows.monitoring.fetching import live_prices, refresh_all
 from volmon.workflows.monitoring.reviewing import Entry, Reviewer, Update
 from volmon.workflows.monitoring.watch import Watch, load_watches
 
@@ -26,13 +26,13 @@ class Survey(NamedTuple):
     entries: list[Entry]
 
 
-def survey(config: Config, store: Store, moment: Moment, update: Update = lambda w: w) -> Survey:
+def survey(config: Config, store: Store, moment: Moment, update: Update = list) -> Survey:
     """Every market and portfolio, brought up to date and analysed. Nothing is saved."""
     watches: dict[str, Watch] = {}
 
     def watch(markets: Iterable[MarketSettings]) -> dict[str, str | None]:
         new = _with_markets(config, [each for each in markets if each.symbol not in watches])
-        watches.update({w.market.symbol: update(w) for w in load_watches(new, store, moment)})
+        watches.update({w.market.symbol: w for w in update(load_watches(new, store, moment))})
         return {symbol: each.record.currency for symbol, each in watches.items()}
 
     markets, portfolios = _read(config, watch)
@@ -71,7 +71,7 @@ def preview(config: Config, as_of: date | None) -> MonitorView:
         judged = (state.markets.record(each.symbol).judged_through for each in config.markets)
         is_past = as_of and any(day and day > as_of for day in judged)
         return survey(
-            config, scratch if is_past else state, moment, partial(refresh, fetch=fetch)
+            config, scratch if is_past else state, moment, partial(refresh_all, fetch=fetch)
         ).view
 
 

@@ -31,7 +31,7 @@ from volmon.view import MarketView, MonitorView, PortfolioView
 from volmon.workflows.monitoring.analyzing import analyze_all
 from volmon.workflows.monitoring.watch import Watch, load_watches
 
-Update = Callable[[Watch], Watch]  # fetches a market, or leaves it as it is stored
+Update = Callable[[Sequence[Watch]], list[Watch]]  # fetches markets, or leaves them as stored
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Reviewer:
         """Fetched once more, quietly. An address is never stored, so its stored bars must do."""
         config = self._config.model_copy(update={"markets": (MarketSettings.of(**keys),)})
         (watch,) = load_watches(config, self._store, self._moment)
-        watch = watch if watch.settings.url else self._update(watch)
+        watch = watch if watch.settings.url else self._update([watch])[0]
         return analyze_all(config, [watch], self._moment)[1].markets[0]
 
     def _has_begun(self, book: Book, whole: Mapping[str, Factor]) -> bool:

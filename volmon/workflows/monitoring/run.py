@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from volmon.alerts.alert import Delivery, Status, Told
 from volmon.alerts.message import Message
@@ -19,7 +20,7 @@ from volmon.workflows.monitoring.delivering import (
     address,
     deliver_pending,
 )
-from volmon.workflows.monitoring.fetching import Fetch, refresh
+from volmon.workflows.monitoring.fetching import Fetch, refresh_all
 from volmon.workflows.monitoring.judging import Judgement, judge
 from volmon.workflows.monitoring.portfolios import survey
 from volmon.workflows.monitoring.watch import Watch
@@ -46,11 +47,7 @@ def monitor(
     dashboard: bool = True,
 ) -> RunResult:
     """Fetch, check, analyse, commit, deliver, draw. With `only`, fetch just those symbols."""
-
-    def update(watch: Watch) -> Watch:
-        is_wanted = only is None or watch.market.symbol in only or not watch.record.fetched_at
-        return refresh(watch, fetch) if is_wanted else watch
-
+    update = partial(refresh_all, fetch=fetch, only=only)
     watches, view, entries = survey(config, store, moment, update)
 
     told = Told(store.outbox.records())
