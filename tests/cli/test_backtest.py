@@ -28,7 +28,7 @@ def folder_run(tmp_path_factory):
     random_bars(400, 2, start="2007-07-02").to_csv(folder / "plain.csv")
     (folder / "empty.csv").write_text("date,close\n")
     options = ["--quick", "--crisis", "lehman", "--lead", folder / "plain.csv", "--out", out]
-    return invoke(backtest, folder, *options), out
+    return invoke(backtest, folder, *options, "--emails-per-year", 6), out
 
 
 def test_a_bad_series_exits_1_after_the_rest_are_reported(folder_run):
@@ -47,6 +47,7 @@ def test_results_are_strict_json_with_version_settings_and_hash(folder_run):
 
     assert figures["version"] == VERSION
     assert figures["settings"]["crisis"] == "lehman"
+    assert figures["desk"]["budget"] == 6
     assert re.fullmatch("[0-9a-f]{64}", figures["data_sha256"])
     assert [market["symbol"] for market in figures["markets"]] == [HOSTILE, "plain"]
 

@@ -100,8 +100,9 @@ def test_a_false_close_is_named_and_is_no_loss():
     assert "Left out as false" in result.verdict
 
 
-def test_a_doubtful_close_that_would_be_a_breach_is_in_the_verdict():
-    bars = random_bars(600, volatility=0.02)
+@pytest.mark.parametrize("last_day", ["2002-10-08", "2003"])
+def test_a_doubtful_close_that_would_be_a_breach_is_in_the_verdict(last_day):
+    bars = random_bars(600, volatility=0.02)[:last_day]
     bars.loc["2002-10-08":] *= 0.5
 
     result = volmon.backtest(bars, quick=True)

@@ -48,6 +48,7 @@ class Days:
     analysis: MarketAnalysis
     table: pd.DataFrame
     span: Span
+    end: date  # of the window, whose last closes may not be real
 
     @property
     def scored(self) -> pd.DataFrame:
@@ -69,7 +70,7 @@ class Days:
     def odd_closes(self) -> tuple[OddClose, ...]:
         """Among the judged days, oldest first. Only a real close is among the days themselves."""
         judged, tail = self.judged, self.analysis.tail
-        first, last = judged.index[0].date(), judged.index[-1].date()
+        first = judged.index[0].date()
         limits = self.analysis.health["value_at_risk_99"]
         doubted = [
             OddClose(
@@ -79,7 +80,7 @@ class Days:
                 bool(tail * doubt.move > limits[pd.Timestamp(doubt.day)]),
             )
             for doubt in self.analysis.bars.doubts
-            if first <= doubt.day <= last and pd.Timestamp(doubt.day) not in judged.index
+            if first <= doubt.day <= self.end and pd.Timestamp(doubt.day) not in judged.index
         ]
         fell = judged[np.isneginf(judged["outcome"])]
         below_zero = [
@@ -109,7 +110,7 @@ def find_days(
     if not (table["limit"].notna() & (table["loss"] != 0)).any():
         raise InputError("no day has both a forecast and a real move, so there is nothing to test")
     span = find_span(table["limit"], plan)
-    days = Days(analysis, table.iloc[: span.stop], span)
+    days = Days(analysis, table.iloc[: span.stop], span, plan.end or analysis.last_day)
     if days.scored["log_return"].isna().all():
         raise InputError(f"no day has a log return to score {plan.window_in_words}; widen it")
     return days
