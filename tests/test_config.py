@@ -42,7 +42,7 @@ def test_a_wrong_config_is_one_line_and_exits_2(desk):
     assert result.status == 2
     assert result.err == (
         "volmon: config.yaml: alerts.shocks_per_yaer is not a setting; "
-        "did you mean shocks_per_year?\n"
+        "did you mean shocks_per_year or emails_per_year?\n"
     )
 
 

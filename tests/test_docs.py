@@ -33,7 +33,7 @@ def test_the_readme_leads_from_init_to_an_email_and_a_backtest(desk, yahoo, mail
     yahoo.serve("^GSPC", sp500())
     desk.save(read_sample("sample:nasdaq")[:"2008"])
     config = yaml.safe_load(examples("README.md", "yaml")[0])
-    config["alerts"]["email"] |= {"host": "127.0.0.1", "port": mail.port}
+    config["alerts"]["email"] |= {"host": "127.0.0.1", "port": mail.port, "ca_file": mail.ca_file}
     commands = re.findall("^volmon (.*)", "".join(examples("README.md", "sh")), re.MULTILINE)
 
     for command in commands:

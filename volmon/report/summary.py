@@ -43,12 +43,12 @@ def overview_cells(
     figures: Outlook, *, simulated: bool = False, risks: Sequence[Risk] = ()
 ) -> dict[str, str]:
     """One market's row among several, by heading."""
-    units, exposure = Units(figures.exposure), figures.exposure
+    units, exposure = Units(figures.position), figures.position
     level = f" to {units.level(figures.close)}" if exposure.kind in _READ_BY_LEVEL else ""
     side = _RISE_MARK if exposure.loses_on_rise else ""
     cells = {
         "Date": str(figures.day),
-        "Move": units.day_move(figures.analysis.bars) + level + (" !" if figures.shock else ""),
+        "Return": units.day_move(figures.analysis.bars) + level + (" !" if figures.shock else ""),
         "Volatility": units.volatility(figures.annualized_volatility),
         "99% VaR": units.exposed_loss(figures.value_at_risk_99) + side,
     }
@@ -104,7 +104,7 @@ def summary(market: Market, figures: Outlook, *, simulated: bool) -> Group:
         f"{analysis.table.index[0].date()} to {figures.day}, "
         f"{analysis.model.name} model{provisional}"
     )
-    units = Units(figures.exposure)
+    units = Units(figures.position)
     rows = [*_today(figures, units), *_ahead(figures, units, simulated), _shocks(analysis, units)]
     return Group(title, "", plain_table(("", ""), [row for row in rows if row[1]]))
 
@@ -115,7 +115,7 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
         return f"{value} a year (90% interval {low} to {high})" if math.isfinite(ends[0]) else ""
 
     bars = figures.analysis.bars
-    pnl = figures.exposure.daily_pnl(bars)[-1] if figures.exposure.has_money else math.nan
+    pnl = figures.position.daily_pnl(bars)[-1] if figures.position.has_money else math.nan
     last_move = [
         f"{units.day_move(bars)} {figures.shock}".strip(),
         f"P&L {text.signed(pnl, 0)}" if pnl and math.isfinite(pnl) else "",
@@ -131,7 +131,7 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
         figures.annualized_drift, figures.annualized_drift_low, figures.annualized_drift_high
     )
     return [
-        ("Level", units.level(figures.close) if figures.exposure.kind in _READ_BY_LEVEL else ""),
+        ("Level", units.level(figures.close) if figures.position.kind in _READ_BY_LEVEL else ""),
         (f"Last {units.move_name}", "; ".join(filter(None, last_move))),
         ("Awaited", f"the close of {bars.awaited}, which is the next open" if bars.awaited else ""),
         ("Volatility", volatility),
@@ -144,7 +144,7 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
 
 def _ahead(figures: Outlook, units: Units, simulated: bool) -> list[tuple[str, str]]:
     rows = [
-        ("Position", _position(figures.exposure)),
+        ("Position", _position(figures.position)),
         ("Next day", "\n".join(map(units.risk, figures.risks))),
     ]
     if simulated:

@@ -66,7 +66,7 @@ class Outlook:
     shock: str
     data_note: str
     provisional: bool
-    exposure: Exposure
+    position: Exposure
 
     annualized_volatility: float
     annualized_volatility_low: float
@@ -103,13 +103,13 @@ class Outlook:
         return simulate(self.analysis)
 
     def ten_day_risk(self, level: float) -> Risk:
-        return simulated_risk(self.horizon.ten_day_losses, self.exposure, level)
+        return simulated_risk(self.horizon.ten_day_losses, self.position, level)
 
     @cached_property
     def what_ifs(self) -> tuple[WhatIf, ...]:
         sizes = np.array(self._what_if_sizes)
-        moves = sizes if self.exposure.kind.is_additive else np.log1p(sizes)
-        return imagine(self.analysis, self.exposure, moves)
+        moves = sizes if self.position.kind.is_additive else np.log1p(sizes)
+        return imagine(self.analysis, self.position, moves)
 
     @property
     def what_if(self) -> dict[float, float]:
@@ -117,23 +117,28 @@ class Outlook:
         volatilities = (each.annualized_volatility for each in self.what_ifs)
         return dict(zip(self._what_if_sizes, volatilities, strict=True))
 
+    @property
+    def exposure(self) -> float | None:
+        """The position's value or, for a rate, its dv01."""
+        return self.position.amount
+
     def in_money(self, loss: float) -> float | None:
         """A VaR or ES as a loss on the exposure, if there is one."""
-        return self.exposure.in_money(loss)
+        return self.position.in_money(loss)
 
     def as_dict(self, *, simulated: bool = True) -> dict[str, Any]:
         """Everything, ready for JSON: a figure that does not exist is None.
 
         With `simulated=False` the simulation is not run, and its two keys are left out.
         """
-        kind = self.exposure.kind
+        kind = self.position.kind
         figures = {
             "date": self.day.isoformat(),
             "kind": kind,
             "close": self.close,
             kind.move_column: self.log_return,
             **self._named("shock", "data_note", "provisional"),
-            self.exposure.key: self.exposure.amount,
+            self.position.key: self.position.amount,
             **self._with_interval("annualized_volatility"),
             **self._named("annualized_volatility_change", "percentile", "regime", "shock_chance"),
             **self._with_interval("annualized_drift"),
@@ -187,10 +192,10 @@ class Outlook:
     @property
     def _what_if_sizes(self) -> list[float]:
         """In steps of 1%, of 5 basis points, or of about a portfolio's daily volatility."""
-        step = 0.05 if self.exposure.kind is SeriesKind.RATE else 0.01
-        if self.exposure.kind is SeriesKind.PORTFOLIO:
+        step = 0.05 if self.position.kind is SeriesKind.RATE else 0.01
+        if self.position.kind is SeriesKind.PORTFOLIO:
             step = float(f"{self.forecast_volatility:.1g}")
-        steps = _WHAT_IF_STEPS if self.exposure.loses_on_rise else _WHAT_IF_STEPS[:-1]
+        steps = _WHAT_IF_STEPS if self.position.loses_on_rise else _WHAT_IF_STEPS[:-1]
         return [round(step * each, 12) for each in steps]
 
     def _named(self, *names: str) -> dict[str, Any]:
@@ -220,7 +225,7 @@ def outlook(
         shock=today.shock,
         data_note=today.data_note,
         provisional=analysis.provisional,
-        exposure=exposure,
+        position=exposure,
         annualized_volatility=volatility.estimate,
         annualized_volatility_low=volatility.low,
         annualized_volatility_high=volatility.high,
