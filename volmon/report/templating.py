@@ -8,7 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup, escape
 
 from volmon import text
-from volmon.report.portfolio import gain
+from volmon.report.portfolio import gain, position_note
+from volmon.report.stress import crisis_note, stressed_in_words
+from volmon.report.wording import limits
 from volmon.version import VERSION
 
 _ENVIRONMENT = Environment(
@@ -28,6 +30,15 @@ _ENVIRONMENT.filters.update(
     loss=text.loss,
     money=text.money,
     counted=text.count,
+)
+_ENVIRONMENT.globals["measure_names"] = limits.MEASURE_NAMES
+_ENVIRONMENT.filters.update(
+    limit_value=limits.value_in_words,
+    limit_line=limits.line_in_words,
+    limit_share=limits.share_in_words,
+    position_note=position_note,
+    crisis_note=crisis_note,
+    stressed_in_words=stressed_in_words,
 )
 
 

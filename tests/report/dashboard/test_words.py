@@ -19,6 +19,7 @@ from volmon.market.supply import Supply
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.wording.holds import explain
 from volmon.report.wording.shocks import describe_move
+from volmon.risk.limits import LimitSettings
 from volmon.sources.samples import read_sample
 
 A, B = Market("A", "Alpha"), Market("B", "Beta index")
@@ -287,3 +288,27 @@ def test_a_fallbacks_price_and_a_hold_are_named_with_their_sources(site_of):
     assert "the latest price is from fred.example, not Yahoo" in site.words("A")
     assert "Prices are from Yahoo, and on 1 day from fred.example." in site.words("A")
     assert explain(stray.hold, "b.csv", "B") in site.words("B")
+
+
+def test_a_limit_shows_its_use_and_one_that_cannot_be_judged_never_reads_as_met(site_of):
+    late = {"B": FeedStatus(FeedState.LATE, "no price since then")}
+    view = monitor_view({A: ending_in(0.98), B: BARS[:-9]}, feeds=late)
+    limit = LimitSettings.of(**{"for": "all", "loss_above": "1.6%"})
+
+    site = site_of(replace(view, limit_settings=(limit,)))
+
+    assert "Limit broken: Alpha." in site.words()
+    assert "Alpha day's loss broken 2.0% 1.6% 125%" in site.words()
+    assert "day's loss broken 2.0% 1.6% 125%" in site.words("A")
+    assert re.search("day's loss cannot be judged .*no price since then", site.words("B"))
+
+
+def test_a_position_is_shown_through_past_crises(site_of):
+    bars = read_sample("sample:sp500")["2007":"2009-06"]
+    worst = 1e6 * bars["close"].pct_change()["2008-10-15"]
+
+    site = site_of({A: bars, B: bars}, exposures={"A": 1e6})
+
+    assert re.search(f"Lehman acute phase [^A-Z]* −{-worst:,.0f} 2008-10-15", site.words("A"))
+    assert "Stressed 99% VaR" in site.words("A")
+    assert "Stress" not in site.words("B")

@@ -12,7 +12,7 @@ from volmon.report.dashboard.across import across_section
 from volmon.report.dashboard.alert_log import alert_log
 from volmon.report.dashboard.downloads import write_downloads
 from volmon.report.dashboard.heat import heat_strip
-from volmon.report.dashboard.standing import Standing, worst_first
+from volmon.report.dashboard.standing import Standing, current, worst_first
 from volmon.report.dashboard.subject_page import Site, subject_page
 from volmon.report.installed import installed_file
 from volmon.report.templating import render
@@ -54,6 +54,7 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         site=site,
         portfolios=portfolios,
         markets=markets,
+        current=current(standings),
         log=alert_log(alerts, last_days),
         heat=heat_strip(standings),
         across=across_section(view.across, markets),

@@ -1,8 +1,9 @@
 """Where each market and portfolio stands now: what its row and the top of its page show."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,7 @@ from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.history import spans
 from volmon.report.units import Units
 from volmon.report.wording.holds import explain
+from volmon.risk.gauges import LimitState, LimitUse
 from volmon.risk.outlook import Outlook
 from volmon.view import MarketView, MonitorView, PortfolioView
 
@@ -39,6 +41,7 @@ class Standing:
     subject: MarketView
     implied: Implied | None
     fell_back: bool  # there is a lead market, but the next forecast could not use it
+    limits: Sequence[LimitUse]  # the worst first
 
     @property
     def market(self) -> Market:
@@ -109,6 +112,10 @@ class Standing:
         return latest is not None and math.isnan(latest.log_return) and not latest.shock
 
     @property
+    def breaks_a_limit(self) -> bool:
+        return any(use.state is LimitState.BROKEN for use in self.limits)
+
+    @property
     def feed_rank(self) -> int:
         return list(FeedState).index(self.feed.state)
 
@@ -152,9 +159,21 @@ class Standing:
 
 
 def worst_first(view: MonitorView, subjects: Iterable[MarketView]) -> list[Standing]:
-    """Feeds in trouble, extreme shocks, shocks, red zones and the rest, each by the day's loss."""
-    standings = (Standing(one, view.implied(one), view.fell_back(one)) for one in subjects)
-    return sorted(standings, key=_worry, reverse=True)
+    """Data in trouble, shocks, broken limits, red zones and the rest, each by the day's loss."""
+
+    def standing(subject: MarketView) -> Standing:
+        uses = (gauge.latest for gauge in view.gauges[subject.market.symbol])
+        limits = sorted(uses, key=lambda use: use.urgency)
+        return Standing(subject, view.implied(subject), view.fell_back(subject), limits)
+
+    return sorted(map(standing, subjects), key=_worry, reverse=True)
+
+
+def current(standings: Sequence[Standing]) -> list[Standing]:
+    """Those whose last close is news, where a dead feed's is not."""
+    days = [(one, one.outlook.day) for one in standings if one.outlook]
+    latest = max((day for one, day in days if one.feed.is_up_to_date), default=date.max)
+    return [one for one, day in days if one.feed.is_up_to_date or day >= latest]
 
 
 def _worry(standing: Standing) -> tuple[float, ...]:
@@ -163,6 +182,7 @@ def _worry(standing: Standing) -> tuple[float, ...]:
         standing.feed_rank if standing.feed.needs_attention else 0,
         latest is None or standing.unjudged,
         _SHOCKS.index(latest.shock) if latest else 0,
+        standing.breaks_a_limit,
         latest is not None and not latest.shock and latest.zone == "red",
         standing.loss_rank,
     )

@@ -11,7 +11,7 @@ from volmon.report.dashboard.across import contagion_chart
 from volmon.report.dashboard.alert_log import AlertLog
 from volmon.report.dashboard.holdings import correlation_map, largest_first
 from volmon.report.dashboard.standing import Standing
-from volmon.report.portfolio import caveats, position_note
+from volmon.report.portfolio import caveats
 from volmon.report.templating import render
 from volmon.report.wording.shocks import describe_move
 from volmon.view import MonitorView, PortfolioView
@@ -47,6 +47,7 @@ def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
         shocks=history.largest_shocks(analysis),
         warm_up=history.warm_up(analysis),
         shock_line=describe_move(analysis, standing.shock) if standing.shock else "",
+        stress=view.crisis_losses(subject) if subject.exposure.has_money else None,
         has_vix=vix is not None,
     )
     if isinstance(subject, PortfolioView) and subject.book:
@@ -55,7 +56,6 @@ def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
             positions=largest_first(subject.book),
             correlations=correlation_map(subject.book),
             caveats=caveats(subject.book),
-            position_note=position_note,
             all_priced_from=max(f.days[0] for f in subject.book.panel.factors).item(),
         )
     return page(

@@ -96,11 +96,10 @@ function labelsOf(panel, marks, days, rows, { x, y, left, right }) {
     };
     return !isFar && !isOutside && !placed.some(clashes) && placed.push({ mark, words, side, at, start, width, middle });
   }
-  // Behind a larger move, a mark's label would seem to be that one's.
-  function standsOut({ row, value }) {
-    const [side, at] = [value < 0 ? -1 : 1, Math.round(x(days[row]))];
-    return reach[side].slice(at - 3, at + 4).every((other) => side * (y(value) - y(side * other)) < LABEL_HEIGHT / 2);
-  }
+  // Behind a larger shock, a mark's label would seem to be that one's.
+  const hides = (other, mark) =>
+    Math.abs(x(days[other.row]) - x(days[mark.row])) < 10 && Math.sign(mark.value) * (y(mark.value) - y(other.value)) > 8;
+  const standsOut = (mark) => !marks.some((other) => hides(other, mark));
   for (const mark of marks.filter(standsOut).slice(0, MOST_LABELS)) {
     const tryWords = (words) => [0, 1, 2].some((line) => [0.5, 1, 0].some((share) => place(mark, words, share, line)));
     [mark.label, mark.size].some(tryWords);
