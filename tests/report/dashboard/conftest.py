@@ -38,7 +38,7 @@ def lehman_view():
     view = monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 20_000_000_000})
     values = {"^GSPC": 500_000_000, "CLOSED": -200_000_000, "../<i>": 100_000_000}
     book = book_of(values, {s: factor_of(view[s].market, view[s].analysis) for s in values})
-    fund = PortfolioView.of(book, FeedStatus(FeedState.FRESH), days=())
+    fund = PortfolioView.of(book, FeedStatus(FeedState.FRESH), (), book.change)
     return replace(view, portfolios=(fund, PortfolioView.failed("Typo", "line 2 has no value")))
 
 
