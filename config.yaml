@@ -27,6 +27,8 @@ model: {name: adaptive}   # or {name: normal, discount: 0.94}, or laplace
 
 alerts:
   shocks_per_year: 3      # for each market
+  # emails_per_year: 6    # for the whole list; lesser shocks wait for the next message
+  # dashboard_url: https://intranet.example.com/volmon/   # if you publish output_dir
 
   # email:
   #   host: smtp.example.com
@@ -41,4 +43,5 @@ alerts:
   #   - {name: slack, url_env: VOLMON_SLACK_URL, min_severity: warning}
 
   # digest: weekly        # or daily, off. `volmon schedule` sends it weekly; cron users set it here.
+  # digest_at: 07:00 Europe/London
   # heartbeat_url_env: VOLMON_HEARTBEAT_URL
