@@ -12,10 +12,11 @@ from tests.support.desk import sp500
 from tests.support.prices import random_bars
 from volmon.market.bars import PRICE_COLUMNS
 from volmon.market.calendars import get_calendar
-from volmon.market.fitting import Offer, StoredSeries, accepting, fit
+from volmon.market.fitting import Offer, fit
 from volmon.market.holds import Cause
 from volmon.market.kinds import SeriesKind
 from volmon.market.revisions import as_stored, no_bars, priced, splits_in
+from volmon.market.stored import StoredSeries, accepting
 from volmon.market.supply import standing_in
 from volmon.sources.samples import read_sample
 

@@ -4,55 +4,42 @@ A day that the source leaves out changes nothing. Whatever does not fit is set a
 left out, so that one bad row cannot stop a market or hide a crash. If nothing fits, all is held.
 """
 
-from calendar import SATURDAY
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from volmon.arrays import Mask
 from volmon.market.agreement import (
     DAYS_FOR_SCALE,
     Overlap,
     differing,
-    firm_closes,
     rounding_of,
     same_prices,
 )
 from volmon.market.bars import days_of
-from volmon.market.calendars import TradingCalendar, weekday_calendar
 from volmon.market.chaining import chain_returns
 from volmon.market.holds import (
     Cause,
     Hold,
     factor_between,
     find_added_jump,
-    find_bad_join,
     find_spikes,
     find_strays,
 )
-from volmon.market.kinds import SeriesKind
 from volmon.market.revisions import (
     CLOSE,
-    FROM_FALLBACK,
-    HIGH,
-    LOW,
-    OPEN,
     Change,
     ignoring,
     no_bars,
     overlay,
     priced,
-    stored_bars,
     values_on,
 )
+from volmon.market.stored import StoredSeries, change_to
 from volmon.market.trailing import MONTH
 
 _LONG_AGO = timedelta(days=60)
-_STRAY_SHARE = 0.05  # with more of its bars on weekends, a market trades then
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,45 +59,6 @@ class Fit:
     held: pd.DataFrame = field(default_factory=no_bars)
 
 
-@dataclass(frozen=True, eq=False)
-class StoredSeries:
-    """The bars in use, with what the user has said about them."""
-
-    bars: pd.DataFrame
-    kind: SeriesKind = SeriesKind.PRICE
-    calendar: TradingCalendar | None = None
-    ignored: Sequence[date] = ()
-    split_days: Sequence[date] = ()
-    undone: Sequence[pd.DataFrame] = ()  # the bars that each undo took out of use
-
-    @cached_property
-    def firm(self) -> "pd.Series[float]":
-        return firm_closes(ignoring(self.bars, self.ignored))
-
-    def overlap(self, bars: pd.DataFrame) -> Overlap:
-        return Overlap.of(self.firm, bars["close"], self.kind)
-
-    def bad_join(self, bars: pd.DataFrame) -> Hold | None:
-        stored, bars = (priced(ignoring(each, self.ignored)) for each in (self.bars, bars))
-        if stored.empty or bars.empty:
-            return None
-        hold = find_bad_join(stored, bars, self.kind, self.calendar or weekday_calendar())
-        is_split = hold and hold.cause is Cause.LEAP and hold.first_day in self.split_days
-        return None if is_split else hold
-
-    def is_closed(self, days: pd.Index) -> Mask:
-        """Whether the market is known not to have traded on each day."""
-        if self.calendar and self.calendar.trusted:
-            first, last = self.calendar.trusted
-            dates = pd.DatetimeIndex(days).date
-            return np.array(
-                [first <= day <= last and not self.calendar.is_session(day) for day in dates], bool
-            )
-        weekend_bars = np.count_nonzero(pd.DatetimeIndex(self.bars.index).day_of_week >= SATURDAY)
-        rests = weekend_bars < _STRAY_SHARE * len(self.bars)
-        return np.asarray((pd.DatetimeIndex(days).day_of_week >= SATURDAY) & rests)
-
-
 def fit(series: StoredSeries, offer: Offer) -> Fit:
     bars, strays = _usable(series, offer)
     found = _fit_bars(series, offer, bars)
@@ -123,29 +71,9 @@ def fit(series: StoredSeries, offer: Offer) -> Fit:
     return _setting_aside(found, Cause.STRAY, strays)
 
 
-def change_to(series: StoredSeries, bars: pd.DataFrame, *, is_edited: bool = False) -> Change:
-    """The least change that makes the stored series agree with `bars`, whether or not they fit."""
-    rounding = rounding_of(bars)
-    rescalings = series.overlap(bars).rescalings(rounding)
-    stored = Change(rescalings=rescalings).applied_to(series.bars) if rescalings else series.bars
-    rows = differing(stored, _completed(stored, bars, rounding, is_edited), rounding)
-    return Change(rows, rescalings)
-
-
-def accepting(series: StoredSeries, hold: Hold, held: pd.DataFrame) -> Change:
-    """The change that takes held prices as right. Another series replaces the stored one."""
-    overlap = series.overlap(held)
-    is_foreign = len(overlap) >= DAYS_FOR_SCALE and not (overlap.is_level or overlap.is_same_series)
-    if is_foreign and hold.cause in (Cause.OTHER_SERIES, Cause.UNDONE):
-        return Change(held, replaces=True)
-    if not hold.stops:  # the later days were used, and must stay as they are
-        held = overlay(series.bars.loc[held.index[0] :], held)
-    return change_to(series, held)
-
-
 def _usable(series: StoredSeries, offer: Offer) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The finished bars, and apart from them those whose dates look mistyped."""
-    rows, stored = offer.bars, series.bars
+    rows, stored = _news(series.bars, offer.bars), series.bars
     if len(rows) > 1 and len(series.firm) and rows.index[-1] < series.firm.index[-1]:
         # An old or cut-off copy, whose last row may be cut off too, or saved before the close.
         rows = rows.drop(rows.index[-1:].intersection(series.firm.index))
@@ -172,6 +100,15 @@ def _usable(series: StoredSeries, offer: Offer) -> tuple[pd.DataFrame, pd.DataFr
     return bars, priced(ignoring(strays, series.ignored))
 
 
+def _news(stored: pd.DataFrame, bars: pd.DataFrame) -> pd.DataFrame:
+    """Most days a long file has only grown, and then its last months say all that it does."""
+    known = stored.loc[bars.index[0] :]
+    again = bars.iloc[: len(known)]
+    if known.index.equals(again.index) and np.array_equal(known, again, equal_nan=True):
+        return bars.iloc[max(len(known) - 3 * MONTH, 0) :]
+    return bars
+
+
 def _inserted_spikes(series: StoredSeries, bars: pd.DataFrame) -> pd.Index:
     """A mistyped year among a long file's other rows: on a closed day, or on a gap of long ago."""
     stored = series.bars.index
@@ -185,33 +122,49 @@ def _inserted_spikes(series: StoredSeries, bars: pd.DataFrame) -> pd.Index:
 def _fit_bars(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Fit:
     if hold := _misfit(series, offer, bars):
         return Fit(hold=hold, held=bars)
-    if offer.is_compounded and len(bars):
-        # The closes that they go on from must stay, or a corrected return would pass for a split.
-        earlier_days = series.firm.index[series.firm.index < bars.index[0]]
-        bars = overlay(series.bars.loc[earlier_days[-DAYS_FOR_SCALE:]], bars)
     emptied = bars[bars["close"].isna() & bars.index.isin(series.firm.index)]
     if len(emptied) > MONTH:
         rest = _fit_bars(series, offer, bars.drop(emptied.index))
         return rest if rest.hold else _setting_aside(rest, Cause.EMPTIED, emptied)
 
-    change = change_to(series, _with_closed_days_emptied(series, bars), is_edited=offer.is_edited)
+    anchored = _anchored(series, bars) if offer.is_compounded else bars
+    change = change_to(
+        series, _with_closed_days_emptied(series, anchored), is_edited=offer.is_edited
+    )
     jump_day = _added_jump(series, change)
     if jump_day is None:
         return Fit(change)
-    restated = ignoring(change.applied_to(series.bars), series.ignored)["close"]
-    factor = _factor_of_jump(series, restated, jump_day)
-    later = bars.loc[jump_day:]
-    if len(later) < len(bars) and (not len(shared := series.overlap(later)) or shared.is_level):
-        rest = _fit_bars(series, offer, later)
-        if not rest.hold:
-            earlier = priced(ignoring(bars.drop(later.index), series.ignored))
-            held = differing(rest.change.applied_to(series.bars), earlier, rounding_of(bars))
-            if held.empty:
-                return rest
-            # Some unchanged days go with them, to show `accept` where the restatement ends.
-            start = max(earlier.index.searchsorted(held.index[0]) - DAYS_FOR_SCALE, 0)
-            return Fit(rest.change, Hold.of(Cause.JUMP, held, False, factor), earlier.iloc[start:])
-    return Fit(hold=Hold.of(Cause.JUMP, bars, stops=True, factor=factor), held=bars)
+    factor = _factor_of_jump(series, change, jump_day)
+    return _fit_after_jump(series, offer, bars, jump_day, factor) or Fit(
+        hold=Hold.of(Cause.JUMP, bars, stops=True, factor=factor), held=anchored
+    )
+
+
+def _fit_after_jump(
+    series: StoredSeries, offer: Offer, bars: pd.DataFrame, day: pd.Timestamp, factor: float | None
+) -> Fit | None:
+    """Uses the bars from the jump on and holds the earlier ones, if the later are as stored."""
+    later = bars.loc[day:]
+    shared = series.overlap(later)
+    if len(later) == len(bars) or (len(shared) and not shared.is_level):
+        return None
+    rest = _fit_bars(series, offer, later)
+    if rest.hold:
+        return None
+    earlier = priced(ignoring(bars.drop(later.index), series.ignored))
+    held = differing(rest.change.applied_to(series.bars), earlier, rounding_of(bars))
+    if held.empty:
+        return rest
+    # Some unchanged days go with them, to show `accept` where the restatement ends.
+    start = max(earlier.index.searchsorted(held.index[0]) - DAYS_FOR_SCALE, 0)
+    hold = Hold.of(Cause.JUMP, held, stops=False, factor=factor)
+    return Fit(rest.change, hold, earlier.iloc[start:])
+
+
+def _anchored(series: StoredSeries, bars: pd.DataFrame) -> pd.DataFrame:
+    """With the closes that chained returns go on from, or a correction would pass for a split."""
+    earlier_days = series.firm.index[series.firm.index < bars.index.min()]
+    return overlay(series.bars.loc[earlier_days[-DAYS_FOR_SCALE:]], bars)
 
 
 def _misfit(series: StoredSeries, offer: Offer, bars: pd.DataFrame) -> Hold | None:
@@ -241,26 +194,6 @@ def _with_closed_days_emptied(series: StoredSeries, bars: pd.DataFrame) -> pd.Da
     return bars.reindex(bars.index.union(absent[series.is_closed(absent)])) if len(absent) else bars
 
 
-def _completed(
-    stored: pd.DataFrame, bars: pd.DataFrame, rounding: float, is_edited: bool
-) -> pd.DataFrame:
-    """`bars`, keeping what is stored of a day where the source has merely lost it."""
-    (old, _), new = values_on(stored, bars.index), bars.to_numpy(copy=True)
-    is_empty = np.isnan(new[:, CLOSE])
-    new[is_empty] = np.nan
-    is_same = same_prices(old[:, CLOSE], new[:, CLOSE], rounding)
-    has_range = (new[:, HIGH] > new[:, LOW]) & (new[:, LOW] != 0)
-    lost = np.isnan(new)
-    lost[:, OPEN:CLOSE] |= (~has_range & (old[:, HIGH] > old[:, LOW]))[:, np.newaxis]
-    lost[:, OPEN:CLOSE] &= not (is_edited and has_range.any())
-    lost[:, FROM_FALLBACK] = False
-    new = np.where(lost & is_same[:, np.newaxis], old, new)
-    # A source that is still stale or empty has not come back.
-    is_stale = (bars["close"].ffill().diff() == 0).to_numpy() & ~is_same
-    kept = np.isnan(old[:, FROM_FALLBACK]) | ~(is_empty | is_stale)
-    return stored_bars(new[kept], bars.index.to_numpy()[kept])
-
-
 def _added_jump(series: StoredSeries, change: Change) -> pd.Timestamp | None:
     if series.firm.empty or not (
         change.rescalings or change.rows.index.isin(series.firm.index).any()
@@ -272,10 +205,9 @@ def _added_jump(series: StoredSeries, change: Change) -> pd.Timestamp | None:
     return find_added_jump(series.firm, restated, series.kind)
 
 
-def _factor_of_jump(
-    series: StoredSeries, restated: "pd.Series[float]", jump_day: pd.Timestamp
-) -> float | None:
+def _factor_of_jump(series: StoredSeries, change: Change, jump_day: pd.Timestamp) -> float | None:
     """By how much the close on the more changed side of a jump was restated."""
+    restated = change.applied_to(series.bars)["close"]
     at = int(series.firm.index.searchsorted(jump_day))
     sides = Overlap.of(series.firm.iloc[at - 1 : at + 1], restated, series.kind)
     side = np.abs(sides.shift).argmax()

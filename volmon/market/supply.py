@@ -10,9 +10,9 @@ import pandas as pd
 
 from volmon.market.agreement import DAYS_FOR_SCALE, differing, on_scale, rounding_of, same_prices
 from volmon.market.bars import PRICE_COLUMNS
-from volmon.market.fitting import StoredSeries
 from volmon.market.holds import Hold
 from volmon.market.revisions import Change, ignoring, priced
+from volmon.market.stored import StoredSeries
 from volmon.market.trailing import MONTH
 
 

@@ -12,9 +12,9 @@ from volmon.errors import InputError
 from volmon.market.bars import CheckedBars, last_finished_day
 from volmon.market.calendars import weekday_calendar
 from volmon.market.checks import check_bars
-from volmon.market.fitting import StoredSeries
 from volmon.market.identity import Market
 from volmon.market.revisions import Use, ignoring, priced, splits_in
+from volmon.market.stored import StoredSeries
 from volmon.market.supply import Supply
 from volmon.market.timetable import Moment, Timetable
 from volmon.sources.choosing import Sources
