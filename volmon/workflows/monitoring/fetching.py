@@ -118,8 +118,8 @@ def _today(watch: Watch, reading: Reading) -> pd.DataFrame | None:
     today = None if watch.moment.as_of else watch.timetable.unfinished_day(watch.moment.now)
     if today is None or reading.is_compounded or pd.Timestamp(today) in watch.bars.index:
         return None
-    latest = priced(as_stored(reading.bars)).tail(1)
-    return latest if latest.index[0].date() == today else None
+    so_far = priced(as_stored(reading.bars)).loc[pd.Timestamp(today) : pd.Timestamp(today)]
+    return so_far if len(so_far) else None
 
 
 def _unchecked_doubts(watch: Watch) -> list[date]:
