@@ -29,7 +29,7 @@ _LEAST_PAIR_SHARE = 0.001
 class PriceState(StrEnum):
     PRICED = "priced"
     CLOSED = "closed"
-    NO_PRICE = "no price"  # with no calendar to say why, and not for long: taken as closed
+    NO_PRICE = "no price"  # with no calendar to say why, and not for long: taken as unchanged
     IMPLIED = "implied"
 
 

@@ -66,13 +66,13 @@ def portfolios_without(config: Config, symbols: Collection[str]) -> Config:
 
 def preview(config: Config, as_of: date | None) -> MonitorView:
     """Everything with the latest prices, as a run would find them. Nothing is saved."""
-    moment, fetch = Moment(datetime.now(UTC), as_of), live_prices(None)
-    with open_snapshot(config.state_dir) as state, open_scratch() as scratch:
+    moment, update = Moment(datetime.now(UTC), as_of), partial(refresh_all, fetch=live_prices(None))
+    with open_snapshot(config.state_dir) as state:
         judged = (state.markets.record(each.symbol).judged_through for each in config.markets)
-        is_past = as_of and any(day and day > as_of for day in judged)
-        return survey(
-            config, scratch if is_past else state, moment, partial(refresh_all, fetch=fetch)
-        ).view
+        if not (as_of and any(day and day > as_of for day in judged)):
+            return survey(config, state, moment, update).view
+    with open_scratch() as scratch:  # the state knows too much of later days
+        return survey(config, scratch, moment, update).view
 
 
 def _with_markets(config: Config, markets: Iterable[MarketSettings]) -> Config:
