@@ -18,7 +18,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from itertools import product
 from pathlib import Path
+from string import ascii_uppercase
 
 import numpy as np
 import psutil
@@ -35,6 +37,7 @@ from volmon.workflows.schedule import Job, tick
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASE = "d09e1e6"
 INDICES = ["^GSPC", "^DJI", "^IXIC", "^FTSE", "^GDAXI", "^N225", "^FCHI", "^SSMI", "^HSI", "^AXJO"]
+SHARES = [f"Z{first}{second}" for first, second in product(ascii_uppercase, repeat=2)]
 FIRST_DAY, LAST_DAY = date(1990, 1, 2), date(2025, 12, 31)
 START, CALM_DAY, SHOCK_DAY = "2025-01-06", "2025-01-07", "2025-01-08"
 DAILY_RUNS = {
@@ -49,7 +52,7 @@ class Prices:
 
     def __init__(self, count, yahoo, folder=None):
         self.yahoo, self.folder, self.bars, self.markets = yahoo, folder, {}, []
-        for seed, symbol in enumerate([*INDICES, *(f"S{n}" for n in range(count))][:count]):
+        for seed, symbol in enumerate([*INDICES, *SHARES][:count]):
             name = describe_market(symbol).calendar
             days = get_calendar(name).sessions(FIRST_DAY, LAST_DAY)
             bars = self.bars[symbol] = random_bars(len(days), seed).set_axis(days)
@@ -82,7 +85,7 @@ class Version:
 
     def measure(self, command):
         """Wall and CPU seconds, and the most megabytes seen in use at once."""
-        environment = os.environ | {"PYTHONPATH": str(self.code)}
+        environment = os.environ | {"PYTHONPATH": str(self.code), "XDG_CACHE_HOME": str(self.home / "cache")}
         started, before, peak = time.perf_counter(), os.times(), 0
         run = psutil.Popen(command, cwd=self.home, env=environment, stdout=subprocess.DEVNULL)
         while run.poll() is None:
