@@ -8,12 +8,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.forecaster import Paths
+from volmon.analysis.settings import Tail
 from volmon.arrays import Array, Rows
 from volmon.bayes.predictive import Distribution, tail_probability
 
@@ -73,13 +76,32 @@ class WhatIf:
     """Of the move on the day after."""
 
 
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The evening before a row: everything that a simulation from there depends on."""
+
+    row: int
+    paths: Paths
+    first_volatility: float  # may be above the paths' own, after a holiday
+    tail: Tail
+    days_per_year: float
+
+    @classmethod
+    def of(cls, analysis: MarketAnalysis, row: int | None = None) -> Self:
+        """By default, the evening of the latest day."""
+        row, forecaster = len(analysis.bars.frame) if row is None else row, analysis.forecaster
+        volatility = float(forecaster.forecasts[row].volatility)
+        days_per_year = float(analysis.bars.frame["days_per_year"].iloc[-1])
+        return cls(row, forecaster.paths_before(row), volatility, analysis.tail, days_per_year)
+
+
 def simulate(analysis: MarketAnalysis, *, seed: int = 0) -> Horizon:
     """Ten-day risk and the term structure, from the evening of the latest day."""
-    row, days_per_year = len(analysis.bars.frame), _days_per_year(analysis)
-    months = (round(days_per_year * months / 12) for months in (1, 3, 6, 12))
+    start = Start.of(analysis)
+    months = (round(start.days_per_year * months / 12) for months in (1, 3, 6, 12))
     horizons = (1, 5, RISK_DAYS, *months)
-    volatilities = term_structures(analysis, [row], horizons, seed)[0] * math.sqrt(days_per_year)
-    losses = _ten_day_losses(analysis, row, _RISK_PATHS, seed)
+    volatilities = _term_structure(start, horizons, seed) * math.sqrt(start.days_per_year)
+    losses = _ten_day_losses(start, _RISK_PATHS, seed)
     return Horizon(losses, dict(zip(horizons, volatilities.tolist(), strict=True)))
 
 
@@ -92,20 +114,18 @@ def term_structures(
     """
 
     def starting_with(row: int) -> Array:
-        if analysis.evidence.warming_up[row] or not analysis.forecaster.paths_before(row).reverts:
-            return np.full(len(horizons), analysis.forecaster.forecasts[row].volatility)
-        days = islice(_walk(analysis, row, _TERM_PATHS, seed), max(horizons))
-        totals = np.cumsum([day.variance for day in days], axis=0)
-        return np.array([np.sqrt(totals[days - 1] / days).mean() for days in horizons])
+        if analysis.evidence.warming_up[row]:
+            return np.full(len(horizons), np.nan)
+        return _term_structure(Start.of(analysis, row), horizons, seed)
 
     return np.reshape([starting_with(int(row)) for row in np.ravel(rows)], (-1, len(horizons)))
 
 
 def what_if(analysis: MarketAnalysis, moves: ArrayLike) -> WhatIf:
     """`moves` are in the series' measure: log returns, or differences."""
-    start = analysis.forecaster.paths_before(len(analysis.bars.frame))
-    paths = start.after(np.asarray(moves, dtype=np.float64))
-    return WhatIf(paths.volatility * math.sqrt(_days_per_year(analysis)), paths.forecast)
+    start = Start.of(analysis)
+    paths = start.paths.after(np.asarray(moves, dtype=np.float64))
+    return WhatIf(paths.volatility * math.sqrt(start.days_per_year), paths.forecast)
 
 
 def ten_day_value_at_risk(
@@ -120,7 +140,7 @@ def ten_day_value_at_risk(
     def starting_with(row: int) -> float:
         if analysis.evidence.warming_up[row]:
             return math.nan
-        return _ten_day_losses(analysis, row, paths, seed).value_at_risk(level)
+        return _ten_day_losses(Start.of(analysis, row), paths, seed).value_at_risk(level)
 
     return np.array([starting_with(int(row)) for row in np.ravel(rows)], dtype=np.float64)
 
@@ -135,10 +155,20 @@ class _Day:
     """The return's place in its forecast, as a standard normal value."""
 
 
-def _ten_day_losses(analysis: MarketAnalysis, row: int, paths: int, seed: int) -> Losses:
-    tail = analysis.tail
-    days = list(islice(_walk(analysis, row, paths, seed, lean=tail * _TILT), RISK_DAYS))
-    factor = analysis.forecaster.paths_before(row).ten_day_factor
+def _term_structure(start: Start, horizons: Sequence[int], seed: int) -> Array:
+    if not start.paths.reverts:
+        return np.full(len(horizons), start.first_volatility)
+    total, means = np.zeros(_TERM_PATHS), {}
+    for days, day in enumerate(islice(_walk(start, _TERM_PATHS, seed), max(horizons)), 1):
+        total += day.variance
+        if days in horizons:
+            means[days] = np.sqrt(total / days).mean()
+    return np.array([means[days] for days in horizons])
+
+
+def _ten_day_losses(start: Start, paths: int, seed: int) -> Losses:
+    tail, factor = start.tail, start.paths.ten_day_factor
+    days = list(islice(_walk(start, paths, seed, lean=tail * _TILT), RISK_DAYS))
     loss = tail * factor * np.sum([day.log_return for day in days], axis=0)
     lean = tail * np.sum([day.normal_score for day in days], axis=0)
     probability = np.exp(_TILT * (RISK_DAYS * _TILT / 2 - lean)) / paths
@@ -146,17 +176,13 @@ def _ten_day_losses(analysis: MarketAnalysis, row: int, paths: int, seed: int) -
     return Losses(loss[worst_first], probability[worst_first])
 
 
-def _walk(
-    analysis: MarketAnalysis, row: int, count: int, seed: int, lean: float = 0.0
-) -> Iterator[_Day]:
-    """The days from `row` on, on so many paths."""
+def _walk(start: Start, count: int, seed: int, lean: float = 0.0) -> Iterator[_Day]:
+    """The days from the start on, on so many paths."""
     # A generator for each row, so that a row's figure does not depend on the others asked for.
-    generator = np.random.default_rng([seed, row])
-    paths = analysis.forecaster.paths_before(row)
+    generator = np.random.default_rng([seed, start.row])
+    paths, first_volatility = start.paths, start.first_volatility
     form = replace(paths.forecast, scale=1.0)
     quantiles, unit_variance = form.quantile(ndtr(_NORMAL_SCORES)), float(form.variance)
-    # The first day's own forecast may be wider than the paths', after a holiday.
-    first_volatility = float(analysis.forecaster.forecasts[row].volatility)
     scale = np.full(count, first_volatility / math.sqrt(unit_variance))
     largest, lattice = _LARGEST_DRAW * first_volatility, _LATTICE_STEP * np.arange(count)
     while True:
@@ -182,7 +208,3 @@ def _even_draws(scale: Array, lattice: Array) -> Array:
 def _nearest_step(scores: Array) -> Rows:
     first, second = _NORMAL_SCORES[:2]
     return np.asarray(np.rint((scores - first) / (second - first)), dtype=np.intp)
-
-
-def _days_per_year(analysis: MarketAnalysis) -> float:
-    return float(analysis.bars.frame["days_per_year"].iloc[-1])
