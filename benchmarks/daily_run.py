@@ -85,7 +85,10 @@ class Version:
 
     def measure(self, command):
         """Wall and CPU seconds, and the most megabytes seen in use at once."""
-        environment = os.environ | {"PYTHONPATH": str(self.code), "XDG_CACHE_HOME": str(self.home / "cache")}
+        environment = os.environ | {
+            "PYTHONPATH": str(self.code),
+            "XDG_CACHE_HOME": str(self.home / "cache"),
+        }
         started, before, peak = time.perf_counter(), os.times(), 0
         run = psutil.Popen(command, cwd=self.home, env=environment, stdout=subprocess.DEVNULL)
         while run.poll() is None:

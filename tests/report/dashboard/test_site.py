@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 from urllib.parse import unquote
 
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
 from volmon.analysis.daily import analyze_market
+from volmon.analysis.simulation import simulate
 from volmon.market.catalogue import Event, load_catalogue
 from volmon.market.checks import check_bars
 from volmon.market.feed import FeedState, FeedStatus
@@ -87,6 +89,16 @@ def test_only_the_market_with_a_new_bar_is_redrawn(site, pictures):
     assert len(pd.read_csv(site / "data" / "B.csv")) == 301
 
 
+def test_only_the_market_with_a_new_bar_is_simulated_again(site, monkeypatch):
+    simulated = Mock(wraps=simulate)
+    monkeypatch.setattr("volmon.risk.outlook.simulate", simulated)
+    view = monitor_view({**YESTERDAY, B: BARS[B]})
+
+    write_dashboard(view, [], site)
+
+    simulated.assert_called_once_with(view["B"].analysis)
+
+
 def restated():
     bars = YESTERDAY[A].copy()
     bars.iloc[100] *= 0.9
@@ -108,11 +120,15 @@ def with_own_event():
             lambda: monitor_view({A: BARS[A]}, exposures={A.symbol: 5}),
         ),
         (
+            lambda: monitor_view({A: BARS[A]}, exposures={A.symbol: 5}),
+            lambda: monitor_view({A: BARS[A]}, exposures={A.symbol: -5}),
+        ),
+        (
             lambda: monitor_view({A: BARS[A][:-1], B: BARS[B]}, lead="A"),
             lambda: monitor_view(BARS, lead="A"),
         ),
     ],
-    ids=["restated bar", "new event", "new exposure", "the lead's next close"],
+    ids=["restated bar", "new event", "new exposure", "now short", "the lead's next close"],
 )
 @pytest.mark.usefixtures("pictures")
 def test_an_updated_dashboard_equals_one_written_from_nothing(tmp_path, before, after):
@@ -139,6 +155,7 @@ def test_missing_and_damaged_files_are_made_again(site):
     (site / "data" / "A.csv").unlink()
     (site / "markets" / "B.html").write_text(before["markets/B.html"][:40_000], encoding="utf-8")
     (site / "index.html").write_bytes(b"\xff")
+    (site / ".stamps" / "A-simulated").write_bytes(b"{\xff")
 
     write_dashboard(monitor_view(YESTERDAY), [], site)
 

@@ -29,6 +29,7 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
     standings = [*portfolios, *markets]
     site = Site(
         view,
+        output_dir,
         neighbours=standings if len(standings) <= _MOST_NEIGHBOURS else [],
         paths={s.market.symbol: s.path for s in standings},
         vix=next((s.analysis for s in markets if s.market.symbol.upper() == _VIX), None),
@@ -44,6 +45,7 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         log = alert_log(own_alerts[standing.market.symbol.upper()], last_days)
         write_atomically(output_dir / standing.path, subject_page(standing, log, site))
 
+    across = across_section(view.across, markets)  # first, or each core would learn contagion anew
     spread(write_files, standings)
 
     # After the other pages, so that it never links to one that is not there.
@@ -57,7 +59,7 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         current=current(standings),
         log=alert_log(alerts, last_days),
         heat=heat_strip(standings),
-        across=across_section(view.across, markets),
+        across=across,
     )
     write_atomically(output_dir / "index.html", overview)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from volmon.analysis.daily import MarketAnalysis
 from volmon.market.kinds import SeriesKind
@@ -10,6 +11,7 @@ from volmon.report.dashboard import history
 from volmon.report.dashboard.across import contagion_chart
 from volmon.report.dashboard.alert_log import AlertLog
 from volmon.report.dashboard.holdings import correlation_map, largest_first
+from volmon.report.dashboard.simulated import simulated_figures
 from volmon.report.dashboard.standing import Standing
 from volmon.report.portfolio import caveats
 from volmon.report.templating import render
@@ -24,6 +26,7 @@ class Site:
     """What every page draws on."""
 
     view: MonitorView
+    folder: Path
     neighbours: Sequence[Standing]
     paths: Mapping[str, str]  # of the pages, by symbol
     vix: MarketAnalysis | None
@@ -37,12 +40,13 @@ def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
         site.view,
     )
     page = partial(render, root="../", standing=standing, log=log, view=view, site=site)
-    if analysis is None:
+    if analysis is None or subject.outlook is None:
         return page("dashboard/market.html")
     vix = site.vix if market.region == "us" and market.kind is SeriesKind.PRICE else None
     page = partial(
         page,
         history=history.history_chart(market, analysis, view.catalogue, vix),
+        simulated=simulated_figures(subject.outlook, market.symbol, site.folder),
         days=history.recent_days(analysis),
         shocks=history.largest_shocks(analysis),
         warm_up=history.warm_up(analysis),
