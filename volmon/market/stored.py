@@ -70,12 +70,11 @@ class StoredSeries:
 
     def is_closed(self, days: pd.Index) -> Mask:
         """Whether the market is known not to have traded on each day."""
-        if self.calendar and self.calendar.trusted:
-            first, last = self.calendar.trusted
-            dates = pd.DatetimeIndex(days).date
-            return np.array(
-                [first <= day <= last and not self.calendar.is_session(day) for day in dates], bool
-            )
+        if len(days) and self.calendar and self.calendar.trusted:
+            dates = days.to_numpy().astype("M8[D]")
+            first, last = np.array(self.calendar.trusted, "M8[D]")
+            sessions = self.calendar.session_days(dates.min().item(), dates.max().item())
+            return np.asarray((first <= dates) & (dates <= last) & ~np.isin(dates, sessions))
         weekend_bars = np.count_nonzero(pd.DatetimeIndex(self.bars.index).day_of_week >= SATURDAY)
         rests = weekend_bars < _STRAY_SHARE * len(self.bars)
         return np.asarray((pd.DatetimeIndex(days).day_of_week >= SATURDAY) & rests)
