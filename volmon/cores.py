@@ -30,8 +30,8 @@ def spread(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]
     A job may run in another process, so it must not use the store or a connection, and only its
     result and its files last. Whatever a worker fails to do is done here, and raises here.
     """
-    shares = min(len(items) // _LEAST_SHARE, cpu_count()) if _may_fork() else 1
-    if shares < 2:
+    shares = cores_for(len(items))
+    if shares == 1:
         return list(map(job, items))
     ends = [len(items) * share // shares for share in range(shares + 1)]
     own, *others = (items[start:end] for start, end in pairwise(ends))
@@ -41,6 +41,12 @@ def spread(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]
         for collect in collectors:
             results += collect()
     return results
+
+
+def cores_for(items: int) -> int:
+    """How many cores `spread` would use."""
+    most = items // _LEAST_SHARE
+    return min(most, cpu_count()) if most > 1 and _may_fork() else 1
 
 
 def _may_fork() -> bool:

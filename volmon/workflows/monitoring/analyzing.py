@@ -10,7 +10,7 @@ import pandas as pd
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.config import Config
-from volmon.cores import spread
+from volmon.cores import cores_for, spread
 from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.feed import FeedState, FeedStatus, assess_feed
@@ -29,7 +29,15 @@ def analyze_all(
     done = {w: _analyze(config, w, None, moment) for w in watches if w.market.symbol == config.lead}
     lead = next((market.analysis for _, market in done.values()), None)
     others = [watch for watch in watches if watch not in done]
-    done |= zip(others, spread(lambda w: _analyze(config, w, lead, moment), others), strict=True)
+    is_shared = cores_for(len(others)) > 1
+
+    def analyze(watch: Watch) -> tuple[Watch, MarketView]:
+        watch, market = _analyze(config, watch, lead, moment)
+        if is_shared and market.analysis:
+            _ = market.analysis.shocks, market.outlook  # or one core would work them all out later
+        return watch, market
+
+    done |= zip(others, spread(analyze, others), strict=True)
     results = [done[watch] for watch in watches]
     markets = tuple(market for _, market in results)
     view = MonitorView(
@@ -65,10 +73,7 @@ def _analyze(
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
     feed, position = _feed(watch, analysis, moment), watch.settings.position
-    view = MarketView(watch.market, feed, analysis, position, so_far, watch.supply)
-    # Figures are worked out when first read: here, so that the cores share the work.
-    _ = analysis and (analysis.shocks, view.outlook)
-    return watch, view
+    return watch, MarketView(watch.market, feed, analysis, position, so_far, watch.supply)
 
 
 def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> FeedStatus:
