@@ -65,6 +65,7 @@ def test_a_crisis_record_gives_the_live_alerts_and_the_worst_day(lehman, live):
     (crisis,) = lehman.markets[0].crises
 
     assert (crisis.emails, crisis.first_alert) == (len(alert_days), min(alert_days))
+    assert str(crisis.first_alert) in crisis.first_alert_headline
     assert crisis.peak_volatility == rows["annualized_volatility"].max()
     assert crisis.worst_loss.day == date(2008, 10, 15)
     assert crisis.worst_against_value_at_risk.day == date(2008, 9, 29)

@@ -1,5 +1,6 @@
 """How a series' monitor would have behaved in each crisis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
@@ -18,6 +19,7 @@ from volmon.market.identity import Market
 from volmon.risk.exposure import Exposure
 from volmon.view import MarketView
 
+Headline = Callable[[Fact], str]  # words belong to a higher layer
 WINDOW = "window"  # the name under which --from and --to are reported like a crisis
 _ABOUT_THE_MONITOR = (Kind.DIGEST, Kind.DATA, Kind.FEED, Kind.CORRECTION)
 
@@ -31,6 +33,7 @@ class CrisisRecord:
     complete: bool  # False when the data or the window covers only part of the crisis
     days: int
     first_alert: date | None  # neither an all-clear nor a fault in the data counts
+    first_alert_headline: str | None
     first_alert_kind: Kind | None
     first_alert_severity: Severity | None
     emails: int  # days with an alert of any kind, were this the only market watched
@@ -44,7 +47,7 @@ class CrisisRecord:
 
 
 def review_crises(
-    market: Market, exposure: Exposure, days: Days, plan: BacktestPlan
+    market: Market, exposure: Exposure, days: Days, plan: BacktestPlan, headline: Headline
 ) -> tuple[CrisisRecord, ...]:
     """A record for each crisis that has a judged day."""
     analysis, judged = days.analysis, days.judged
@@ -76,6 +79,7 @@ def review_crises(
             complete=_covers(crisis, first_judged, last_judged),
             days=len(losses[rows]),
             first_alert=opening.day if opening else None,
+            first_alert_headline=headline(opening) if opening else None,
             first_alert_kind=opening.kind if opening else None,
             first_alert_severity=opening.severity if opening else None,
             emails=len({alert.day for alert in raised}),

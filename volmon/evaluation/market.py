@@ -18,7 +18,7 @@ from volmon.evaluation.comparison import (
     compare_models,
     gather_forecasts,
 )
-from volmon.evaluation.crises import CrisisRecord, review_crises
+from volmon.evaluation.crises import CrisisRecord, Headline, review_crises
 from volmon.evaluation.days import Days, Loss, OddClose, losses_on
 from volmon.evaluation.detection import Detection, score_detection
 from volmon.evaluation.horizons import (
@@ -99,6 +99,7 @@ def backtest_market(
     plan: BacktestPlan,
     book: Book | None = None,
     *,
+    headline: Headline,
     detailed: bool,
 ) -> tuple[MarketBacktest, DailyDetail | None]:
     analysis, scored = days.analysis, days.scored
@@ -119,7 +120,7 @@ def backtest_market(
         ten_day=None if plan.quick else ten_day_record(days),
         term_structure=horizon_records(days, forecasts["gjr"]) if "gjr" in forecasts else (),
         detection=_detection(market, days, plan),
-        crises=review_crises(market, exposure, days, plan),
+        crises=review_crises(market, exposure, days, plan, headline),
     )
     if not detailed:
         return backtest, None

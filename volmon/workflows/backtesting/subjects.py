@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from volmon.alerts.budget import DeskScores
+from volmon.alerts.fact import Fact
 from volmon.analysis.daily import MarketAnalysis, analyze_market
 from volmon.config import Config
 from volmon.errors import InputError
@@ -14,6 +15,7 @@ from volmon.evaluation.market import DailyDetail, MarketBacktest, backtest_marke
 from volmon.evaluation.plan import BacktestPlan
 from volmon.market.kinds import SeriesKind
 from volmon.report.backtest.notes import book_notes, window_notes
+from volmon.report.wording.facts import words_for
 from volmon.risk.exposure import Exposure
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
@@ -50,10 +52,16 @@ def backtest_subject(
     exposure = _exposure(plan, subject, loaded.market.kind)
     analysis = analyze_market(loaded.checked, plan.model, plan.shocks_per_year, lead, exposure.tail)
     days = find_days(analysis, plan)
-    figures, detail = backtest_market(loaded.market, exposure, days, plan, detailed=detailed)
+    figures, detail = backtest_market(
+        loaded.market, exposure, days, plan, headline=_headline, detailed=detailed
+    )
     notes = window_notes(figures, days, plan, loaded.summary)
     scores = DeskScores.of(analysis) if plan.emails_per_year else None
     return Tested(replace(figures, notes=tuple(notes)), detail, scores)
+
+
+def _headline(fact: Fact) -> str:
+    return words_for(fact).headline
 
 
 def _exposure(plan: BacktestPlan, series: GivenSeries, kind: SeriesKind) -> Exposure:
@@ -75,7 +83,7 @@ def _backtest_portfolio(plan: BacktestPlan, given: GivenPortfolio, detailed: boo
     market = replace(book.market, region=given.region)
     days = find_days(book.analysis, plan, np.asarray(book.panel.implied.any(axis=1)))
     figures, detail = backtest_market(
-        market, Exposure(market.kind), days, plan, book, detailed=detailed
+        market, Exposure(market.kind), days, plan, book, headline=_headline, detailed=detailed
     )
     notes = book_notes(book, days, plan) + window_notes(figures, days, plan)
     return Tested(replace(figures, notes=tuple(notes)), detail)
