@@ -105,6 +105,13 @@ def test_the_worst_closes_inside_a_crisis_are_shocks_without_dwarfing_later_ones
     assert shock["2020-03-12"] == shock["2025-04-09"] == "extreme"
 
 
+@pytest.mark.parametrize("start", ["1990", "2017-06"])
+def test_a_sudden_fall_in_the_calm_after_a_crisis_is_a_shock(start):
+    table = analyze(shared_bars("sp500")[start:"2020-06"]).table
+
+    assert table.loc["2020-06-11", "shock"]
+
+
 def test_the_swiss_francs_jump_is_extreme():
     assert shocks_by_day(shared_bars("eurchf"))[date(2015, 1, 15)].severity == "extreme"
 

@@ -22,6 +22,10 @@ _RECENT_SHARE = 0.75
 _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE = 4.2, 3.8
 # A close of so many usual sizes ranks with those scores, however wild the days before it.
 _BENCHMARK_CLOSE = 6
+# For months a crisis outranks all that follows it, so a close is also ranked apart, against the
+# last few days alone. Each ranking has a share of the budget; they mostly flag the same days.
+_LATEST_DISCOUNT, _BENCHMARK_SUDDEN = 0.8, 4
+_SCORE_SHARE, _SUDDEN_SHARE = 0.95, 0.25
 # A holiday's share of a day's variance: less than the forecast allows, as crises break over them.
 SHOCK_CLOSED_DAY = 0.15
 _EXTREME_YEARS = 2
@@ -77,10 +81,14 @@ def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) 
     # The two benchmarks let days with and without a range share one history of scores.
     benchmark = np.where(has_range, _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE)
     surprise = largest_move / (benchmark * unit * (recent / usual) ** _RECENT_SHARE)
-    size = np.abs(frame["log_return"].to_numpy()) / (_BENCHMARK_CLOSE * unit)
-    score = np.maximum(surprise, size)
+    close = np.abs(frame["log_return"].to_numpy()) / unit
+    score = np.maximum(surprise, close / _BENCHMARK_CLOSE)
 
-    rarity_days = rarity_in_days(score)
+    latest = discounted_mean(evidence.size, _LATEST_DISCOUNT)[:-1]
+    sudden = close / (_BENCHMARK_SUDDEN * latest / usual)
+    rarity_days = np.maximum(
+        _SCORE_SHARE * rarity_in_days(score), _SUDDEN_SHARE * rarity_in_days(sudden)
+    )
     rarity_years = rarity_days / frame["days_per_year"].to_numpy()
     is_shock = rarity_years > 1 / shocks_per_year
     severity = is_shock * (1 + (rarity_years > _EXTREME_YEARS))
