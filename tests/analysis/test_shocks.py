@@ -107,7 +107,7 @@ def test_the_worst_closes_inside_a_crisis_are_shocks_without_dwarfing_later_ones
 
 @pytest.mark.parametrize("start", ["1990", "2017-06"])
 def test_a_sudden_fall_in_the_calm_after_a_crisis_is_a_shock(start):
-    table = analyze(shared_bars("sp500")[start:"2020-06"]).table
+    table = analysis_of(shared_bars("sp500")[start:"2020-06"]).table
 
     assert table.loc["2020-06-11", "shock"]
 

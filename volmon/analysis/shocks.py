@@ -60,9 +60,10 @@ class Shock:
 
 @dataclass(frozen=True)
 class ShockScores:
-    """One entry for each bar."""
+    """The last axis has an entry for each bar."""
 
-    score: Array
+    scores: Array  # a row for each ranking
+    ranking: Rows  # the one that gave the rarity
     rarity_days: Array
     severity: Rows
     """Places in SEVERITIES."""
@@ -86,13 +87,12 @@ def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) 
 
     latest = discounted_mean(evidence.size, _LATEST_DISCOUNT)[:-1]
     sudden = close / (_BENCHMARK_SUDDEN * latest / usual)
-    rarity_days = np.maximum(
-        _SCORE_SHARE * rarity_in_days(score), _SUDDEN_SHARE * rarity_in_days(sudden)
-    )
+    rarities = _SCORE_SHARE * rarity_in_days(score), _SUDDEN_SHARE * rarity_in_days(sudden)
+    rarity_days, ranking = np.maximum(*rarities), np.argmax(rarities, axis=0)
     rarity_years = rarity_days / frame["days_per_year"].to_numpy()
     is_shock = rarity_years > 1 / shocks_per_year
     severity = is_shock * (1 + (rarity_years > _EXTREME_YEARS))
-    return ShockScores(score, rarity_days, severity)
+    return ShockScores(np.array([score, sudden]), ranking, rarity_days, severity)
 
 
 def describe_shocks(
@@ -109,9 +109,10 @@ def describe_shocks(
         within_day = bool(at_close[row] < _CLOSE_KEEPS * at_extreme[row])
         as_large = _last_as_large(at_extreme if within_day else at_close, row)
         rarity_days = float(shock_scores.rarity_days[row])
+        scores = shock_scores.scores[shock_scores.ranking[row]]
         if rarity_days <= row:
             rarity_words = f"one day in {float(f'{rarity_days:.2g}'):,.0f}"
-        elif (as_extreme := _last_as_large(shock_scores.score, row)) is None:
+        elif (as_extreme := _last_as_large(scores, row)) is None:
             rarity_words = f"the most extreme since the history began on {days[0]}"
         else:
             rarity_words = f"the most extreme since {days[as_extreme]}"
