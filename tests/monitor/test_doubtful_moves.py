@@ -180,3 +180,19 @@ def test_oil_below_zero_is_a_breach_in_money_and_the_next_day_is_a_rise(desk):
     assert "rose on 2020-04-21, from −37.63 to 10.01" in rise.headline
     assert "breach" not in words(rise)
     assert [email for email in desk.emails() if "largest fall" in words_of(email)] == []
+
+
+def test_a_close_that_proves_false_takes_back_its_crisis_and_its_breach(desk):
+    bars = shared_bars("sp500").loc["2018-10":"2020-02-10", ["close"]]
+    bars.loc[TYPED, "close"] = 2248.92
+    watch(desk, bars)
+    run(desk, "2020-01-31")
+    (before,) = desk.volmon("status", "--as-of", "2020-01-31", "--json").json["markets"]
+
+    run(desk, TYPED, "2020-02-04", "2020-02-10")
+
+    entered, taken_back = desk.alerts("regime")
+    assert entered.headline.startswith(f"Crisis: MINE entered the crisis regime on {TYPED}")
+    assert taken_back.headline == f"Correction: MINE is not in crisis, as of {TYPED}"
+    (after,) = desk.volmon("status", "--as-of", "2020-02-10", "--json").json["markets"]
+    assert after["health"]["breaches"] == before["health"]["breaches"]

@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from volmon.alerts.alert import Alert, Kind, Phase, Told
 from volmon.alerts.fact import DayFact, Fact
@@ -96,11 +97,18 @@ def breaches(subject: MarketView, analysis: MarketAnalysis, days: Sequence[date]
 
 
 def _in_crisis(analysis: MarketAnalysis) -> Mask:
-    return np.asarray(analysis.regime["regime"] == "crisis")
+    return np.asarray(_in_hindsight(analysis, analysis.regime["regime"]) == "crisis")
 
 
 def _in_red_spell(analysis: MarketAnalysis) -> Mask:
     """From turning red until green, or a whole window out of red, so that wavering is told once."""
-    zone = analysis.health["zone"].to_numpy()
+    zone = _in_hindsight(analysis, analysis.health["zone"])
     since_red, since_green = (count_in_run(zone != it, zone != it) for it in ("red", "green"))
     return np.asarray((since_red < since_green) & (since_red < BASEL_DAYS))
+
+
+def _in_hindsight(analysis: MarketAnalysis, states: "pd.Series[str]") -> NDArray[np.object_]:
+    """A close that has proved false changed nothing, whatever its own row said."""
+    known, false = states.to_numpy(object, copy=True), analysis.bars.false_closes
+    known[false] = known[false - 1]
+    return known

@@ -14,7 +14,7 @@ from volmon.analysis.forgetting import forgetting
 from volmon.analysis.health import track_health
 from volmon.analysis.lead import LeadScales, match_lead
 from volmon.analysis.plain import LIKELIHOODS, PlainFilter
-from volmon.analysis.regime import REGIMES, classify_regimes, track_regime
+from volmon.analysis.regime import REGIMES, regimes_as_issued, track_regime
 from volmon.analysis.settings import (
     DEFAULT_DISCOUNT,
     DEFAULT_SHOCKS_PER_YEAR,
@@ -84,7 +84,7 @@ class MarketAnalysis:
     def table(self) -> pd.DataFrame:
         frame, forecasts = self.bars.frame, self.forecasts[:-1]
         log_return, volatility = frame["log_return"].to_numpy(), self.forecaster.volatility
-        regimes = classify_regimes(self.forecaster.scale[1:], self.provisional_days)
+        regimes = regimes_as_issued(self.forecaster.scale[1:], self.provisional_days, self.bars.false_closes)
         outcome = self.bars.outcome
         # A fall through zero has no log return to score.
         severity = np.where(

@@ -51,8 +51,17 @@ def track_health(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.Data
         By date: `breach`, with that day's `log_return` and `value_at_risk_99`; `breaches` in the
         last `days` scored (250 at most) and their Basel `zone` ("" before the first); the believed
         `breach_rate` and its 90% interval, `breach_rate_low` to `breach_rate_high`.
+        A false close counts on its own row alone.
     """
+    health = _track(bars, value_at_risk, tail)
+    for row in bars.false_closes.tolist():
+        health.iloc[row] = _track(bars.before(row + 1), value_at_risk[: row + 1], tail).iloc[-1]
+    return health
+
+
+def _track(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
     loss = tail * bars.outcome
+    loss[bars.false_closes] = np.nan
     outcomes = np.where(np.isnan(loss + value_at_risk), np.nan, loss > value_at_risk)
     breach, scored = outcomes == 1, ~np.isnan(outcomes)
     days_so_far = np.cumsum(scored)

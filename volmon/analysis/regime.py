@@ -49,6 +49,17 @@ def track_regime(table: pd.DataFrame, budget: Array) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def regimes_as_issued(scale: Array, provisional: Mask, false_rows: Rows) -> Rows:
+    """A false close keeps the regime that it had on its evening, and bears on no later one."""
+    informed = scale.copy()
+    informed[false_rows] = scale[false_rows - 1]
+    regimes = classify_regimes(informed, provisional)
+    for row in false_rows.tolist():
+        misled = np.append(informed[:row], scale[row])
+        regimes[row] = classify_regimes(misled, provisional[: row + 1])[-1]
+    return regimes
+
+
 def classify_regimes(scale: Array, provisional: Mask) -> Rows:
     """Each day's place in REGIMES, from its scale against the geometric mean of those so far."""
     usual = np.exp(discounted_mean(np.log(scale), _USUAL_DISCOUNT))
