@@ -242,3 +242,24 @@ def test_the_real_process_sends_an_email_and_stops_on_sigterm(desk, yahoo, mail)
     assert mail.subjects[0].startswith("Extreme shock: S&P 500")
     assert {record.status for record in desk.records()} == {"sent"}
     assert (desk.folder / "output/index.html").exists()
+
+
+def test_a_close_that_is_the_next_open_is_judged_as_that_day_begins(desk, yahoo):
+    pound = shared_bars("currencies/gbpusd")["2015-06":]
+    desk.configure(["GBPUSD=X"], alerts={"digest": "off"})
+    yahoo.serve("GBPUSD=X", pound[:"2016-06-24"], as_recorded=True)
+    tick_at(desk, "2016-06-25 00:00")
+    assert tick_at(desk, "2016-06-26 12:00") is None
+    assert desk.alerts() == []
+
+    yahoo.serve("GBPUSD=X", pound[:"2016-06-27"], as_recorded=True)
+    tick_at(desk, "2016-06-27 00:00")
+    (shock,) = desk.alerts("shock")
+    assert str(shock.day) == "2016-06-24"
+    fall = pound["open"]["2016-06-27"] / pound["open"]["2016-06-24"]
+    assert shock.figures["log_return"] == pytest.approx(np.log(fall))
+    assert "2016-06-27" not in desk.stored("GBPUSD=X").index
+    assert tick_at(desk, "2016-06-27 12:00") is None
+
+    yahoo.serve("GBPUSD=X", pound[:"2016-06-28"], as_recorded=True)
+    assert tick_at(desk, "2016-06-28 00:00").message is None

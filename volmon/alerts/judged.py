@@ -46,10 +46,13 @@ class Judged:
 
     def after(self, analysis: MarketAnalysis, condition: Condition) -> "Judged":
         moves = analysis.bars.frame.loc[pd.Timestamp(self.earliest) :, MOVES]
-        return Judged(self.watched_from, analysis.last_day, condition, moves)
+        watched_from = min(self.watched_from, analysis.last_day + timedelta(days=1))
+        return Judged(watched_from, analysis.last_day, condition, moves)
 
     def revised_days(self, analysis: MarketAnalysis) -> list[date]:
         """The judged days that have since been changed, added or withdrawn."""
+        if self.moves is None and self.condition and analysis.bars.has_late_closes:
+            return [self.through]  # a version 1 store, which judged that day without its close
         if self.moves is None or not is_revisable(analysis):
             return []
         span = slice(pd.Timestamp(self.earliest), pd.Timestamp(self.through))

@@ -74,7 +74,7 @@ def closing_shocks(
 
 
 def provisional_shocks(subject: MarketView) -> list[ProvisionalShock]:
-    if (so_far := subject.so_far) is None:
+    if (so_far := subject.so_far) is None or so_far.bars.awaited:
         return []
     return [
         ProvisionalShock(

@@ -20,6 +20,8 @@ def untold_facts(
     days = judged.open_days(analysis, revised)
     # A bar that a fast clock let in early is gone again, but has not been contradicted.
     finished = max(analysis.last_day, subject.feed.due_day or date.min)
+    if analysis.bars.awaited:  # nor has a day whose close is yet to come
+        finished = analysis.last_day
     return [
         *closing_shocks(subject, analysis, days, told),
         *corrections(subject, analysis, judged.earliest, finished, told),

@@ -84,7 +84,9 @@ class MarketAnalysis:
     def table(self) -> pd.DataFrame:
         frame, forecasts = self.bars.frame, self.forecasts[:-1]
         log_return, volatility = frame["log_return"].to_numpy(), self.forecaster.volatility
-        regimes = regimes_as_issued(self.forecaster.scale[1:], self.provisional_days, self.bars.false_closes)
+        regimes = regimes_as_issued(
+            self.forecaster.scale[1:], self.provisional_days, self.bars.false_closes
+        )
         outcome = self.bars.outcome
         # A fall through zero has no log return to score.
         severity = np.where(

@@ -155,6 +155,10 @@ class CheckedBars:
         return bool(self.frame["days_per_year"].iloc[-1] >= 365)
 
     @property
+    def has_late_closes(self) -> bool:
+        return any(flagged.fault is Fault.LATE_CLOSES for flagged in self.flagged)
+
+    @property
     def next_day(self) -> date:
         """The next session or, without a calendar, the earliest that it can be."""
         usual = get_calendar(EVERY_DAY) if self.trades_every_day else weekday_calendar()

@@ -17,7 +17,7 @@ from volmon.market.bars import PRICE_COLUMNS, CheckedBars, Fault, Flagged, Split
 from volmon.market.calendars import TradingCalendar
 from volmon.market.closes import Returns, measure_returns, on_scale
 from volmon.market.kinds import SeriesKind
-from volmon.market.late import note_where_it_begins, redate_closes
+from volmon.market.late import Opening, note_where_it_begins, redate_closes
 from volmon.market.ranges import check_ranges
 from volmon.market.refusals import require_movement, require_price
 from volmon.market.repeats import find_repeats
@@ -56,13 +56,14 @@ def check_bars(
     splits: Splits | None = None,
     *,
     is_kind_stated: bool = False,
+    next_open: Opening | None = None,
 ) -> CheckedBars:
     """Accept, doubt or drop each raw bar.
 
     Raises InputError if the rows are not daily, if the close never moves, or if a series that
     nobody has stated to be a price behaves like a rate.
     """
-    bars = _accept(raw, calendar, kind)
+    bars = _accept(raw, calendar, kind, next_open)
     days, prices, placed, is_late = bars.days, bars.prices, bars.placed, bars.is_late
     if kind is SeriesKind.PRICE and not is_kind_stated:
         require_price(prices[_CLOSE])
@@ -101,7 +102,9 @@ def check_bars(
     return CheckedBars(frame, faults, calendar, kind, returns.doubts, bars.awaited)
 
 
-def _accept(raw: pd.DataFrame, calendar: TradingCalendar | None, kind: SeriesKind) -> _Accepted:
+def _accept(
+    raw: pd.DataFrame, calendar: TradingCalendar | None, kind: SeriesKind, next_open: Opening | None
+) -> _Accepted:
     given = np.full((len(_COLUMNS), len(raw)), np.nan)
     for row, name in enumerate(_COLUMNS):
         if name in raw:
@@ -120,7 +123,7 @@ def _accept(raw: pd.DataFrame, calendar: TradingCalendar | None, kind: SeriesKin
     kept = ~repeats.dropped
     days, given = days[kept], _kept(given, kept)
 
-    late = redate_closes(days, given[:-1])
+    late = redate_closes(days, given[:-1], next_open)
     known = late.is_known
     return _Accepted(
         days=days[known],

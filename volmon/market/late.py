@@ -4,6 +4,7 @@ Such a bar has the right range, but its day's close is the next bar's open.
 """
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _CLEAR_LEAD = 0.2
 _REAL_CLOSE = 1 / 3
 _LONG_WEEKEND = 4  # days
 
+Opening = tuple[date, float]  # of a day that has no close yet
+
 
 @dataclass(frozen=True, eq=False)
 class LateCloses:
@@ -27,15 +30,16 @@ class LateCloses:
     is_known: Mask  # false where no bar follows, or none soon enough to give the close
 
 
-def redate_closes(days: Days, prices: Array) -> LateCloses:
+def redate_closes(days: Days, prices: Array, next_open: Opening | None = None) -> LateCloses:
     """Where earlier bars show that closes are opens, take each close from the next bar."""
     is_late = _closes_are_opens(prices)
     if not is_late.any():
         return LateCloses(prices, is_late, ~is_late)
     open_, high, low, close = prices
     opening = np.where((low <= open_) & (open_ <= high), open_, close)
-    close = np.where(is_late, np.append(opening[1:], np.nan), close)
-    is_followed = np.append(np.diff(days).astype(np.int64) <= _LONG_WEEKEND, False)
+    next_day, next_price = next_open or (date.max, np.nan)
+    close = np.where(is_late, np.append(opening[1:], next_price), close)
+    is_followed = np.diff(days, append=np.datetime64(next_day)).astype(np.int64) <= _LONG_WEEKEND
     return LateCloses(np.array([open_, high, low, close]), is_late, ~is_late | is_followed)
 
 

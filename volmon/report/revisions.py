@@ -24,11 +24,13 @@ def describe_bars(bars: pd.DataFrame) -> str:
 
 def describe_change(change: Change) -> str:
     closes = priced(change.rows)
-    emptied = change.rows.index.difference(closes.index)
+    unpriced = change.rows.drop(closes.index)
+    opened, emptied = (unpriced.index[test(unpriced["open"])] for test in (pd.notna, pd.isna))
     factors = [each.factor for each in change.rescalings if each.factor != 1]
     parts = [
         factors and f"history rescaled, its oldest restated prices by {factors[0]:.6g}",
         len(closes) and describe_bars(closes),
+        len(opened) and f"the open of {_days(opened)}",
         len(emptied) and f"{text.count(len(emptied), 'empty day')}, {_days(emptied)}",
     ]
     return "; ".join(str(part) for part in parts if part) or "no price"

@@ -127,6 +127,7 @@ def tick(
                 market.symbol
                 for market in with_added_markets(config, store).markets
                 if _is_due(config, market, fetch, store.markets.record(market.symbol), now)
+                or _has_awaited_open(config, market, store, now)
             ]
             if not (
                 due or _has_new_positions(config, store, now) or _has_mail_due(config, store, now)
@@ -162,6 +163,17 @@ def _is_due(
     if config.intraday_minutes and timetable.unfinished_day(now):
         return waited >= timedelta(minutes=config.intraday_minutes)
     return False
+
+
+def _has_awaited_open(config: Config, market: MarketSettings, store: Store, now: datetime) -> bool:
+    """A Friday whose close is the next open is judged as Monday begins."""
+    record, judged = store.markets.record(market.symbol), store.judged.of(market.symbol)
+    timetable = timetable_of(market.market, record, config.delay_of(market))
+    today = timetable.unfinished_day(now)
+    if not (today and judged and record.judged_through and record.fetched_at):
+        return False
+    known_at = timetable.calendar.opens_at(today) + timetable.delay
+    return judged.through < record.judged_through and record.fetched_at < known_at <= now
 
 
 def _has_new_positions(config: Config, store: Store, now: datetime) -> bool:

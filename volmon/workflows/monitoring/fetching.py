@@ -93,7 +93,11 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):
         prices = prices.adding(Revision(use, source.label, moment.now, change))
     watch = replace(watch, prices=prices, reading_note=reading.summary)
-    return watch if watch.supply.is_held else replace(watch, unfinished=_today(watch, reading))
+    if watch.supply.is_held:
+        return watch
+    watch = replace(watch, unfinished=_today(watch, reading))
+    opened = Revision(Use.USED, source.label, moment.now, _awaited_open(watch))
+    return replace(watch, prices=prices.adding(opened))
 
 
 def _start(watch: Watch) -> date | None:
@@ -120,6 +124,17 @@ def _today(watch: Watch, reading: Reading) -> pd.DataFrame | None:
         return None
     so_far = priced(as_stored(reading.bars)).loc[pd.Timestamp(today) : pd.Timestamp(today)]
     return so_far if len(so_far) else None
+
+
+def _awaited_open(watch: Watch) -> Change:
+    """Today's open alone, where that is the close of the day before."""
+    if watch.unfinished is None or watch.bars.empty:
+        return Change()
+    opening = as_stored(watch.unfinished.query("low <= open <= high")[["open"]])
+    with suppress(InputError):  # the analysis meets it too, and tells of it
+        if watch.checked(watch.bars).awaited:
+            return Change(opening)
+    return Change()
 
 
 def _unchecked_doubts(watch: Watch) -> list[date]:

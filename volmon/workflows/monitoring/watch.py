@@ -13,6 +13,7 @@ from volmon.market.bars import CheckedBars, last_finished_day
 from volmon.market.calendars import weekday_calendar
 from volmon.market.checks import check_bars
 from volmon.market.identity import Market
+from volmon.market.late import Opening
 from volmon.market.revisions import Use, ignoring, priced, splits_in
 from volmon.market.stored import StoredSeries
 from volmon.market.supply import Supply
@@ -100,7 +101,17 @@ class Watch:
     def checked(self, bars: pd.DataFrame) -> CheckedBars:
         splits = splits_in(bars) | self.settings.known_splits
         calendar, is_stated = self.market.trading_calendar, self.settings.kind is not None
-        return check_bars(bars, calendar, self.market.kind, splits, is_kind_stated=is_stated)
+        kind, next_open = self.market.kind, self._open_after(bars.index[-1])
+        return check_bars(
+            bars, calendar, kind, splits, is_kind_stated=is_stated, next_open=next_open
+        )
+
+    def _open_after(self, day: pd.Timestamp) -> Opening | None:
+        """That of a stored day which has only begun."""
+        last = self.prices.bars.iloc[-1]
+        begun = self.prices.bars.index[-1]
+        is_open = begun > day and pd.isna(last["close"]) and pd.notna(last["open"])
+        return (begun.date(), last["open"]) if is_open else None
 
     def failed(self, reason: str) -> Self:
         """Back on its stored bars."""
