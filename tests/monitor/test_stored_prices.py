@@ -336,3 +336,15 @@ def test_version_1_s_two_spellings_of_a_symbol_become_one_history(desk, scale, f
     np.testing.assert_allclose(closes, sp500()["close"][first_day:"2008-09-29"] * scale)
     desk.volmon("prices", "undo", "^GSPC")
     assert_stored(desk, sp500()[:"2008-09-29"])
+
+
+@pytest.mark.parametrize(("empty_rows", "withdrawn"), [(1, 1), (10, 0)])
+def test_an_emptied_first_row_is_withdrawn_unless_the_series_merely_starts_late(
+    stored, empty_rows, withdrawn
+):
+    rolling = RIGHT[:EVE].tail(15).copy()
+    rolling.iloc[:empty_rows] = np.nan
+    stored.save(rolling)
+
+    assert stored.run(EVE).status == 0
+    assert_stored(stored, RIGHT[:EVE].drop(rolling.index[:withdrawn]))

@@ -30,6 +30,7 @@ class Reading:
     is_compounded: bool = False  # an index made from returns, whose level means nothing
     splits: Mapping[date, float] = field(default_factory=dict)  # new shares per old, if it says
     currency: str | None = None  # as the source spells it: GBp is pence
+    empty_before: Sequence[date] = ()  # the days of any empty rows ahead of the first bar
 
     @property
     def summary(self) -> str:

@@ -78,7 +78,9 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
     )
     dates = "; ".join(filter(None, [layout.dates.name, stamps.spelling, zone_words]))
     understood = (("Dates", dates), *_understood(layout, prices, options, stated))
-    return Reading(bars, understood, skipped, is_compounded=options.returns is not None)
+    if options.returns:
+        return Reading(bars, understood, skipped, is_compounded=True)
+    return Reading(bars, understood, skipped, empty_before=days[before].astype("M8[D]").tolist())
 
 
 def _numbers(table: Table, layout: Layout, rows: Rows) -> list[int]:

@@ -25,6 +25,8 @@ from volmon.workflows.monitoring.pacing import asking, refused, waits_until
 from volmon.workflows.monitoring.watch import Watch
 
 OVERLAP = timedelta(days=30)
+# More empty rows than this ahead of a file's prices are a series that starts late, and no edit.
+_MOST_EMPTIED_FIRST = 5
 
 Fetch = Callable[[SourceSettings], Source]
 
@@ -111,6 +113,9 @@ def _start(watch: Watch) -> date | None:
 
 def _fit(watch: Watch, source: Source, reading: Reading) -> Fit:
     bars = as_stored(reading.bars, reading.splits)
+    if source.habits.is_edited and len(reading.empty_before) <= _MOST_EMPTIED_FIRST:
+        emptied = watch.series.firm.index.intersection(pd.DatetimeIndex([*reading.empty_before]))
+        bars = bars.reindex(bars.index.union(emptied)) if len(emptied) else bars
     through = watch.finished_through(is_fallback=False)
     if priced(bars).loc[: pd.Timestamp(through)].empty:
         raise FetchError(f"the source has no closing price up to {watch.moment.seen_at.date()}")
