@@ -20,6 +20,7 @@ from volmon.risk.factors import Factor, factor_of
 from volmon.risk.gauges import Gauge, LimitUse
 from volmon.risk.limits import LimitSettings, Measure, limits_on
 from volmon.risk.outlook import Outlook, outlook
+from volmon.risk.positions import gross_value
 from volmon.risk.record import RecordedAnalysis, RecordedDay
 from volmon.risk.scenarios import StressResult
 from volmon.risk.stress import Stress, stress_of_book, stress_of_market
@@ -137,9 +138,12 @@ class MonitorView:
         limits = limits_on(market.symbol, exposure, self.limit_settings)
         size = abs(exposure.sensitivity)
         if isinstance(subject, PortfolioView) and subject.book:
-            size = sum(abs(each.value) for each in subject.book.holdings if not each.is_rate)
-        if not size:  # a book of rates has no value to take a per cent of
-            limits = [each for each in limits if not each.is_in_per_cent]
+            size = gross_value(subject.book.holdings)
+            if all(each.is_rate for each in subject.book.holdings):
+                # It has no value to take a per cent of. A limit that names it stays, to say so.
+                own = [each for each in self.limit_settings if not each.is_for_all]
+                named = limits_on(market.symbol, exposure, own)
+                limits = [each for each in limits if each in named or not each.is_in_per_cent]
         needs_stress = any(limit.measure is Measure.STRESS_LOSS for limit in limits)
         losses = self.crisis_losses(subject) if needs_stress else None
         worst = losses.crises[0] if losses and losses.crises else None

@@ -201,6 +201,22 @@ def test_a_portfolios_limit_follows_its_positions_within_a_day(desk):
     assert loss["value"] == pytest.approx(-100 * fund["pnl"] / 10e6)
 
 
+@pytest.mark.parametrize(("before", "after"), [(9e6, 1e5), (1e5, 9e6), (9e6, 0)])
+def test_a_catch_up_judges_each_day_by_the_positions_then_held(desk, before, after):
+    desk.save(sp500())
+    keys = {"for": "Fund", "value_at_risk_above": 100_000, "loss_above": "4%"}
+    for value, day in [(before, "2008-09-08"), (after, "2008-09-16")]:
+        fund = {"name": "Fund", "positions": {"^GSPC": value}}
+        desk.configure(portfolios=[fund], limits=[keys])
+        assert desk.run(day).status == 0
+
+    risk = [("2008-09-08", "new"), ("2008-09-16", "over")][: 2 * (before > after)]
+    assert sorted(told(desk)) == sorted([("2008-09-15", "new"), *(risk or [("2008-09-16", "new")])])
+    (loss,) = (each for each in desk.alerts("limit") if each.day == date(2008, 9, 15))
+    assert loss.figures["value"] == pytest.approx(100 * (1 - 1192.70 / 1251.70), rel=1e-4)
+    assert "cannot be judged" not in {use["state"] for use in status(desk, day)["limits"]}
+
+
 def test_a_limit_for_all_passes_over_what_its_unit_does_not_fit(desk):
     desk.save(sp500())
     desk.save((4 + np.log(sp500()[["close"]] / 1300)).round(3), "bond.csv")

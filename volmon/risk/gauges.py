@@ -16,6 +16,8 @@ from volmon.risk.exposure import Exposure
 from volmon.risk.limits import Limit, Measure, Unit, units_of
 from volmon.risk.losses import tail_losses
 from volmon.risk.outlook import next_day_risk
+from volmon.risk.positions import gross_value
+from volmon.risk.record import RecordedAnalysis
 from volmon.risk.scenarios import CrisisLoss
 
 _OF_THE_NEXT_DAY = (Measure.VALUE_AT_RISK, Measure.EXPECTED_SHORTFALL)
@@ -110,20 +112,20 @@ class Gauge:
         missing = self.missing if is_latest else ""
         if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.bars)[row])):
             missing = missing or analysis.table["data_note"].iloc[row] or "its move is not known"
-        per_unit = 1.0 if unit is Unit.MONEY else 100 / (self.size or math.nan)
+        size, as_held = self._as_held(row if limit.measure.is_daily else row + 1)
+        per_unit = 1.0 if unit is Unit.MONEY else 100 / (size or math.nan)
         crisis = self.worst_crisis if is_latest and limit.measure is Measure.STRESS_LOSS else None
         match limit.measure:
             case Measure.VALUE_AT_RISK:
-                cost = self.exposure.cost(
-                    next_day_risk(analysis, self.exposure, 0.99, row).value_at_risk
-                )
+                risk = next_day_risk(analysis, self.exposure, 0.99, row)
+                cost = as_held * self.exposure.cost(risk.value_at_risk)
             case Measure.EXPECTED_SHORTFALL:
                 risk = next_day_risk(analysis, self.exposure, 0.975, row)
-                cost = self.exposure.cost(risk.valued_shortfall)
+                cost = as_held * self.exposure.cost(risk.valued_shortfall)
             case Measure.VOLATILITY:
                 volatility = analysis.table["annualized_volatility"].iloc[row]
                 volatility = analysis.next_volatility.estimate if is_latest else volatility
-                cost = float(volatility) * abs(self.exposure.sensitivity)
+                cost = as_held * float(volatility) * abs(self.exposure.sensitivity)
             case Measure.STRESS_LOSS:
                 cost = -crisis.peak_to_trough_pnl if crisis else math.nan
                 missing = missing or ("" if crisis else "it has no prices in any crisis")
@@ -132,10 +134,11 @@ class Gauge:
             case Measure.VAR_BREACH:
                 issued = tail_losses(analysis.forecasts[np.array([row])], self.exposure, 0.99)[0]
                 cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
-        if math.isnan(cost * per_unit * line):
+        value = cost and cost * per_unit  # a book that holds nothing uses none of a limit
+        if math.isnan(value * line):
             missing = missing or "there is no figure for it"
         day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
-        return LimitUse(limit, self.market, day, cost * per_unit, line, unit, missing, title)
+        return LimitUse(limit, self.market, day, value, line, unit, missing, title)
 
     def holiday_relief(self, row: int) -> float:
         """The share of an ordinary day's risk that the next day has: under 1 if markets close."""
@@ -144,6 +147,14 @@ class Gauge:
         forecaster = self.analysis.forecaster
         next_day = forecaster.forecasts[np.array([row + 1])].volatility.item()
         return min(next_day / (float(forecaster.volatility.estimate[row + 1]) or math.nan), 1.0)
+
+    def _as_held(self, row: int) -> tuple[float, float]:
+        """Of the positions held through a row's day: their size, and their risk against today's."""
+        analysis = self.analysis
+        if not isinstance(analysis, RecordedAnalysis) or row == len(analysis.table):
+            return self.size, 1.0
+        held = analysis.held_on(analysis.table.index[row].date())
+        return gross_value(held) if held else self.size, float(analysis.risk_as_held[row])
 
     @property
     def _unit(self) -> Unit:

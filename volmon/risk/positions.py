@@ -108,6 +108,11 @@ class Holding:
         return np.asarray(gain)
 
 
+def gross_value(holdings: Iterable[Holding]) -> float:
+    """Longs and shorts together. A rate's dv01 is no value."""
+    return sum(abs(each.value) for each in holdings if not each.is_rate)
+
+
 def symbols_of(holdings: Iterable[Holding]) -> list[str]:
     """The markets that move them, each once."""
     return list(dict.fromkeys(symbol for holding in holdings for symbol in holding.symbols))

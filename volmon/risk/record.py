@@ -149,9 +149,17 @@ class RecordedAnalysis(MarketAnalysis):
 
     @cached_property
     def forecasts(self) -> Distribution:
-        todays = self.forecaster.forecasts
-        resized = np.append(self._issued, np.nan) / todays.value_at_risk(0.99)
-        return todays.scaled(np.where(np.isnan(resized), 1.0, resized))
+        return self.forecaster.forecasts.scaled(self.risk_as_held)
+
+    @cached_property
+    def risk_as_held(self) -> Array:
+        """For each row and the next day: its VaR on record, as a multiple of today's positions'."""
+        resized = np.append(self._issued, np.nan) / self.forecaster.forecasts.value_at_risk(0.99)
+        return np.where(np.isnan(resized), 1.0, resized)
+
+    def held_on(self, day: date) -> Holdings:
+        """Empty if the record does not say."""
+        return next((each.holdings for each in reversed(self.recorded) if each.day == day), ())
 
     @cached_property
     def table(self) -> pd.DataFrame:
