@@ -50,7 +50,7 @@ def by_a_plain_loop(shares, warn_at):
         elif share >= warn_at and state == "met":
             events.append((f"{day:%F}", "new"))
             state = "warned"
-        elif share < 0.9 * warn_at and state != "met":
+        elif shares[:day].tail(5).max() < 0.9 * warn_at and state != "met":
             events.append((f"{day:%F}", "over"))
             state = "met"
     return events

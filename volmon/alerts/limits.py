@@ -14,7 +14,8 @@ from volmon.risk.gauges import Gauge, LimitState, LimitUse
 from volmon.risk.limits import Limit, Measure
 from volmon.view import MarketView
 
-# Of the warning's level, or else the limit's, so that a figure near the line does not alert daily.
+# Of the warning's level, or else the limit's. A figure must stay under it for a week, since one
+# day's move can lift volatility by far more than this margin.
 _CLEARS_BELOW = 0.9
 _STAGES = {LimitState.WARNING: 1, LimitState.BROKEN: 2}
 
@@ -112,7 +113,7 @@ class _Story:
             elif (
                 stage
                 and use.state is LimitState.MET
-                and not use.use >= clears_at * self.gauge.holiday_relief(row)
+                and not use.use >= clears_at * self.gauge.lull(row)
             ):
                 yield self._fact(use, Phase.OVER)
                 stage = 0

@@ -21,6 +21,7 @@ from volmon.risk.record import RecordedAnalysis
 from volmon.risk.scenarios import CrisisLoss
 
 _OF_THE_NEXT_DAY = (Measure.VALUE_AT_RISK, Measure.EXPECTED_SHORTFALL)
+_WEEK = 5  # trading days
 
 
 class LimitState(StrEnum):
@@ -140,13 +141,19 @@ class Gauge:
         day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
         return LimitUse(limit, self.market, day, value, line, unit, missing, title)
 
-    def holiday_relief(self, row: int) -> float:
-        """The share of an ordinary day's risk that the next day has: under 1 if markets close."""
-        if self.analysis is None or self.limit.measure not in _OF_THE_NEXT_DAY:
+    def lull(self, row: int) -> float:
+        """The figure as a share of its highest in the past week, had the positions been the same.
+
+        An ordinary day's risk counts too, since a holiday in one market lowers a portfolio's.
+        """
+        if self.analysis is None or self.limit.measure is Measure.STRESS_LOSS:
             return 1.0
         forecaster = self.analysis.forecaster
-        next_day = forecaster.forecasts[np.array([row + 1])].volatility.item()
-        return min(next_day / (float(forecaster.volatility.estimate[row + 1]) or math.nan), 1.0)
+        days = np.arange(max(row + 1 - _WEEK, 0), row + 1) + 1
+        ordinary = forecaster.volatility.estimate[days]
+        is_of_next_day = self.limit.measure in _OF_THE_NEXT_DAY
+        figures = forecaster.forecasts[days].volatility if is_of_next_day else ordinary
+        return float(figures[-1]) / (float(np.fmax.reduce([*figures, *ordinary])) or math.nan)
 
     def _as_held(self, row: int) -> tuple[float, float]:
         """Of the positions held through a row's day: their size, and their risk against today's."""

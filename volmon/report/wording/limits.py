@@ -86,7 +86,8 @@ def limit_change(fact: LimitChange) -> Words:
     if not limit.measure.is_daily and fact.now.day != use.day:
         details.append(f"On {fact.now.day}: {use_in_words(fact.now)}.")
     if not limit.measure.is_daily and fact.phase is not Phase.OVER:
-        details.append(f"It clears below {_amount(clearing_share(limit) * use.line, use)}.")
+        when = "" if limit.measure is Measure.STRESS_LOSS else "after five trading days "
+        details.append(f"It clears {when}below {_amount(clearing_share(limit) * use.line, use)}.")
     return Words(
         f"{title}: {_against(use)} on {use.day}",
         [*details, *risk_lines(fact.subject)],
