@@ -178,6 +178,26 @@ def test_a_limit_without_a_price_never_reads_as_met(desk):
     assert "limit not judged" in desk.alerts("digest")[0].headline
 
 
+def test_a_limit_that_prices_cannot_settle_is_mailed_once(desk):
+    bars = sp500()[:"2007-06-29"]  # before any crisis
+    desk.save(bars)
+    desk.save((4 + np.log(bars[["close"]] / 1300)).round(3), "bond.csv")
+    desk.configure(
+        [HELD, {"symbol": "BOND", "file": "bond.csv", "kind": "rate"}],
+        portfolios=[{"name": "Rates", "positions": {"BOND": 100}}],
+        limits=[limit(stress_loss_above=100_000), {"for": "Rates", "loss_above": "5%"}],
+    )
+
+    desk.run("2007-06-28")
+    desk.run("2007-06-29")
+
+    assert sorted(alert.headline for alert in desk.alerts("limit")) == [
+        "Limit not judged: Rates day's loss, as it has no value to take a per cent of",
+        "Limit not judged: S&P 500 stress loss, as it has no prices in any crisis",
+    ]
+    assert "Limit not judged" in desk.emails()[0]["subject"]
+
+
 def test_a_portfolios_limit_follows_its_positions_within_a_day(desk):
     desk.save(sp500())
     desk.save(read_sample("sample:nasdaq")["2006":"2008"], "tech.csv")

@@ -7,7 +7,7 @@ from itertools import count
 import pandas as pd
 
 from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
-from volmon.alerts.fact import DayFact, Fact
+from volmon.alerts.fact import DayFact, Fact, SubjectFact
 from volmon.alerts.judged import Judged
 from volmon.analysis.daily import MarketAnalysis
 from volmon.risk.gauges import Gauge, LimitState, LimitUse
@@ -40,6 +40,14 @@ class LimitChange(DayFact):
         return super().is_past and (self.use.limit.measure.is_daily or not stands)
 
 
+@dataclass(frozen=True, kw_only=True)
+class LimitUnjudged(SubjectFact):
+    """Its prices are in, and give it no figure. A missing price has an alert of its own."""
+
+    kind = Kind.LIMIT
+    use: LimitUse
+
+
 def clearing_share(limit: Limit) -> float:
     return _CLEARS_BELOW * (limit.warn_at or 1.0)
 
@@ -52,23 +60,24 @@ def limit_facts(
     told: Told,
     *,
     is_silenced: bool,
-) -> list[LimitChange]:
+) -> list[Fact]:
     """The latest day is always judged, since a limit or a position may have changed."""
     days = pd.DatetimeIndex(analysis.table.index)
     last = len(days) - 1
     first_new = min(int(days.searchsorted(pd.Timestamp(judged.through), "right")), last)
-    facts: list[LimitChange] = []
+    facts: list[Fact] = []
+    # What a silence swallowed is told when it ends, if it still holds.
+    said = told.raised(Kind.LIMIT) if is_silenced else told.heard(Kind.LIMIT)
     for gauge in gauges:
         story = _Story(subject, analysis, gauge, alerts_about(gauge.limit, told.raised(Kind.LIMIT)))
         if gauge.limit.measure.is_daily:
             open_days = pd.DatetimeIndex(judged.open_days(analysis, judged.revised_days(analysis)))
             facts += story.daily(sorted({*days.isin(open_days).nonzero()[0].tolist(), last}))
         else:
-            # What a silence swallowed is told when it ends, if it still holds.
-            known = (
-                story.raised if is_silenced else alerts_about(gauge.limit, told.heard(Kind.LIMIT))
-            )
-            facts += story.standing(range(first_new, last + 1), known)
+            facts += story.standing(range(first_new, last + 1), alerts_about(gauge.limit, said))
+        if gauge.has_no_figure and all(alert.topic != gauge.limit.key for alert in said):
+            day, topic = analysis.last_day, gauge.limit.key
+            facts.append(LimitUnjudged(subject=subject, day=day, topic=topic, use=gauge.latest))
     return facts
 
 

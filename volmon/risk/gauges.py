@@ -103,6 +103,14 @@ class Gauge:
     def latest(self) -> LimitUse:
         return self.on(len(self.analysis.table) - 1 if self.analysis else 0)
 
+    @property
+    def has_no_figure(self) -> bool:
+        """Whether it cannot be judged, although the latest day has its price."""
+        if self.analysis is None or self.missing:
+            return False
+        is_priced = not math.isnan(self.exposure.daily_pnl(self.analysis.bars)[-1])
+        return is_priced and self.latest.state is LimitState.UNKNOWN
+
     def on(self, row: int) -> LimitUse:
         """As it stood after a row of the daily table. A stress loss is known only for the last."""
         limit, analysis, unit = self.limit, self.analysis, self._unit
@@ -137,7 +145,8 @@ class Gauge:
                 cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
         value = cost and cost * per_unit  # a book that holds nothing uses none of a limit
         if math.isnan(value * line):
-            missing = missing or "there is no figure for it"
+            lacks = "it has too few prices" if size else "it has no value to take a per cent of"
+            missing = missing or lacks
         day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
         return LimitUse(limit, self.market, day, value, line, unit, missing, title)
 

@@ -7,7 +7,7 @@ from volmon.alerts.digest import Digest
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import FeedChange
 from volmon.alerts.holds import PricesHeld, PricesResumed, SourceChange
-from volmon.alerts.limits import LimitChange
+from volmon.alerts.limits import LimitChange, LimitUnjudged
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
 from volmon.report.wording import conditions, data, digest, feeds, holds, limits, shocks
 from volmon.report.wording.words import Words
@@ -29,6 +29,8 @@ def words_for(fact: Fact) -> Words:
             return conditions.breach(fact)
         case LimitChange():
             return limits.limit_change(fact)
+        case LimitUnjudged():
+            return limits.limit_unjudged(fact)
         case DataFact():
             return data.data_words(fact)
         case FeedChange():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from volmon import text
 from volmon.alerts.alert import Phase
-from volmon.alerts.limits import LimitChange, clearing_share
+from volmon.alerts.limits import LimitChange, LimitUnjudged, clearing_share
 from volmon.report.wording.words import Words, risk_lines
 from volmon.risk.gauges import LimitState, LimitUse
 from volmon.risk.limits import Measure, Unit
@@ -92,6 +92,15 @@ def limit_change(fact: LimitChange) -> Words:
         f"{title}: {_against(use)} on {use.day}",
         [*details, *risk_lines(fact.subject)],
         f"{name} limit {verb}" if limit.threshold else f"{use.market.name} breach limit {verb}",
+    )
+
+
+def limit_unjudged(fact: LimitUnjudged) -> Words:
+    name = f"{fact.use.market.name} {MEASURE_NAMES[fact.use.limit.measure]}"
+    return Words(
+        f"Limit not judged: {name}, as {fact.use.missing}",
+        ["Until it can be judged, silence does not mean that it is met."],
+        f"{name} limit not judged",
     )
 
 
