@@ -97,8 +97,8 @@ def test_an_exposure_is_never_applied_to_a_rate(desk):
 
     result = desk.volmon("analyze", "^TNX.csv", "--exposure", 1e6, "--format", "csv")
 
+    assert (result.status, result.out) == (2, "")
     assert "--dv01" in result.err
-    assert "pnl" not in csv_of(result)
     with pytest.raises(volmon.InputError, match="dv01"):
         volmon.forecast("^TNX.csv", exposure=1e6)
 

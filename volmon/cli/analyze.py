@@ -89,11 +89,11 @@ def analyze(
         return
 
     done = request.analyze(expanded[0])
+    if done.misfit:
+        raise InputError(done.misfit)
     series, analysis = done.series, done.analysis
     if series.summary:
         warn([f"{series.summary}; `volmon check` lists them"])
-    if done.misfit:
-        warn([f"No loss is shown in money: {done.misfit}"])
     if lead and analysis.lead_day is None:
         warn(["The next day's forecast uses this market's own history alone, not the lead's"])
     if chart:
