@@ -138,6 +138,26 @@ def test_the_configs_markets_go_through_its_own_crisis_and_a_rates_move(watched)
     assert not (watched.folder / "state").exists()
 
 
+def test_a_move_shows_the_currencys_part_and_names_a_stale_market(desk):
+    desk.save(sp500())
+    desk.save(sp500()[:"2008-12-15"], "late.csv")
+    desk.save(read_sample("sample:nasdaq")["2006":"2008"][["close"]] / 2000, "fx.csv")
+    desk.configure(
+        [
+            {"symbol": "^GSPC", "file": "prices.csv"},
+            {"symbol": "LATE", "file": "late.csv", "calendar": "XNYS", "currency": "EUR"},
+            {"symbol": "EURUSD=X", "file": "fx.csv"},
+        ],
+        portfolios=[{"name": "Fund", "currency": "USD", "positions": {"^GSPC": 1, "LATE": 1e6}}],
+    )
+    moves = ["--move", "LATE=-10%", "--move", "EURUSD=X=+5%"]
+
+    words = desk.volmon("stress", *moves, "--as-of", "2008-12-30").out
+
+    assert "Stale: LATE." in words
+    assert "−55,000  +45,000 is from its currency" in words
+
+
 def test_one_source_with_an_exposure_is_stressed_without_a_config(desk):
     desk.save(sp500())
 

@@ -12,6 +12,7 @@ from volmon.risk.scenarios import (
     CrisisLoss,
     MoveLoss,
     PositionInCrisis,
+    PositionInMove,
     StressedRisk,
     StressResult,
 )
@@ -43,6 +44,8 @@ def crisis_note(loss: CrisisLoss) -> str:
 def stress_summary(result: StressResult, *, in_detail: bool) -> Group:
     """`in_detail` gives the positions' parts of every crisis, and not only of the worst."""
     parts: list[RenderableType] = [f"{text.one_line(result.name)}: positions of {result.day}"]
+    if result.stale:
+        parts.append(f"Stale: {text.some(result.stale)}. Values rest on the last prices known.")
     if result.move:
         parts += _move(result.move)
     if result.crises:
@@ -61,7 +64,7 @@ def _move(loss: MoveLoss) -> list[RenderableType]:
             each.symbol,
             text.signed(100 * each.move, 1) + (" bp" if each.is_rate else "%"),
             gain(each.pnl),
-            "implied" if each.implied else "",
+            _move_note(each),
         )
         for each in loss.positions[:_MOST_POSITIONS]
     ]
@@ -72,6 +75,11 @@ def _move(loss: MoveLoss) -> list[RenderableType]:
         f"{text.money(loss.value_at_risk_99_before)} to {text.money(loss.value_at_risk_99)}.",
         plain_table(("Position", "Move", "P&L", ""), rows, numbers=slice(1, 3)),
     ]
+
+
+def _move_note(part: PositionInMove) -> str:
+    currency = f"{gain(part.currency_pnl)} is from its currency" if part.currency_pnl else ""
+    return "; ".join(filter(None, ["implied" if part.implied else "", currency]))
 
 
 def _crises(losses: tuple[CrisisLoss, ...]) -> list[RenderableType]:

@@ -57,6 +57,8 @@ class PositionInMove:
     """A simple return, or a rate's change."""
     pnl: float
     implied: bool
+    currency_pnl: float
+    """The part of `pnl` that comes from its currency's move."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class StressResult:
     """The crises in which no market has a price."""
     stressed: StressedRisk | None
     """None with too few days."""
+    stale: tuple[str, ...]
+    """The markets whose latest prices are missing."""
 
     @property
     def scenarios(self) -> tuple[MoveLoss | CrisisLoss, ...]:
@@ -115,6 +119,7 @@ def results_as_dict(results: Sequence[StressResult]) -> dict[str, Any]:
                 "name": result.name,
                 "date": result.day.isoformat(),
                 "stressed": json_ready(result.stressed),
+                "stale_markets": list(result.stale),
                 "crises_without_prices": list(result.unpriced),
             }
             for result in results

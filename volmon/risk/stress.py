@@ -6,7 +6,7 @@ several days is the sum of theirs.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -67,6 +67,7 @@ class Stress:
             tuple(sorted(filter(None, losses.values()), key=lambda loss: loss.peak_to_trough_pnl)),
             tuple(crisis for crisis, loss in losses.items() if loss is None),
             self._stressed(),
+            tuple(each.market.symbol for each in self.factors if each.is_stale(self.day)),
         )
 
     def _move(self, name: str, moves: Mapping[str, float]) -> MoveLoss:
@@ -85,6 +86,7 @@ class Stress:
                 returns[each.symbol],
                 each.pnl(as_days).item(),
                 implied=each.symbol not in moves,
+                currency_pnl=(each.pnl(as_days) - replace(each, legs=()).pnl(as_days)).item(),
             )
             for each in self.holdings
         ]
