@@ -5,6 +5,7 @@ python benchmarks/daily_run.py --daemon
 
 Prices come from the Yahoo stand-in, or with --files from CSV files that gain a row each day.
 Each figure is the median of the repeats. CPU time and memory count a run's workers too.
+Memory is sampled four times a second. With no COMMIT after --against, the checkout runs alone.
 """
 
 import argparse
@@ -15,9 +16,11 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from itertools import product
 from pathlib import Path
 from string import ascii_uppercase
@@ -114,8 +117,9 @@ def compare(versions, prices, repeats):
         prices.publish(day)
         return [version.measure(prices.command("run", "--as-of", day)) for version in versions]
 
+    show_help = partial(subprocess.check_output, [sys.executable, "-m", "volmon", "--help"])
+    print(f"volmon --help: {min(timeit.repeat(show_help, number=1)):.2f} s")
     print(f"{'':<40}" + "".join(f"{each.name + ': wall, CPU':>31}" for each in versions))
-    report("volmon --help", [[v.measure([sys.executable, "-m", "volmon", "-h"]) for v in versions]])
     report("First run", [run_each(START)])
     for version in versions:
         shutil.copytree(version.home, version.home.with_suffix(".start"))
@@ -162,7 +166,7 @@ def read_options():
     parser.add_argument("--markets", type=int, default=10)
     parser.add_argument("--files", action="store_true")
     parser.add_argument("--no-lead", action="store_true")
-    parser.add_argument("--against", nargs="*", default=[RELEASE], help="none, to run alone")
+    parser.add_argument("--against", nargs="*", default=[RELEASE])
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--daemon", action="store_true", help="its memory over 1,000 ticks")
     return parser.parse_args()
