@@ -17,6 +17,9 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 SP500 = "markets/_GSPC.html"
 VISITS = count()
+# For what does not depend on the width, or is hardest at this one.
+on_a_phone = pytest.mark.parametrize("width", [360], ids=["phone"])
+on_a_desktop = pytest.mark.parametrize("width", [1280], ids=["desktop"])
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
@@ -25,8 +28,13 @@ def tab(request):
         yield tab
 
 
-@pytest.fixture(params=[1280, 360], ids=["desktop", "phone"])
-def visit(request, tab, lehman_site):
+@pytest.fixture(params=[360, 1280], ids=["phone", "desktop"])
+def width(request):
+    return request.param
+
+
+@pytest.fixture
+def visit(tab, width, lehman_site):
     """Opens a page, and fails the test on a script error, a request or sideways scrolling.
 
     A page that is open already is only given a new address, since loading costs more than a test.
@@ -37,7 +45,7 @@ def visit(request, tab, lehman_site):
         tab.run("document.activeElement.blur()")
         return tab
 
-    tab.resize(request.param)
+    tab.resize(width)
     yield open_page
     assert tab.run("return window.problems") == []
     requests = tab.run("return performance.getEntriesByType('resource').map((one) => one.name)")
@@ -85,6 +93,7 @@ def test_choosing_a_crisis_zooms_every_chart_and_the_address_keeps_it(visit):
     assert Select(page.find(".controls select")).first_selected_option.text == "Dot-com bust"
 
 
+@on_a_phone
 def test_dragging_pinching_and_typed_dates_zoom(visit):
     def days_shown():
         first, last = map(date.fromisoformat, shown_range(page))
@@ -127,6 +136,7 @@ def test_the_pointer_reads_the_nearest_day_and_the_keys_go_on_from_it(visit):
     assert page.text(".day") == shown_range(page)[0] == "2008-09-04"
 
 
+@on_a_desktop
 def test_pointing_at_a_shock_reads_that_shock(visit, lehman_view):
     page = visit(SP500, "1999-01-04")
     returns_panel(page)
@@ -147,8 +157,9 @@ def test_pointing_at_a_shock_reads_that_shock(visit, lehman_view):
     assert all(re.match(f"{day} (Extreme s|S)hock: ", words) for day, words in readings.items())
 
 
+@on_a_phone
 def test_labels_keep_apart_and_to_their_side_of_zero(visit):
-    for first in ("2008-06-16", "1999-01-04"):
+    for first in ("2008-06-16", "2003-01-02"):
         page = visit(SP500, first)
 
         labels, boxes = page.texts(".annotation-text"), page.boxes(".annotation-text")
@@ -161,6 +172,7 @@ def test_labels_keep_apart_and_to_their_side_of_zero(visit):
             assert beside or abs(a["y"] - b["y"]) > 12
 
 
+@on_a_phone
 def test_pages_and_charts_follow_the_readers_theme(visit):
     page = visit(SP500)
     script = """const style = (selector) => getComputedStyle(document.querySelector(selector));
@@ -172,6 +184,7 @@ def test_pages_and_charts_follow_the_readers_theme(visit):
     assert all(abs(ink - paper) > 180 for ink in inks)
 
 
+@on_a_phone
 def test_the_overview_says_what_order_it_is_in(visit):
     page = visit("index.html")
     table = ".filter ~ .markets"
@@ -194,6 +207,7 @@ def test_the_overview_says_what_order_it_is_in(visit):
     assert "VaR 99% loss, next day" in page.text(f"{table} thead")
 
 
+@on_a_phone
 def test_the_filter_narrows_the_table_and_the_heat_strip(visit):
     page = visit("index.html")
 
@@ -206,6 +220,7 @@ def test_the_filter_narrows_the_table_and_the_heat_strip(visit):
     assert len(page.texts(".filter ~ .markets tbody tr")) == 6
 
 
+@on_a_phone
 def test_no_amount_breaks_inside_or_runs_into_its_neighbour(visit):
     page = visit("index.html")
     script = """return [...document.querySelectorAll("td.number > :is(b, small:not(.words))")]
@@ -220,6 +235,7 @@ def test_no_amount_breaks_inside_or_runs_into_its_neighbour(visit):
     assert page.run(script) == []
 
 
+@on_a_phone
 def test_a_cell_of_the_heat_strip_reads_out_its_market_and_day(visit):
     page = visit("index.html")
 
@@ -242,6 +258,7 @@ def test_the_log_shows_what_became_of_an_alert_for_each_recipient(visit):
     ]
 
 
+@on_a_phone
 def test_a_page_left_open_says_when_it_has_gone_stale(visit):
     page = visit("index.html")
 

@@ -312,3 +312,21 @@ def test_a_position_is_shown_through_past_crises(site_of):
     assert re.search(f"Lehman acute phase [^A-Z]* −{-worst:,.0f} 2008-10-15", site.words("A"))
     assert "Stressed 99% VaR" in site.words("A")
     assert "Stress" not in site.words("B")
+
+
+@pytest.mark.usefixtures("pictures")
+def test_the_log_follows_each_recipient_through_a_retry(desk, mail):
+    desk.save(read_sample("sample:sp500").loc["2007":"2008"])
+    desk.configure(alerts={"email": mail.settings(to=["desk@example.com", "boss@example.com"])})
+    mail.refusals["boss@example.com"] = "550 no such user"
+    site = Site(desk.folder / "output")
+
+    desk.run("2008-09-15")
+    assert re.search(r"sent email to desk@example.com, \d.* UTC", site.words())
+    assert re.search("failed email to boss@example.com, .*no such user", site.words())
+
+    mail.refusals.clear()
+    desk.volmon("alerts", "retry")
+    for page in ("index", "_GSPC"):
+        assert "sent email to boss@example.com" in site.words(page)
+        assert "failed" not in site.words(page)
