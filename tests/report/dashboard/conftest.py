@@ -11,6 +11,7 @@ from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.report.dashboard.site import write_dashboard
 from volmon.risk.factors import factor_of
+from volmon.risk.limits import LimitSettings
 from volmon.sources.samples import read_sample
 from volmon.view import PortfolioView
 
@@ -39,7 +40,9 @@ def lehman_view():
     values = {"^GSPC": 500_000_000, "CLOSED": -200_000_000, "../<i>": 100_000_000}
     book = book_of(values, {s: factor_of(view[s].market, view[s].analysis) for s in values})
     fund = PortfolioView.of(book, FeedStatus(FeedState.FRESH), (), book.change)
-    return replace(view, portfolios=(fund, PortfolioView.failed("Typo", "line 2 has no value")))
+    portfolios = fund, PortfolioView.failed("Typo", "line 2 has no value")
+    limit = LimitSettings.of(**{"for": "all", "value_at_risk_above": 5_000_000_000})
+    return replace(view, portfolios=portfolios, limit_settings=(limit,))
 
 
 @pytest.fixture(scope="session")

@@ -63,7 +63,7 @@ def _breadth_chart(breadth: pd.DataFrame) -> Chart:
 def contagion_chart(across: AcrossMarkets, symbol: str) -> Chart | None:
     """One market's two strengths through time."""
     history = across.contagion.history_of(symbol, _CONTAGION_STEP)
-    if history.empty:
+    if len(history) < 2:
         return None
 
     def belief(name: str, shape: Shape, colour: Colour, role: str) -> Layer:

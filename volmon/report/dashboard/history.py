@@ -104,7 +104,7 @@ def close_decimals(analysis: MarketAnalysis) -> int:
 def _volatility_panel(analysis: MarketAnalysis, vix: MarketAnalysis | None) -> Panel:
     volatility = bands.volatility_in_band(analysis, slice(None))
     middle, low, high = (volatility[column] for column in volatility)
-    unit, decimals = bands.units_of(analysis).suffix, decimals_for(middle / 2, 2)
+    unit, decimals = bands.units_of(analysis).suffix, decimals_for(middle, 3)
     layers = [Layer("Volatility", "line", "blue", middle, low, high, unit, decimals)]
     if vix:
         implied = vix.table["close"].reindex(volatility.index)

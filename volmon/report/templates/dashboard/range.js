@@ -90,8 +90,10 @@ function setUpControls(controls, range) {
 
   function update() {
     const isShown = (start, end) => Math.max(start, range.first) === range.from && Math.min(end, range.last) === range.to;
-    for (const button of buttons) button.ariaPressed = isShown(range.monthsBack(+button.dataset.months), range.last);
-    crises.value = [...crises.options].find((option) => isShown(...windowOf(option)))?.value ?? "";
+    // A short history fits several choices at once, and "All" is then the true one.
+    const pressed = [...buttons].findLast((button) => isShown(range.monthsBack(+button.dataset.months), range.last));
+    for (const button of buttons) button.ariaPressed = button === pressed;
+    crises.value = [...crises.options].find((option) => !pressed && isShown(...windowOf(option)))?.value ?? "";
     for (const [input, day] of [[from, range.from], [to, range.to]]) {
       if (input !== document.activeElement) input.value = isoDate(day);
     }
