@@ -11,6 +11,8 @@ from tests.support.books import book_of, closes_of, factor, factors_of, linked_r
 from tests.support.desk import sp500
 from tests.support.prices import shared_bars
 from volmon.market.catalogue import Crisis, load_catalogue
+from volmon.risk.book import analyze_holdings
+from volmon.risk.positions import Holding, Leg
 from volmon.risk.stress import stress_of_book
 from volmon.sources.samples import read_sample
 
@@ -156,6 +158,25 @@ def test_a_move_shows_the_currencys_part_and_names_a_stale_market(desk):
 
     assert "Stale: LATE." in words
     assert "−55,000  +45,000 is from its currency" in words
+
+
+def test_a_holiday_ahead_neither_hides_the_var_after_a_move_nor_suggests_a_trade():
+    closes = sp500()["close"][:"2008-11-26"]  # Thanksgiving is the 27th
+    markets = {
+        "A": factor("A", closes, calendar="XNYS"),
+        "B": factor("B", closes_of(linked_returns(len(closes)))["B"].set_axis(closes.index)),
+    }
+    before = {symbol: each.through(closes.index[-2].date()) for symbol, each in markets.items()}
+    book = book_of({"A": 1e6, "B": 1e3}, before)
+
+    move = stress_of_book(book).test([], {"A": -0.2}).move
+
+    assert move.value_at_risk_99_before == pytest.approx(book.value_at_risk_99)
+    assert move.value_at_risk_99 > 1.2 * book.value_at_risk_99
+
+    foreign = (Holding("A", 1e6, unhedged=1e6, legs=(Leg("B", 1),)), Holding("B", 1e3))
+    closed, _ = analyze_holdings(book.market, None, foreign, markets.values(), 3).positions
+    assert (closed.trades_next_day, closed.best_trade) == (False, 0)
 
 
 def test_one_source_with_an_exposure_is_stressed_without_a_config(desk):

@@ -71,7 +71,7 @@ def _move(loss: MoveLoss) -> list[RenderableType]:
     if rest := loss.positions[_MOST_POSITIONS:]:
         rows.append((f"{len(rest):,} more", "", gain(sum(each.pnl for each in rest)), ""))
     return [
-        f"{text.one_line(loss.name)}: P&L {gain(loss.pnl)}. The next day's 99% VaR would go from "
+        f"{text.one_line(loss.name)}: P&L {gain(loss.pnl)}. A full day's 99% VaR would go from "
         f"{text.money(loss.value_at_risk_99_before)} to {text.money(loss.value_at_risk_99)}.",
         plain_table(("Position", "Move", "P&L", ""), rows, numbers=slice(1, 3)),
     ]

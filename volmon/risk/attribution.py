@@ -135,7 +135,9 @@ class Attribution:
         unit = np.array(holding.per_unit)
         sizes = unit * self._volatilities[:, columns]
         own_variance, pull = _quadratic(sizes, among), float(unit @ self._pull[columns])
-        trade = -pull / own_variance if own_variance else 0.0
+        # While its market is closed, a position would be sized as a bet on its currency alone.
+        trades_next_day = bool(panel.volatility[-1, columns[0]] > 0)
+        trade = -pull / own_variance if own_variance and trades_next_day else 0.0
         left = max(1 + self._share(trade * pull), 0.0)
 
         if_open = np.array([holding.sensitivities]) * panel.if_open[-1, columns]
@@ -160,7 +162,7 @@ class Attribution:
             last_priced=factors[0].last_priced,
             implied_markets=tuple(f.market.symbol for f in factors if f.is_implied(panel.last_day)),
             stale_markets=tuple(f.market.symbol for f in factors if f.is_stale(panel.last_day)),
-            trades_next_day=bool(panel.volatility[-1, columns[0]] > 0),
+            trades_next_day=trades_next_day,
             provisional=any(factor.provisional for factor in factors),
         )
 

@@ -57,6 +57,8 @@ class Book:
     panel: Panel = field(repr=False)
     analysis: MarketAnalysis = field(repr=False)
     """Of the P&L, as any market's is of its returns."""
+    if_open: float = field(repr=False)
+    """The next day's risk with every market open, as a multiple of its risk as it is."""
 
     @property
     def day(self) -> date:
@@ -78,6 +80,11 @@ class Book:
     @cached_property
     def value_at_risk_99(self) -> float:
         return self.analysis.forecasts[-1:].value_at_risk(0.99).item()
+
+    @property
+    def full_day_value_at_risk_99(self) -> float:
+        """As if no market were closed next day, nor catching up after a holiday."""
+        return self.if_open * self.value_at_risk_99
 
     @cached_property
     def expected_shortfall_975(self) -> float:
@@ -234,7 +241,7 @@ def analyze_holdings(
     analysis = MarketAnalysis(
         bars, ModelSettings(), shocks_per_year, Tail.LOWER, evidence, forecaster, lead_day=None
     )
-    return Book(market, currency, holdings, panel, analysis)
+    return Book(market, currency, holdings, panel, analysis, forecaster.if_open)
 
 
 def total_pnl(panel: Panel, holdings: Iterable[Holding]) -> Array:

@@ -135,6 +135,7 @@ class BookFilter:
         exposed = np.sqrt(np.maximum(built.share**2 - 1, 0)) * volatility / _SCALE_PRIOR.mean
         as_traded = np.hypot(if_open * np.minimum(built.share, 1), exposed)
         self.forecasts = mix_forms(tuple(BOOK_FORMS.values()), as_traded, np.append(pnl, np.nan))
+        self.if_open = float(if_open[-1] / as_traded[-1])
 
         # An average day's, so that a holiday is no calm and a week holds its share of weekends.
         shares = np.append(1, np.minimum(built.share[:-1], 1))

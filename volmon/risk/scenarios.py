@@ -67,7 +67,7 @@ class MoveLoss:
     pnl: float
     value_at_risk_99_before: float
     value_at_risk_99: float
-    """In money, for the day after the move."""
+    """In money, for a full trading day after the move."""
     positions: tuple[PositionInMove, ...]
 
 

@@ -227,8 +227,8 @@ def stress_of_book(book: Book, watched: Sequence[Factor] = ()) -> Stress:
         book.holdings,
         book.panel.factors,
         watched,
-        book.value_at_risk_99,
-        lambda moves: book.after(moves).value_at_risk_99,
+        book.full_day_value_at_risk_99,
+        lambda moves: book.after(moves).full_day_value_at_risk_99,
     )
 
 
