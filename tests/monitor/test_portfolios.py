@@ -110,6 +110,18 @@ def test_no_run_of_edits_changes_a_judged_day(tmp_path_factory, capsys, monkeypa
         row, held = row + days_on, values
 
 
+def test_a_quantitys_pnl_is_of_the_units_held_and_the_parts_sum_to_the_day(desk):
+    desk.save(sp500())
+    desk.configure(portfolios=[{"name": "Fund", "positions": {"^GSPC": {"quantity": 100}}}])
+    desk.run("2008-09-12")
+    desk.run("2008-09-15")
+
+    (fund,) = desk.volmon("status", "--json", "--as-of", "2008-09-15").json["portfolios"]
+
+    assert fund["pnl"] == pytest.approx(100 * (1192.70 - 1251.70), rel=1e-4)
+    assert fund["positions"][0]["pnl"] == pytest.approx(fund["pnl"])
+
+
 def test_the_day_waits_for_the_last_market_to_close(desk):
     set_up(desk, [MARKETS[0], MARKETS[1] | {"calendar": "XLON"}])
     hold(desk, {"^GSPC": 1e6, "^IXIC": 1e6})

@@ -59,6 +59,8 @@ class Book:
     """Of the P&L, as any market's is of its returns."""
     if_open: float = field(repr=False)
     """The next day's risk with every market open, as a multiple of its risk as it is."""
+    pnl_as_held: Mapping[str, float] | None = field(default=None, repr=False)
+    """The latest day's, by symbol in capitals, where a track record says what was then held."""
 
     @property
     def day(self) -> date:
@@ -100,7 +102,10 @@ class Book:
 
     @cached_property
     def positions(self) -> tuple[PositionRisk, ...]:
-        return self._attribution.positions()
+        todays, as_held = self._attribution.positions(), self.pnl_as_held
+        if as_held is None:
+            return todays
+        return tuple(replace(each, pnl=as_held.get(each.symbol.upper(), 0.0)) for each in todays)
 
     @property
     def provisional(self) -> bool:

@@ -117,6 +117,17 @@ def _is_restated(judged: RecordedDay, factors: Mapping[str, Factor]) -> bool:
     return abs(pnl - judged.pnl) > _SAME_PNL * judged.value_at_risk_99
 
 
+def with_pnl_on_record(book: Book, days: Sequence[RecordedDay], as_held: AsHeld) -> Book:
+    """So that the positions' P&L is that of the day's total, and not of today's values."""
+    latest = next((each for each in reversed(days) if each.day == book.day), None)
+    then = as_held(latest.holdings) if latest else None
+    if then is None or then is book or then.day != book.day:
+        return book
+    returns = dict(zip(then.panel.columns, then.panel.returns[-1:].T, strict=True))
+    pnl = {each.symbol.upper(): each.pnl(returns).item() for each in then.holdings}
+    return replace(book, pnl_as_held=pnl)
+
+
 def change_on_record(book: Book, days: Sequence[RecordedDay], as_held: AsHeld) -> RiskChange:
     """From the VaR that was issued for the latest day, where `book.change` assumes no trades."""
     change = book.change

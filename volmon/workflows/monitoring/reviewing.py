@@ -21,6 +21,7 @@ from volmon.risk.record import (
     TrackRecord,
     change_on_record,
     judge_days,
+    with_pnl_on_record,
 )
 from volmon.sources.portfolios import Markets
 from volmon.sources.settings import MarketSettings
@@ -110,6 +111,7 @@ class Reviewer:
         traded = set(book.panel.days.tolist())
         if others := [each.day for each in days if each.day <= through and each.day not in traded]:
             book = analyze(holdings, factors.values(), budget, others)
+        book = with_pnl_on_record(book, days, as_held)
 
         view = PortfolioView.of(
             book, _feed(book, views), days, change_on_record(book, days, as_held)
