@@ -86,3 +86,13 @@ def test_a_migration_that_fails_midway_changes_nothing(desk, monkeypatch):
     assert result.status == 1
     assert "Nothing stored is lost" in result.err
     assert desk.database.read_bytes() == VERSION_1.read_bytes()
+
+
+def test_a_shock_that_version_1_measured_as_a_price_is_not_taken_back_as_a_rate(desk):
+    as_rate = {"symbol": "^GSPC", "file": "prices.csv", "kind": "rate"}
+    desk.configure([as_rate], alerts={"shocks_per_year": 0.1})
+
+    desk.run(LAST_DAY)
+
+    assert desk.alerts("shock")
+    assert desk.alerts("correction") == []

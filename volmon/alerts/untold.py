@@ -9,6 +9,7 @@ from volmon.alerts.fact import Fact
 from volmon.alerts.judged import Judged
 from volmon.alerts.shocks import closing_shocks, corrections, provisional_shocks
 from volmon.analysis.daily import MarketAnalysis
+from volmon.market.kinds import SeriesKind
 from volmon.view import MarketView
 
 
@@ -22,9 +23,12 @@ def untold_facts(
     finished = max(analysis.last_day, subject.feed.due_day or date.min)
     if analysis.bars.awaited:  # nor has a day whose close is yet to come
         finished = analysis.last_day
+    # Version 1 measured these markets' moves otherwise, which is no change of prices.
+    is_remeasured = analysis.bars.has_late_closes or analysis.bars.kind is SeriesKind.RATE
+    first = min([judged.watched_from, *revised]) if is_remeasured else judged.earliest
     return [
         *closing_shocks(subject, analysis, days, told),
-        *corrections(subject, analysis, judged.earliest, finished, told),
+        *corrections(subject, analysis, first, finished, told),
         *provisional_shocks(subject),
         *data_facts(subject, analysis, days, told),
         *breaches(subject, analysis, days),
