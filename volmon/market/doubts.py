@@ -53,7 +53,8 @@ class Jump:
 
 def doubt_about(jump: Jump, close: float, kind: SeriesKind) -> Fault | None:
     """Why a move may not be the market's, or None if nothing speaks against it."""
-    if not kind.is_additive and _is_change_of_unit(jump):
+    is_placeholder = close in PLACEHOLDERS and jump.is_beyond(OUTSIZED_WITHOUT_RANGE)
+    if not (kind.is_additive or is_placeholder) and _is_change_of_unit(jump):
         return Fault.UNIT_CHANGE
     if jump.outside > FAR * jump.usual_move and jump.is_beyond(FAR):
         return Fault.FAR_OUTSIDE_RANGE
@@ -61,7 +62,7 @@ def doubt_about(jump: Jump, close: float, kind: SeriesKind) -> Fault | None:
         is_wild = abs(jump.move) > SMALLEST_RATE_JUMP and jump.is_beyond(_WILD)
         return Fault.FALSE_CLOSE if is_wild and jump.is_otherwise_ordinary else None
     # A bar that traded on both sides of such a close did reach it.
-    if close in PLACEHOLDERS and jump.is_beyond(OUTSIZED_WITHOUT_RANGE) and not jump.outside < 0:
+    if is_placeholder and not jump.outside < 0:
         return Fault.PLACEHOLDER
     if not (jump.is_otherwise_ordinary and jump.is_beyond(OUTSIZED)):
         return None

@@ -40,10 +40,9 @@ def _doubtful(fact: DoubtfulMove) -> Words:
     doubt, name, units = fact.doubt, fact.subject.market.name, Units(fact.subject.exposure)
     real = "a real fall" if doubt.move < 0 else "a real rise"
     what = units.move(doubt.move) if doubt.close > 0 else f"at {units.level(doubt.close)}"
+    remedy = f"If the close is false, correct it at the source or add `ignore: [{doubt.day}]`."
     if doubt.fault in (Fault.LIKELY_SPLIT, Fault.UNIT_CHANGE) and doubt.split:
-        remedy = f"If it was a split, add `splits: {{{doubt.day}: {doubt.split:g}}}`."
-    else:
-        remedy = f"If the close is false, correct it at the source or add `ignore: [{doubt.day}]`."
+        remedy = f"If it was a split, add `splits: {{{doubt.day}: {doubt.split:g}}}`. {remedy}"
     return Words(
         f"Data alert: {name} {what} on {doubt.day} is either {doubt.otherwise} or {real}",
         [
