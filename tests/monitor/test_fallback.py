@@ -128,9 +128,9 @@ def minutes_of_requests(config, requests, minutes):
         for minute in minutes:
             now = datetime(2008, 9, 15, 21, tzinfo=UTC) + timedelta(minutes=minute)
             before = len(requests())
-            (watch,) = load_watches(config, store, Moment(now))
-            watch = refresh(watch, live_prices(None, sleep=lambda _: None))
-            store.prices.save("^GSPC", watch.prices)
+            for watch in load_watches(config, store, Moment(now)):
+                fetched = refresh(watch, live_prices(None, sleep=lambda _: None))
+                store.prices.save(watch.market.symbol, fetched.prices)
             asked += [minute] * (len(requests()) > before)
     return asked
 
@@ -161,3 +161,16 @@ def test_a_run_each_quarter_of_an_hour_keeps_within_a_free_key_s_calls(desk, fee
 
     assert len(feeds.requests) <= FREE_CALLS
     assert max(np.diff(asked)) == 120
+
+
+@pytest.mark.parametrize("markets", [3, 6])
+def test_markets_that_share_a_key_share_its_calls(desk, feeds, monkeypatch, markets):
+    monkeypatch.setenv("KEY", "abc")
+    url = feeds.local(FRED) + "&api_key=${KEY}"
+    desk.configure(
+        [{"symbol": f"M{number}", "url": url, "calendar": "XNYS"} for number in range(markets)]
+    )
+
+    minutes_of_requests(desk.config, lambda: feeds.requests, range(0, 23 * 60, 60))
+
+    assert FREE_CALLS - markets < len(feeds.requests) <= FREE_CALLS

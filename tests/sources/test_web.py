@@ -179,7 +179,7 @@ def test_a_long_retry_after_is_passed_on_for_every_market(feeds, status, header,
     assert len(feeds.requests) == 1
 
 
-def test_tls_is_verified_and_never_given_up_for_a_redirect(feeds, tmp_path, monkeypatch):
+def test_tls_is_verified_and_never_given_up_for_a_redirect(feeds, tmp_path):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     with serve_feeds(context) as secure:
@@ -188,11 +188,11 @@ def test_tls_is_verified_and_never_given_up_for_a_redirect(feeds, tmp_path, monk
         assert secure.requests == []
 
         authority.cert_pem.write_to_path(tmp_path / "authority.pem")
-        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
-        assert len(read(secure).bars) == len(BARS)
+        assert len(read(secure, ca_file=tmp_path / "authority.pem").bars) == len(BARS)
+        assert "not a readable PEM" in str(failure(secure, ca_file=tmp_path / "absent.pem"))
 
         plain = Reply(302, headers={"Location": feeds.local(FRED)})
-        assert "unencrypted" in str(failure(secure, plain))
+        assert "unencrypted" in str(failure(secure, plain, ca_file=tmp_path / "authority.pem"))
         assert feeds.requests == []
 
 

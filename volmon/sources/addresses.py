@@ -51,6 +51,16 @@ class Address:
         host = urlsplit(self.template).netloc.rpartition("@")[2]
         return f"{self.name} at {host}" if host else self.name
 
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The variables' names and any typed-in keys, which must not be shown."""
+        return (*_VARIABLE.findall(self.template), *self._typed_in)
+
+    @property
+    def _typed_in(self) -> list[str]:
+        query = parse_qsl(urlsplit(self.template).query)
+        return [value for name, value in query if _KEY_PARAMETER.search(name)]
+
     def expanded(self) -> str:
         """The URL to request, which must not be shown. Raises InputError."""
         url = _VARIABLE.sub(self._filled, self.template)
@@ -61,9 +71,7 @@ class Address:
 
     def hide(self, text: str) -> str:
         """The text without its variables' values or any key, as where a reply repeats one."""
-        query = parse_qsl(urlsplit(self.template).query)
-        typed_in = [value for name, value in query if _KEY_PARAMETER.search(name)]
-        for value in [*map(_value, _VARIABLE.findall(self.template)), *typed_in]:
+        for value in [*map(_value, _VARIABLE.findall(self.template)), *self._typed_in]:
             runs = re.findall(r"[^\W_]+", value)
             long_runs = [run for run in runs if len(run) >= _TELLING_LENGTH]
             spellings = [value, quote(value, safe="")]

@@ -44,7 +44,9 @@ class Sources:
         if settings.file:
             return FileSource(settings.file, options, settings.symbol)
         if settings.url:
-            return UrlSource(Address(settings.url), options, self._web, settings.symbol)
+            return UrlSource(
+                Address(settings.url), options, self._web, settings.symbol, settings.ca_file
+            )
         return self._by_symbol(settings.symbol)
 
     def identify(

@@ -62,6 +62,7 @@ class SourceSettings(ReadOptions):
     symbol: str = Field(min_length=1, max_length=200)
     file: ConfigPath | None = None
     url: str | None = Field(default=None, repr=False)
+    ca_file: ConfigPath | None = None  # trusted for the URL, in place of the public authorities
     file_symbol: str | None = None  # its symbol inside the file, if not the same
     delay_minutes: int | None = Field(default=None, ge=0, le=7 * 24 * 60)
 
@@ -69,6 +70,11 @@ class SourceSettings(ReadOptions):
     def is_table(self) -> bool:
         """Whether the prices are read from a table, so that the symbol is only a label."""
         return bool(self.file or self.url)
+
+    def shares_a_key_with(self, other: "SourceSettings") -> bool:
+        """Whether both draw on one allowance of calls."""
+        mine, theirs = (set(Address(each.url).keys if each.url else ()) for each in (self, other))
+        return bool(mine & theirs)
 
     @property
     def read_options(self) -> ReadOptions:
@@ -96,6 +102,8 @@ class SourceSettings(ReadOptions):
     def _require_one_table_for_its_options(self) -> Self:
         if self.file and self.url:
             raise ValueError("has both file and url; keep one, and make the other its fallback")
+        if self.ca_file and not self.url:
+            raise ValueError("has ca_file, which only applies to a url; add url:, or drop it")
         for_tables = {*ReadOptions.model_fields, "file_symbol"} - {"symbol", "kind"}
         if (given := self.model_fields_set & for_tables) and not self.is_table:
             raise ValueError(

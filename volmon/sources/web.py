@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import logging
+import ssl
 import zlib
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager, suppress
@@ -10,6 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -51,7 +53,7 @@ class Web:
     def __init__(self) -> None:
         self._down: dict[str, FetchError] = {}
 
-    def download(self, url: str) -> bytes:
+    def download(self, url: str, ca_file: Path | None = None) -> bytes:
         """Raises FetchError or InputError, neither of which quotes the URL."""
         from anyio.from_thread import start_blocking_portal
 
@@ -61,7 +63,7 @@ class Web:
         try:
             # A thread of its own, because a notebook's already runs an event loop.
             with _unlogged(), start_blocking_portal() as thread:
-                return _unpacked(thread.call(_download, url))
+                return _unpacked(thread.call(_download, url, _trusting(ca_file)))
         except _ServiceDownError as error:
             self._down[host] = error
             raise
@@ -73,6 +75,7 @@ class UrlSource(Source):
     options: ReadOptions
     web: Web
     prefer_symbol: str | None = None
+    ca_file: Path | None = None
 
     habits = Habits(is_rationed=True, retry_interval=RETRY_INTERVAL)
 
@@ -87,7 +90,8 @@ class UrlSource(Source):
             raise InputError(f"{self.label}: {error}") from None
         hide = self.address.hide
         try:
-            reading = read_bytes(self.web.download(url), self.options, self.prefer_symbol)
+            data = self.web.download(url, self.ca_file)
+            reading = read_bytes(data, self.options, self.prefer_symbol)
         except FetchError as error:
             raise FetchError(f"{self.label}: {error}", error.retry_after) from None
         except InputError as error:  # such as a refusal that came with status 200
@@ -96,14 +100,22 @@ class UrlSource(Source):
         return replace(reading, understood=understood)
 
 
-async def _download(url: str) -> bytes:
+def _trusting(ca_file: Path | None) -> ssl.SSLContext | bool:
+    """What httpx verifies a server against: True for the public authorities."""
+    try:
+        return ssl.create_default_context(cafile=ca_file) if ca_file else True
+    except OSError:
+        raise FetchError(f"its ca_file, {ca_file}, is not a readable PEM certificate") from None
+
+
+async def _download(url: str, verify: ssl.SSLContext | bool) -> bytes:
     import httpx  # a tenth of a second, which most runs do not need
 
     try:
         # httpx's own timeouts start again with each byte, so a trickle would never end.
         async with (
             asyncio.timeout(DEADLINE_SECONDS),
-            httpx.AsyncClient(headers=_HEADERS, timeout=None) as client,
+            httpx.AsyncClient(headers=_HEADERS, timeout=None, verify=verify) as client,
         ):
             try:
                 return await _get(client, url)
@@ -122,7 +134,7 @@ async def _download(url: str) -> bytes:
     except (httpx.HTTPError, OSError) as error:
         problem = f"the connection failed ({type(error).__name__}); try again later"
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            problem = "its TLS certificate is not trusted; check the address, or SSL_CERT_FILE"
+            problem = "its TLS certificate is not trusted; check the address, or give its ca_file"
     raise _ServiceDownError(problem)
 
 

@@ -60,7 +60,7 @@ def refresh(watch: Watch, fetch: Fetch) -> Watch:
     is_down = fallback is not None and bool(failure or watch.is_owed_a_bar)
     doubts = _unchecked_doubts(watch) if fallback else []
     if fallback and (is_down or doubts):
-        watch = _ask_fallback(watch, fetch(fallback), doubts)
+        watch = _ask_fallback(watch, fetch(fallback), watch.sharers_of(fallback), doubts)
         also = watch.prices.fallback.failure
         failure = failure and also and f"{failure}. Its fallback failed too: {also}"
     at = watch.moment.seen_at
@@ -75,7 +75,9 @@ def refresh(watch: Watch, fetch: Fetch) -> Watch:
 
 def _ask_first(watch: Watch, source: Source) -> Watch:
     record, moment = watch.prices.first, watch.moment
-    if until := waits_until(record, source, watch.timetable, moment):
+    if until := waits_until(
+        record, source, watch.timetable, moment, watch.sharers_of(watch.settings)
+    ):
         note = f"to keep within its limits, {source.label} is next asked at {until:%H:%M} UTC"
         return replace(watch, pause_note=note)
     asked = asking(record, source, watch.timetable, moment)
@@ -152,9 +154,9 @@ def _unchecked_doubts(watch: Watch) -> list[date]:
     return []
 
 
-def _ask_fallback(watch: Watch, source: Source, doubts: list[date]) -> Watch:
+def _ask_fallback(watch: Watch, source: Source, sharers: int, doubts: list[date]) -> Watch:
     record, moment = watch.prices.fallback, watch.moment
-    if waits_until(record, source, watch.timetable, moment):
+    if waits_until(record, source, watch.timetable, moment, sharers):
         return watch
     asked = asking(record, source, watch.timetable, moment)
     prices = replace(watch.prices, fallback=asked)

@@ -1,5 +1,6 @@
 """Asking a service no more often than it allows, however often volmon is run."""
 
+import math
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -10,18 +11,23 @@ from volmon.store.prices import SourceRecord
 
 # For each bar, before a rationed source's retry interval applies: room to mend a key and rerun.
 FREE_TRIES = 5
+CALLS_A_DAY = 20  # what a free key allows
 LONGEST_BACK_OFF = timedelta(hours=4)  # unless the service itself asks for more
 
 
 def waits_until(
-    record: SourceRecord, source: Source, timetable: Timetable, moment: Moment
+    record: SourceRecord, source: Source, timetable: Timetable, moment: Moment, sharers: int
 ) -> datetime | None:
-    """When the source may be asked again, if that is not yet."""
+    """When the source may be asked again, if that is not yet. `sharers` all use its key."""
     if record.asked_at is None or not _still_counts(record, source, moment):
         return None
     wait = record.pause
-    if source.habits.is_rationed and _tries(record, timetable, moment) >= FREE_TRIES:
-        wait = max(wait, source.habits.retry_interval)
+    # A key for more markets than a free one has calls is not a free one.
+    calls = CALLS_A_DAY // sharers or CALLS_A_DAY
+    free_tries = min(FREE_TRIES, math.ceil(calls / 2))
+    if source.habits.is_rationed and _tries(record, timetable, moment) >= free_tries:
+        spread_out = timedelta(days=1) / (calls - free_tries + 1)
+        wait = max(wait, source.habits.retry_interval, spread_out)
     return record.asked_at + wait if moment.now < record.asked_at + wait else None
 
 

@@ -1,5 +1,6 @@
 """One watched market through a run: its settings, what the store knows, and its bars."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -38,6 +39,7 @@ class Watch:
     prices: MarketPrices  # and after its fetch
     delay: timedelta
     moment: Moment
+    all_sources: Sequence[SourceSettings]  # those of every market, fallbacks too
     unfinished: pd.DataFrame | None = None  # today's bar so far: never stored or learned from
     reading_note: str = ""
     pause_note: str = ""  # why its source was not asked
@@ -98,6 +100,10 @@ class Watch:
             day = last_finished_day(calendar, now, delay)
         return min(day, self.moment.as_of or day)
 
+    def sharers_of(self, source: SourceSettings) -> int:
+        """How many sources use the same key as this one, itself included."""
+        return max(sum(map(source.shares_a_key_with, self.all_sources)), 1) if source.url else 1
+
     def checked(self, bars: pd.DataFrame) -> CheckedBars:
         splits = splits_in(bars) | self.settings.known_splits
         calendar, is_stated = self.market.trading_calendar, self.settings.kind is not None
@@ -138,6 +144,7 @@ def stored_series(settings: MarketSettings, prices: MarketPrices) -> StoredSerie
 
 
 def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:
+    sources = [each for market in config.markets for each in (market, market.fallback) if each]
     watches = [
         Watch(
             settings,
@@ -147,6 +154,7 @@ def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:
             prices,
             config.delay_of(settings),
             moment,
+            sources,
         )
         for settings in config.markets
     ]
