@@ -196,3 +196,15 @@ def test_a_close_that_proves_false_takes_back_its_crisis_and_its_breach(desk):
     assert taken_back.headline == f"Correction: MINE is not in crisis, as of {TYPED}"
     (after,) = desk.volmon("status", "--as-of", "2020-02-10", "--json").json["markets"]
     assert after["health"]["breaches"] == before["health"]["breaches"]
+
+
+def test_a_later_shock_is_not_compared_with_a_close_that_proved_false(desk):
+    bars = shared_bars("sp500").loc["2019":"2020-02-24", ["close"]]
+    bars.loc["2020-02-18", "close"] *= 0.8
+    watch(desk, bars)
+
+    run(desk, "2020-02-14", "2020-02-24")
+
+    (shock,) = desk.alerts("shock")
+    assert (str(shock.day), shock.phase) == ("2020-02-24", "new")
+    assert "2020-02-18" not in words(shock)

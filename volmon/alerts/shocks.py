@@ -54,8 +54,7 @@ def closing_shocks(
     subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], told: Told
 ) -> list[ClosingShock]:
     # A close that the next one has already shown to be false is a data alert instead.
-    false_days = pd.DatetimeIndex(analysis.table.index[analysis.bars.false_closes]).date
-    wanted, heard = set(days) - set(false_days), _last_words(told)
+    wanted, heard = set(days) - _false_days(analysis), _last_words(told)
     raised = {alert.day: alert for alert in told.raised(*_VERDICTS)}
     return [
         ClosingShock(
@@ -118,6 +117,10 @@ def corrections(
     ]
 
 
+def _false_days(analysis: MarketAnalysis) -> set[date]:
+    return set(pd.DatetimeIndex(analysis.table.index[analysis.bars.false_closes]).date)
+
+
 def _last_words(told: Told) -> dict[date, Alert]:
     """By day. A shock that was taken back under a silence is not taken back again."""
     words = {sent.day: sent for sent in told.heard(*_VERDICTS, Kind.PROVISIONAL)}
@@ -160,7 +163,8 @@ def _phase(
     else:
         days = analysis.table.index
         start = days[max(int(days.searchsorted(pd.Timestamp(shock.day))) - SPELL_DAYS, 0)].date()
-        recent = [abs(other.move) for other in analysis.shocks if start <= other.day < shock.day]
+        spell = [other for other in analysis.shocks if start <= other.day < shock.day]
+        recent = [abs(other.move) for other in spell if other.day not in _false_days(analysis)]
         if not recent:
             return Phase.NEW
         is_worse = abs(shock.move) > max(recent)

@@ -101,18 +101,18 @@ def describe_shocks(
     frame = bars.frame
     days = days_of(frame).tolist()
     log_return, up, down = (frame[name].to_numpy() for name in ("log_return", "up", "down"))
-    close_fall, fall = -log_return, -down
+    close_fall, fall, false_rows = -log_return, -down, bars.false_closes
 
     def describe(row: int) -> Shock:
         fell = fall[row] > up[row]
         at_extreme, at_close = (fall, close_fall) if fell else (up, log_return)
         within_day = bool(at_close[row] < _CLOSE_KEEPS * at_extreme[row])
-        as_large = _last_as_large(at_extreme if within_day else at_close, row)
+        as_large = _last_as_large(at_extreme if within_day else at_close, row, false_rows)
         rarity_days = float(shock_scores.rarity_days[row])
         scores = shock_scores.scores[shock_scores.ranking[row]]
         if rarity_days <= row:
             rarity_words = f"one day in {float(f'{rarity_days:.2g}'):,.0f}"
-        elif (as_extreme := _last_as_large(scores, row)) is None:
+        elif (as_extreme := _last_as_large(scores, row, false_rows)) is None:
             rarity_words = f"the most extreme since the history began on {days[0]}"
         else:
             rarity_words = f"the most extreme since {days[as_extreme]}"
@@ -132,14 +132,15 @@ def describe_shocks(
     return tuple(describe(int(row)) for row in np.flatnonzero(shock_scores.severity))
 
 
-def _last_as_large(values: Array, row: int) -> int | None:
+def _last_as_large(values: Array, row: int, false_rows: Rows) -> int | None:
     """The latest earlier row with at least this row's value, searching no further than needed."""
     end, reach = row, 256
     while end > 0:
         start = max(end - reach, 0)
-        found = np.flatnonzero(values[start:end] >= values[row])
+        found = start + np.flatnonzero(values[start:end] >= values[row])
+        found = np.setdiff1d(found, false_rows) if len(false_rows) else found
         if len(found):
-            return start + int(found[-1])
+            return int(found[-1])
         end, reach = start, 2 * reach
     return None
 
