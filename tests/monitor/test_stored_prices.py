@@ -293,7 +293,8 @@ def test_a_restatement_that_yahoo_keeps_sending_is_told_once(desk, yahoo):
     for day in ("2006-11-15", "2006-12-15", "2006-12-18"):
         desk.run(day)
 
-    assert (told(desk), len(yahoo.downloads())) == ([("data", "new")], 5)
+    assert (told(desk), len(yahoo.downloads())) == ([("data", "new"), ("shock", "new")], 5)
+    assert str(desk.alerts("shock")[0].day) == "2006-11-27"  # a shock on the right prices too
     desk.volmon("prices", "accept", "^GSPC")
     np.testing.assert_allclose(desk.stored(), dropped[:"2006-12-18"], rtol=1e-6)
 
