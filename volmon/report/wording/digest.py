@@ -50,7 +50,7 @@ def _headline(fact: Digest, groups: dict[str, list[Concern]]) -> str:
     # Names give way to counts, the least urgent first, until every worry fits.
     for named in reversed(range(len(groups) + 1)):
         parts = [
-            f"{label}: {_names(concerns)}" if place < named else f"{label}: {len(concerns)}"
+            f"{label}: {_names(concerns)}" if place < named else f"{label} ({len(concerns)})"
             for place, (label, concerns) in enumerate(groups.items())
         ]
         headline = f"{title}: {'; '.join([*parts, shocks])}"
