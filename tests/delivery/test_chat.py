@@ -3,11 +3,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from volmon.report.compose import compose_test
 
 from tests.support.drip import http_answer, serve_drip
 from volmon.delivery import chat
 from volmon.delivery.settings import ChatSettings
+from volmon.report.email.notices import compose_test
 
 MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
 

@@ -5,10 +5,10 @@ from email.header import decode_header, make_header
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from volmon.report.compose import compose_test
 
 from tests.support.mail import parse_email
 from volmon.delivery.eml import as_email
+from volmon.report.email.notices import compose_test
 
 MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
 WORDS = ["Shock:", "S&P", "−4.7%", "→", "日経平均", "Société", "a_b", "x" * 90, "=?utf-8?q?=0A?="]

@@ -3,7 +3,6 @@ import socket
 from datetime import UTC, datetime
 
 import pytest
-from volmon.report.compose import compose_test
 
 from tests.support.drip import serve_drip
 from tests.support.mail import PASSWORD, serve_mail, trust
@@ -11,6 +10,7 @@ from volmon.delivery import smtp
 from volmon.delivery.settings import EmailSettings
 from volmon.delivery.smtp import EmailChannel
 from volmon.errors import InputError
+from volmon.report.email.notices import compose_test
 
 MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
 
