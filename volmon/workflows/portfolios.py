@@ -1,6 +1,7 @@
 """Positions into an analysed portfolio, with prices straight from their sources."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from os import PathLike
@@ -12,6 +13,7 @@ import pandas as pd
 from volmon.analysis.daily import analyze_market
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.config import Config, load_config
+from volmon.cores import spread
 from volmon.errors import FetchError, InputError, UnknownSymbolError
 from volmon.market.currencies import CurrencyCode
 from volmon.market.timetable import DELAY_MINUTES, Moment, Timetable
@@ -28,7 +30,7 @@ from volmon.workflows.parallel import map_sources
 
 PositionsLike: TypeAlias = "str | Path | Mapping[str, object] | pd.DataFrame"
 
-# Fewer files than this are read sooner than other processes can start.
+# Fewer files than this are read sooner than fresh processes can start.
 _WORTH_A_POOL = 100
 
 
@@ -162,16 +164,29 @@ def _load(
     return _Loaded(factor_of(series.market, analysis), series.reading.currency)
 
 
+def _load_files(
+    job: Callable[[MarketSettings], _Loaded], files: Sequence[MarketSettings]
+) -> dict[str, _Loaded]:
+    """Those that load, by symbol, on every core."""
+    if len(files) >= _WORTH_A_POOL:
+        done = map_sources(job, files)
+        return {files[each.position].symbol: each.result for each in done if each.result}
+
+    def attempt(market: MarketSettings) -> _Loaded | None:
+        with suppress(InputError, FetchError):
+            return job(market)
+        return None
+
+    results = zip(files, spread(attempt, files), strict=True)
+    return {market.symbol: result for market, result in results if result}
+
+
 def _load_all(
     job: Callable[[MarketSettings], _Loaded], markets: Markets, places: Mapping[str, str]
 ) -> dict[str, _Loaded]:
     """`places` says where each symbol was asked for, which any error then names."""
-    loaded = {}
-    files = [markets[symbol] for symbol in places if markets[symbol].file]
-    if len(files) >= _WORTH_A_POOL:
-        done = map_sources(job, files)
-        loaded = {files[each.position].symbol: each.result for each in done if each.result}
-    # Whatever failed in the pool fails again here, in the order of the positions.
+    loaded = _load_files(job, [markets[symbol] for symbol in places if markets[symbol].file])
+    # Whatever failed there fails again here, in the order of the positions.
     for symbol, place in places.items():
         try:
             loaded[symbol] = loaded.get(symbol) or job(markets[symbol])
