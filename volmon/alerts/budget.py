@@ -13,7 +13,7 @@ from volmon.alerts.fact import Fact
 from volmon.alerts.shocks import ClosingShock, ProvisionalShock
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.shocks import count_earlier_higher
-from volmon.arrays import Array, Days
+from volmon.arrays import DAY, Array, Days
 from volmon.bayes.discounting import discounted_sum
 from volmon.market.bars import days_of
 from volmon.market.kinds import SeriesKind
@@ -37,7 +37,7 @@ class DeskScores:
     @classmethod
     def of(cls, analysis: MarketAnalysis) -> Self:
         table, traded = analysis.table, days_of(analysis.table)
-        days = np.arange(traded[0], traded[-1] + np.timedelta64(_STILL_WATCHED + 1, "D"))
+        days = np.arange(traded[0], traded[-1] + (_STILL_WATCHED + 1) * DAY, DAY)
         sums, at = np.zeros((4, len(days))), days.searchsorted(traded)
         sums[0, at] = table["shock_rarity_days"].fillna(0) ** _RARITY_TO_SCORE
         sums[1, at], sums[2, at] = 1, table["shock"] != ""
@@ -46,7 +46,7 @@ class DeskScores:
 
     def joined(self, other: Self) -> Self:
         last = max(self.days[-1], other.days[-1])
-        days = np.arange(min(self.days[0], other.days[0]), last + np.timedelta64(1, "D"))
+        days = np.arange(min(self.days[0], other.days[0]), last + DAY, DAY)
         largest, sums = np.zeros(len(days)), np.zeros((4, len(days)))
         for part in (self, other):
             first = days.searchsorted(part.days[0])

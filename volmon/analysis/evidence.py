@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from volmon.arrays import Array, Mask
+from volmon.arrays import DAY, Array, Mask
 from volmon.bayes.discounting import discounted_mean, discounted_sum
 from volmon.market.bars import CheckedBars, days_of
 from volmon.market.calendars import weekday_calendar
@@ -83,7 +83,7 @@ def closed_days(bars: CheckedBars) -> Array:
     week = bars.calendar.weekmask if bars.calendar else weekday_calendar().weekmask
     spanned = np.append(bars.frame["days_spanned"].to_numpy(), 1)
     rows = np.flatnonzero(np.diff(days.view(np.int64)) > 1) + 1
-    skipped = np.busday_count(days[rows - 1] + np.timedelta64(1, "D"), days[rows], week)
+    skipped = np.busday_count(days[rows - 1] + DAY, days[rows], week)
     closed = np.zeros(len(days))
     closed[rows] = np.maximum(skipped + 1 - spanned[rows], 0) / spanned[rows]
     return closed

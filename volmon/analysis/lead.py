@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from volmon.analysis.weighing import weigh_scales
-from volmon.arrays import Array, Days
+from volmon.arrays import DAY, Array, Days
 from volmon.bayes.discounting import discounted_mean
 from volmon.market.trailing import previous
 
@@ -14,7 +14,6 @@ _RESPONSE = 0.5
 _USUAL_GAP_DISCOUNT = 0.9
 # A holiday such as Easter closes a market for two weekdays. Any longer and the lead is late.
 _MOST_WEEKDAYS_MISSED = 2
-_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,12 @@ def match_lead(forecast_days: Days, lead_days: Days, lead_scale: Array) -> LeadS
 
     def latest_before(days: Days) -> tuple[Days, Array]:
         latest = np.searchsorted(lead_days.view(np.int64), days.view(np.int64)) - 1
-        missed = np.busday_count(lead_days[latest] + _DAY, days)
+        missed = np.busday_count(lead_days[latest] + DAY, days)
         usable = (latest >= 0) & (missed <= _MOST_WEEKDAYS_MISSED)
         return lead_days[latest], np.where(usable, lead_scale[latest], np.nan)
 
     days, before_day = latest_before(forecast_days)
-    _, by_last_close = latest_before(forecast_days + _DAY)
+    _, by_last_close = latest_before(forecast_days + DAY)
     last_day = None if np.isnan(before_day[-1]) else days[-1].item()
     return LeadScales(before_day, previous(by_last_close), last_day)
 

@@ -17,7 +17,7 @@ from joblib import Memory
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from volmon.arrays import Days
+from volmon.arrays import DAY, Days
 from volmon.errors import InputError
 from volmon.text import suggest
 from volmon.version import VERSION
@@ -143,7 +143,7 @@ class TradingCalendar:
         return day
 
     def _usual_days(self, start: np.datetime64, end: np.datetime64) -> Days:
-        days = np.arange(start, end + np.timedelta64(1, "D"))
+        days = np.arange(start, end + DAY, DAY)
         return days[np.is_busday(days, weekmask=self.weekmask)]
 
     def _on_the_clock(self, day: date, since_midnight: timedelta) -> datetime:
@@ -219,7 +219,7 @@ def _last_listed_year(sessions: Days, weekmask: str) -> date:
 
     Lunar holidays are announced a year or so ahead, so a calendar without an end can still run out.
     """
-    usual = np.arange(sessions[0], sessions[-1])
+    usual = np.arange(sessions[0], sessions[-1], DAY)
     holidays = np.setdiff1d(usual[np.is_busday(usual, weekmask)], sessions)
     by_year = pd.DatetimeIndex(holidays).year.value_counts().sort_index()
     before, ever_after = by_year.rolling(3).min().shift(), by_year[::-1].cummax()[::-1]

@@ -14,13 +14,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from volmon.arrays import Array, Days
+from volmon.arrays import DAY, Array, Days
 from volmon.report import palette
 from volmon.report.installed import installed_file
 from volmon.report.labels import Box
 
 LINE = 17  # the height of ordinary text
 _FINE = 2  # Pillow's shapes have jagged edges, so they are drawn this much larger and shrunk
+_MONTH = np.timedelta64(1, "M")
 _MONTHS_APART = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600)
 _DOTS_A_DATE = 75
 
@@ -148,7 +149,7 @@ def tick_words(value: float, unit: str) -> str:
 
 def date_ticks(days: Days, most: float) -> dict[np.datetime64, str]:
     """Starts of months or of years; Mondays where there would be too few."""
-    months = np.arange(days[0] - 1, days[-1], dtype="datetime64[M]") + 1
+    months = np.arange(days[0] - DAY, days[-1], _MONTH, dtype="datetime64[M]") + _MONTH
     if len(months) < 2:
         mondays = pd.date_range(days[0], days[-1], freq="W-MON")
         return {day.to_datetime64(): f"{day.day} {day:%b}" for day in mondays}

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from volmon.analysis.evidence import WARM_UP_DAYS
-from volmon.arrays import Array, Days, Mask
+from volmon.arrays import DAY, Array, Days, Mask
 from volmon.bayes.wishart import expect_given, learn_wishart
 from volmon.risk.factors import Factor
 
@@ -108,7 +108,7 @@ def union_of_days(runs: Sequence[Days]) -> Days:
     """Counting is many times quicker than sorting."""
     days = np.concatenate(runs)
     first = days.min()
-    return np.asarray(first + np.flatnonzero(np.bincount((days - first).view(np.int64))))
+    return np.asarray(first + DAY * np.flatnonzero(np.bincount((days - first).view(np.int64))))
 
 
 def returns_on(days: Days, factor: Factor) -> tuple[Array, Mask]:

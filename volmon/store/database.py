@@ -20,9 +20,9 @@ _BUSY_SECONDS = 60
 def connect(path: Path, *, in_memory: bool = False) -> Iterator[sqlite3.Connection]:
     """Open the file, creating it if need be. With `in_memory`, work on a copy."""
     try:
-        with closing(sqlite3.connect(":memory:" if in_memory else path, _BUSY_SECONDS)) as database:
+        with closing(_open(":memory:" if in_memory else path)) as database:
             if in_memory and _exists(path):
-                with closing(sqlite3.connect(path, _BUSY_SECONDS)) as stored:
+                with closing(_open(path)) as stored:
                     stored.backup(database)
             _prepare(database, path, in_memory)
             database.row_factory = sqlite3.Row
@@ -37,6 +37,10 @@ def connect(path: Path, *, in_memory: bool = False) -> Iterator[sqlite3.Connecti
                 "Nothing stored is lost"
             ) from error
         raise
+
+
+def _open(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_BUSY_SECONDS)
 
 
 def _exists(path: Path) -> bool:

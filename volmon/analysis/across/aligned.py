@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import MarketAnalysis
-from volmon.arrays import Array, Days, Mask, Rows
+from volmon.arrays import DAY, Array, Days, Mask, Rows
 from volmon.market.bars import days_of
 from volmon.market.identity import Market
 
-DAY = np.timedelta64(1, "D")
 REGRESSION_DISCOUNT = 0.996
 FEWEST_SHARED_DAYS = 60  # before a regression on another market is shown
 # In a regression no day counts as more than this many forecast volatilities.

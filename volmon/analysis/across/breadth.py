@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.across.aligned import DAY, AlignedMarket
+from volmon.analysis.across.aligned import AlignedMarket
+from volmon.arrays import DAY
 
 _STRESS_STARTS = 0.5  # percentile
 _STILL_COUNTS = 7 * DAY  # a closed market keeps its last state this long

@@ -14,8 +14,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.across.aligned import DAY, AlignedMarket
-from volmon.arrays import Array, Days, Mask, Rows
+from volmon.analysis.across.aligned import AlignedMarket
+from volmon.arrays import DAY, Array, Days, Mask, Rows
 from volmon.bayes.counts import Beta, track_proportion
 from volmon.bayes.factors import NO_FACTOR, FactorCounts, expected_counts, track_factors
 from volmon.bayes.gamma import Gamma

@@ -11,12 +11,11 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from volmon.analysis.across.aligned import (
-    DAY,
     FEWEST_SHARED_DAYS,
     REGRESSION_DISCOUNT,
     AlignedMarket,
 )
-from volmon.arrays import Array, Days, Rows
+from volmon.arrays import DAY, Array, Days, Rows
 from volmon.bayes.regression import Fit, fit_after
 
 _DEGREES_OF_FREEDOM = 9

@@ -11,6 +11,7 @@ import pandas as pd
 from volmon import text
 from volmon.analysis.daily import MarketAnalysis
 from volmon.analysis.shocks import Shock
+from volmon.arrays import DAY
 from volmon.market.bars import Fault, days_of
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
@@ -49,7 +50,7 @@ def spans(analysis: MarketAnalysis) -> dict[int, str]:
     days, spanned = days_of(analysis.table), analysis.bars.frame["days_spanned"].to_numpy()
     # Without a calendar, a weekday with no price may have been a session.
     is_known = analysis.bars.calendar or analysis.bars.kind is SeriesKind.PORTFOLIO
-    skips = () if is_known else np.busday_count(days[:-1] + 1, days[1:])
+    skips = () if is_known else np.busday_count(days[:-1] + DAY, days[1:])
     words = {int(row) + 1: f"since {days[row]}" for row in np.flatnonzero(skips)}
     several = np.flatnonzero(spanned > 1)
     return words | {int(row): f"over {spanned[row]:.0f} trading days" for row in several}

@@ -178,7 +178,7 @@ def _days(numbers: Integers, order: str) -> Times:
         year = year.copy()
         year[short] = _full_years(year[short], month[short])
     months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-    days = months.astype("M8[D]") + (day - 1)
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     real = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
     return np.where(real & (year >= _FIRST_YEAR) & (year <= _LAST_YEAR), days, _NO_TIME)
 
