@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from speed import race_gjr
 
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.analysis.simulation import RISK_DAYS, simulate, ten_day_value_at_risk
 from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
@@ -25,8 +25,8 @@ from volmon.evaluation.detection import score_detection
 from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, peer_forecasts
 from volmon.evaluation.tails import day_kinds
 from volmon.market.catalogue import load_catalogue
-from volmon.market.checks import check_bars
 from volmon.market.kinds import SeriesKind
+from volmon.prices.checks.check import check_bars
 
 REGIONS = {
     "sp500": "us",
@@ -50,22 +50,22 @@ RELEASED = {
     "gold": 3.1923,
 }
 CRISIS_CLOSES = ["2008-10-09", "2008-11-20", "2020-03-12", "2025-04-09"]
-Analyses = dict[str, MarketAnalysis]
+Analyses = dict[str, Analysis]
 
 
 def read(folder: Path, name: str) -> pd.DataFrame:
     return pd.read_csv(folder / f"{name}.csv", index_col="date", parse_dates=True).loc["1990":]
 
 
-def with_returns(analysis: MarketAnalysis) -> pd.DataFrame:
+def with_returns(analysis: Analysis) -> pd.DataFrame:
     return analysis.table.dropna(subset="log_return")
 
 
-def scored(analysis: MarketAnalysis) -> pd.DataFrame:
+def scored(analysis: Analysis) -> pd.DataFrame:
     return with_returns(analysis).iloc[FIRST_SCORED:]
 
 
-def score_market(bars: pd.DataFrame, lead: MarketAnalysis) -> dict[str, float]:
+def score_market(bars: pd.DataFrame, lead: Analysis) -> dict[str, float]:
     checked = check_bars(bars)
     days = scored(analyze_market(checked))
     peers = peer_forecasts(checked.frame, [*CLOSE_ONLY_GARCH, "range_tarch"])
@@ -89,7 +89,7 @@ def score_market(bars: pd.DataFrame, lead: MarketAnalysis) -> dict[str, float]:
     }
 
 
-def interval_coverage(sp500: MarketAnalysis, realized_variance: pd.Series) -> float:
+def interval_coverage(sp500: Analysis, realized_variance: pd.Series) -> float:
     """Realized variance misses the night, so it is scaled to the mean squared daily return."""
     evening_before = sp500.table.shift().reindex(realized_variance.index).dropna(subset="close")
     realized_variance = realized_variance[evening_before.index]
@@ -113,7 +113,7 @@ def events_caught(analyses: Analyses) -> tuple[int, int, list[float]]:
     return caught, events, rates
 
 
-def alerts_per_calendar_year(analysis: MarketAnalysis) -> float:
+def alerts_per_calendar_year(analysis: Analysis) -> float:
     days = analysis.table.index
     return len(analysis.shocks) / ((days[-1] - days[0]).days / 365.25)
 
@@ -127,11 +127,11 @@ def shocks_a_year(days: pd.DataFrame) -> str:
     return f"{(days['shock'] != '').mean() * 252:.1f} shocks a year"
 
 
-def pooled(analyses: Iterable[MarketAnalysis]) -> pd.DataFrame:
+def pooled(analyses: Iterable[Analysis]) -> pd.DataFrame:
     return pd.concat(scored(analysis).join(day_kinds(analysis)) for analysis in analyses)
 
 
-def ten_day_breaches(analyses: Iterable[MarketAnalysis]) -> str:
+def ten_day_breaches(analyses: Iterable[Analysis]) -> str:
     breached = []
     for analysis in analyses:
         rows = analysis.table.index.get_indexer(scored(analysis).index)
@@ -141,7 +141,7 @@ def ten_day_breaches(analyses: Iterable[MarketAnalysis]) -> str:
     return f"{np.mean(breached):.2%} ({sum(breached)} of {len(breached):,} windows)"
 
 
-def shortfall_test(analysis: MarketAnalysis) -> str:
+def shortfall_test(analysis: Analysis) -> str:
     days = scored(analysis)
     forecasts = analysis.forecasts[analysis.table.index.get_indexer(days.index)]
     risk = forecasts.value_at_risk(0.975), forecasts.expected_shortfall(0.975)
@@ -160,7 +160,7 @@ def breaches_after_broken_pegs() -> str:
     return f"{np.mean(counts):.1f} on average, at most {max(counts)}, in {len(counts)} simulations"
 
 
-def crises(analyses: Iterable[MarketAnalysis]) -> str:
+def crises(analyses: Iterable[Analysis]) -> str:
     tables = [analysis.table for analysis in analyses]
     shares = [(table["regime"] == "crisis").mean() for table in tables]
     lowest = min(
@@ -169,7 +169,7 @@ def crises(analyses: Iterable[MarketAnalysis]) -> str:
     return f"{np.mean(shares):.1%}, at most {max(shares):.1%}; never under {lowest:.0%} volatility"
 
 
-def lead_over_tarch(analysis: MarketAnalysis) -> float:
+def lead_over_tarch(analysis: Analysis) -> float:
     tarch = peer_forecasts(analysis.bars.frame, ["tarch"])["tarch"].table
     return float((analysis.table["log_score"] - tarch["log_score"]).mean())
 

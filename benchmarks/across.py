@@ -13,10 +13,10 @@ import pandas as pd
 
 from volmon import text
 from volmon.analysis.across import across_markets
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.evaluation.across import score_across
-from volmon.market.checks import check_bars
 from volmon.market.identity import Market, describe_market
+from volmon.prices.checks.check import check_bars
 
 LEAD = "sp500"
 INDICES = (LEAD, "djia", "nasdaq", "ftse100", "dax", "nikkei225")
@@ -24,7 +24,7 @@ ABROAD = ("ftse100", "dax", "nikkei225")
 # Rows from 1990, with the first four years only learned from.
 FIRST_ROW, FIRST_SCORED = "1990-01-01", date(1994, 1, 1)
 
-Analyses = dict[Market, MarketAnalysis]
+Analyses = dict[Market, Analysis]
 
 
 def analyze_indices(folder: Path, first: str | None = None, last: str | None = None) -> Analyses:

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis import health, regime
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.bayes import Beta, chance_of_event, track_event_rate, track_proportion
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 
 MARKETS = ("sp500", "djia", "nasdaq", "ftse100", "dax", "nikkei225", "btcusd", "gold")
 FIRST_ROW = "1990-01-01"
@@ -26,14 +26,14 @@ def mean_gain(outcomes: np.ndarray, chances: np.ndarray, fixed_chance: np.ndarra
     return float(np.log(gains[UNSCORED_DAYS:][~np.isnan(outcomes[UNSCORED_DAYS:])]).mean())
 
 
-def breach_gain(analysis: MarketAnalysis, prior_days: int, discount: float) -> float:
+def breach_gain(analysis: Analysis, prior_days: int, discount: float) -> float:
     breaches = analysis.table["breach"].where(analysis.table["log_score"].notna()).to_numpy(float)
     prior = Beta(prior_days * health.TAIL, prior_days * (1 - health.TAIL))
     rate = track_proportion(breaches, 1, prior, discount).mean
     return mean_gain(breaches[1:], rate[:-1], health.TAIL)
 
 
-def shock_gain(analysis: MarketAnalysis, prior_days: int, discount: float) -> float:
+def shock_gain(analysis: Analysis, prior_days: int, discount: float) -> float:
     shocks, days = regime.daily_shocks(analysis.table), regime.SHOCK_HORIZON_DAYS
     prior = regime.shock_prior(analysis.daily_budget, prior_days)
     chance = chance_of_event(track_event_rate(shocks, prior, discount), days)
@@ -42,8 +42,8 @@ def shock_gain(analysis: MarketAnalysis, prior_days: int, discount: float) -> fl
 
 
 def print_grid(
-    analyses: Iterable[MarketAnalysis],
-    gain: Callable[[MarketAnalysis, int, float], float],
+    analyses: Iterable[Analysis],
+    gain: Callable[[Analysis, int, float], float],
     priors: tuple[int, ...],
     discounts: tuple[float, ...],
 ) -> None:
@@ -55,7 +55,7 @@ def print_grid(
     print((1000 * table).round(2), end="\n\n")
 
 
-def print_alerts(analyses: dict[str, MarketAnalysis]) -> None:
+def print_alerts(analyses: dict[str, Analysis]) -> None:
     def entries(inside: pd.Series) -> int:
         return int((inside.astype(int).diff() == 1).sum())
 

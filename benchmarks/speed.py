@@ -17,7 +17,7 @@ from volmon.analysis.daily import analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.analysis.simulation import simulate
 from volmon.evaluation.peers import peer_forecasts
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 from volmon.sources.samples import read_sample
 
 DAYS = 9_000

@@ -15,11 +15,11 @@ from volmon.alerts.message import FILE_CHANNEL
 from volmon.analysis.settings import ModelSettings, ShockSettings
 from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
+from volmon.limits.settings import LimitSettings
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.kinds import SeriesKind
 from volmon.market.timetable import DELAY_MINUTES
-from volmon.risk.exposure import Exposure
-from volmon.risk.limits import LimitSettings
+from volmon.risk.instruments import Exposure
 from volmon.settings import ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
 from volmon.sources.portfolios import PortfolioSettings

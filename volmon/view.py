@@ -7,23 +7,23 @@ from functools import cached_property
 from typing import Any
 
 from volmon.analysis.across import AcrossMarkets, Implied
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
+from volmon.limits.gauges import Gauge, LimitUse
+from volmon.limits.settings import LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
-from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.market.supply import Supply
-from volmon.risk.attribution import RiskChange
-from volmon.risk.book import Book
-from volmon.risk.exposure import Exposure
-from volmon.risk.factors import Factor, factor_of
-from volmon.risk.gauges import Gauge, LimitUse
-from volmon.risk.limits import LimitSettings, Measure, limits_on
+from volmon.portfolio.attribution import RiskChange
+from volmon.portfolio.book import Book
+from volmon.portfolio.factors import Factor, factor_of
+from volmon.portfolio.positions import gross_value
+from volmon.portfolio.record import RecordedAnalysis, RecordedDay
+from volmon.portfolio.stress.results import StressResult
+from volmon.portfolio.stress.testing import Stress, stress_of_book, stress_of_market
+from volmon.prices.feed import FeedState, FeedStatus
+from volmon.prices.ledger.provenance import Provenance
+from volmon.risk.instruments import Exposure
 from volmon.risk.outlook import Outlook, outlook
-from volmon.risk.positions import gross_value
-from volmon.risk.record import RecordedAnalysis, RecordedDay
-from volmon.risk.scenarios import StressResult
-from volmon.risk.stress import Stress, stress_of_book, stress_of_market
 
 _IN_MONEY = Exposure(SeriesKind.PORTFOLIO)
 
@@ -32,10 +32,10 @@ _IN_MONEY = Exposure(SeriesKind.PORTFOLIO)
 class MarketView:
     market: Market
     feed: FeedStatus
-    analysis: MarketAnalysis | None  # None without enough usable bars; `feed.detail` says why
+    analysis: Analysis | None  # None without enough usable bars; `feed.detail` says why
     exposure: Exposure
-    so_far: MarketAnalysis | None = None  # with today's unfinished bar, where that is watched
-    supply: Supply = field(default_factory=Supply)
+    so_far: Analysis | None = None  # with today's unfinished bar, where that is watched
+    provenance: Provenance = field(default_factory=Provenance)
 
     @cached_property
     def outlook(self) -> Outlook | None:

@@ -15,9 +15,9 @@ from volmon.alerts.alert import AlertRecord, Status, Told
 from volmon.alerts.judged import Judged
 from volmon.alerts.limits import limit_facts
 from volmon.errors import InputError
+from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
 from volmon.report.wording.facts import as_alert
-from volmon.risk.limits import LimitSettings
 from volmon.sources.samples import read_sample
 
 pytestmark = pytest.mark.usefixtures("undrawn")

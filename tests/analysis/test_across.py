@@ -14,9 +14,9 @@ from volmon.analysis.across import across_markets
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
 from volmon.market.calendars import get_calendar
-from volmon.market.checks import check_bars
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
+from volmon.prices.checks.check import check_bars
 
 DAYS = 900
 LEAD, TWIN = Market("LEAD", "Lead", region="us"), Market("TWIN", "Twin", region="us")

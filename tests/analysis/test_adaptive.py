@@ -14,8 +14,8 @@ from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
 from volmon.evaluation.coverage import judge_expected_shortfall
 from volmon.evaluation.peers import peer_forecasts
 from volmon.market.calendars import get_calendar
-from volmon.market.checks import check_bars
 from volmon.market.kinds import SeriesKind
+from volmon.prices.checks.check import check_bars
 from volmon.sources.samples import read_sample
 
 # The best of arch's GARCH-t and skew-t GJR, TARCH and EGARCH, as benchmarks/accuracy.py runs them.

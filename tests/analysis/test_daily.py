@@ -21,8 +21,8 @@ from volmon.analysis.daily import analyze_market
 from volmon.analysis.drift import track_drift
 from volmon.errors import InputError
 from volmon.market.calendars import get_calendar
-from volmon.market.checks import check_bars
 from volmon.market.kinds import SeriesKind
+from volmon.prices.checks.check import check_bars
 
 each_model = pytest.mark.parametrize("model", MODELS)
 INDICES = ["sp500", "djia", "ftse100", "nasdaq", "nikkei225", "dax"]

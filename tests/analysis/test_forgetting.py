@@ -7,7 +7,7 @@ import pytest
 from tests.support.prices import random_bars
 from volmon.analysis.daily import analyze_market
 from volmon.analysis.settings import ModelSettings
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 
 FALSE_ROWS = [100, 280]
 FORECAST = ["forecast_volatility", "value_at_risk_99", "expected_shortfall_975"]

@@ -12,7 +12,7 @@ from tests.support.forecasting import (
 from volmon.analysis.daily import analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 
 RETURNS = np.insert(heavy_tailed_returns(150), 100, -0.5)
 each_plain_model = pytest.mark.parametrize("model", ["normal", "laplace"])

@@ -8,7 +8,7 @@ from tests.support.linked_markets import analysis_of, noise
 from tests.support.prices import shared_bars
 from volmon.analysis.daily import analyze_market
 from volmon.analysis.regime import REGIMES, classify_regimes
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 
 
 def regimes_after_ordinary_years(*later):

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from volmon.bayes import Normal, track_slope
-from volmon.bayes.regression import fit_after
+from volmon.bayes.regression import regress_after
 
 
 def test_the_slope_equals_a_plain_loop_with_missing_days():
@@ -36,7 +36,7 @@ def test_several_variables_match_weighted_least_squares_on_the_days_so_far():
     root = np.sqrt(ages * precision[kept])
     expected, (residual,), *_ = np.linalg.lstsq((x[:, kept] * root).T, y[kept] * root)
 
-    fit = fit_after(np.array([200]), x, y, precision, discount=0.99)
+    fit = regress_after(np.array([200]), x, y, precision, discount=0.99)
 
     assert fit.coefficients[0] == pytest.approx(expected)
     assert fit.noise[0] == pytest.approx(residual / ages.sum())
@@ -47,6 +47,6 @@ def test_several_variables_match_weighted_least_squares_on_the_days_so_far():
 def test_a_variable_that_never_moves_gets_no_coefficient():
     x = np.array([[1.0, 2, 3], [0, 0, 0]])
 
-    fit = fit_after(np.array([2]), x, 2 * x[0], np.ones(3), discount=1)
+    fit = regress_after(np.array([2]), x, 2 * x[0], np.ones(3), discount=1)
 
     assert fit.coefficients[0] == pytest.approx([2, 0])

@@ -7,8 +7,8 @@ from tests.support.linked_markets import analysis_of, noise
 from tests.support.prices import shared_bars
 from volmon.analysis.daily import analyze_market
 from volmon.evaluation.across import score_across
-from volmon.market.checks import check_bars
 from volmon.market.identity import Market, describe_market
+from volmon.prices.checks.check import check_bars
 
 LEAD, TWIN = Market("LEAD", "Lead"), Market("TWIN", "Twin")
 RETURNS = {LEAD: noise(3000, seed=0)}

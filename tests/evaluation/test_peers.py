@@ -10,7 +10,7 @@ from scipy import integrate, stats
 from tests.support.prices import random_bars, shared_bars
 from volmon.evaluation.garch import Fit, ReturnHistory, fit_arch
 from volmon.evaluation.peers import FITTED_PEERS, PEERS, peer_forecasts
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 from volmon.sources.samples import read_sample
 
 

@@ -15,7 +15,7 @@ from volmon.evaluation.horizons import horizon_records
 from volmon.evaluation.peers import peer_forecasts
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.tails import day_kinds
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 from volmon.sources.samples import read_sample
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.mail import words_of
 from tests.support.prices import shared_bars, shared_path
-from volmon.market.bars import PRICE_COLUMNS
+from volmon.prices.bars import PRICE_COLUMNS
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.desk import sp500
-from volmon.market.revisions import in_use, series_of
+from volmon.prices.ledger.revisions import in_use, series_of
 from volmon.sources.samples import read_sample
 from volmon.store.state import open_snapshot
 

@@ -15,8 +15,8 @@ from tests.support.prices import random_bars
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
 from volmon.market.catalogue import load_catalogue
-from volmon.market.checks import check_bars
 from volmon.market.identity import Market
+from volmon.prices.checks.check import check_bars
 from volmon.report import palette, style
 from volmon.report.bands import moves_in_band
 from volmon.report.charts import market_chart

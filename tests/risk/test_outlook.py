@@ -14,8 +14,8 @@ from volmon.analysis.daily import FEWEST_DAYS, analyze_market
 from volmon.analysis.drift import track_drift
 from volmon.analysis.simulation import Losses
 from volmon.errors import InputError
-from volmon.market.checks import check_bars
-from volmon.risk.exposure import Exposure
+from volmon.prices.checks.check import check_bars
+from volmon.risk.instruments import Exposure
 from volmon.risk.losses import simulated_risk
 from volmon.risk.outlook import next_day_risk, outlook
 

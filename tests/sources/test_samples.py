@@ -5,7 +5,7 @@ import pytest
 
 from volmon.errors import InputError
 from volmon.market.calendars import get_calendar
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 from volmon.sources.samples import SAMPLES, read_sample
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import analyze_market
-from volmon.market.checks import check_bars
 from volmon.market.identity import describe_market
-from volmon.risk.book import analyze_portfolio
-from volmon.risk.factors import factor_of
-from volmon.risk.positions import Portfolio, Position
+from volmon.portfolio.book import analyze_portfolio
+from volmon.portfolio.factors import factor_of
+from volmon.portfolio.positions import Portfolio, Position
+from volmon.prices.checks.check import check_bars
 
 
 @cache

@@ -10,7 +10,7 @@ import yaml
 from tests.support.mail import parse_email
 from volmon.cli import main
 from volmon.config import load_config
-from volmon.market.bars import PRICE_COLUMNS
+from volmon.prices.bars import PRICE_COLUMNS
 from volmon.sources.samples import read_sample
 from volmon.store.state import open_snapshot
 

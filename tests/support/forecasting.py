@@ -5,7 +5,7 @@ import pandas as pd
 
 from volmon.analysis.daily import analyze_market
 from volmon.analysis.settings import ModelSettings
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 
 MODELS = ("adaptive", "normal", "laplace")
 FORECAST_COLUMNS = ["forecast_volatility", "value_at_risk_99", "expected_shortfall_975"]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from volmon.analysis.daily import analyze_market
 from volmon.market.calendars import get_calendar
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 
 
 def noise(days, seed, volatility=0.01):

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tests.support.prices import random_bars
-from volmon.market.bars import PRICE_COLUMNS
+from volmon.prices.bars import PRICE_COLUMNS
 from volmon.sources.files import read_file
 from volmon.sources.options import ReadOptions
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import analyze_market
 from volmon.market.catalogue import load_catalogue
-from volmon.market.checks import check_bars
-from volmon.market.feed import FeedState, FeedStatus
-from volmon.risk.exposure import Exposure
+from volmon.prices.checks.check import check_bars
+from volmon.prices.feed import FeedState, FeedStatus
+from volmon.risk.instruments import Exposure
 from volmon.view import MarketView, MonitorView
 
 MADE_AT = datetime(2008, 9, 15, 22, 30, tzinfo=UTC)

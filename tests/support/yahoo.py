@@ -118,13 +118,13 @@ def day_late(bars):
 
 def _habits(symbol):
     """The kind of instrument and the usual zone, as the symbol's ending tells."""
-    for ending, habits in {
+    for ending, profile in {
         "=X": ("CURRENCY", "Europe/London"),
         "=F": ("FUTURE", "America/New_York"),
         "-USD": ("CRYPTOCURRENCY", "UTC"),
     }.items():
         if symbol.endswith(ending):
-            return habits
+            return profile
     return "INDEX" if symbol.startswith("^") else "EQUITY", "America/New_York"
 
 

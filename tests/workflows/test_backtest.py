@@ -14,7 +14,7 @@ from volmon.alerts.judged import Judged
 from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import analyze_market
 from volmon.errors import InputError
-from volmon.market.checks import check_bars
+from volmon.prices.checks.check import check_bars
 from volmon.report.backtest.export import json_pieces
 from volmon.report.backtest.page import report_html
 from volmon.report.backtest.wording import TITLES

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 
-class Kind(StrEnum):
+class AlertKind(StrEnum):
     SHOCK = "shock"
     PROVISIONAL = "provisional"
     CORRECTION = "correction"
@@ -53,7 +53,7 @@ class Status(StrEnum):
 class Alert:
     """A fact as it was told. Its words and figures are fixed when it is raised."""
 
-    kind: Kind
+    kind: AlertKind
     symbol: str  # empty when it concerns no single market
     day: date
     severity: Severity
@@ -69,7 +69,7 @@ class Alert:
         return alert_key(self.kind, self.day, self.topic, self.symbol)
 
 
-def alert_key(kind: Kind, day: date, topic: str, symbol: str) -> str:
+def alert_key(kind: AlertKind, day: date, topic: str, symbol: str) -> str:
     """The same fact always has the same key, which is why a rerun repeats nothing."""
     return f"{kind}/{day}/{topic}/{symbol}"
 
@@ -139,15 +139,15 @@ class Told:
     def has(self, key: str) -> bool:
         return key.upper() in self._keys
 
-    def next_topic(self, day: date, *kinds: Kind) -> str:
+    def next_topic(self, day: date, *kinds: AlertKind) -> str:
         """A day can be told, taken back and told again, so what is said of it is numbered."""
         return str(sum(alert.day == day for alert in self.raised(*kinds)))
 
-    def raised(self, *kinds: Kind) -> list[Alert]:
+    def raised(self, *kinds: AlertKind) -> list[Alert]:
         """Oldest first."""
         return [past.alert for past in reversed(self.records) if past.alert.kind in kinds]
 
-    def heard(self, *kinds: Kind) -> list[Alert]:
+    def heard(self, *kinds: AlertKind) -> list[Alert]:
         """Those that were not silenced, oldest first."""
         audible = [past for past in self.records if past.status is not Status.SILENCED]
         return Told(audible).raised(*kinds)

@@ -11,12 +11,12 @@ import numpy as np
 from volmon.alerts.conditions import ConditionChange
 from volmon.alerts.fact import Fact
 from volmon.alerts.shocks import ClosingShock, ProvisionalShock
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import count_earlier_higher
 from volmon.arrays import DAY, Array, Days
 from volmon.bayes.discounting import discounted_sum
-from volmon.market.bars import days_of
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import days_of
 from volmon.view import MonitorView
 
 # Scores thin out as about their fourth power, so this puts every market's on one scale.
@@ -35,7 +35,7 @@ class DeskScores:
     """In rows: the scores, and the markets that traded, had a shock, and were being watched."""
 
     @classmethod
-    def of(cls, analysis: MarketAnalysis) -> Self:
+    def of(cls, analysis: Analysis) -> Self:
         table, traded = analysis.table, days_of(analysis.table)
         days = np.arange(traded[0], traded[-1] + (_STILL_WATCHED + 1) * DAY, DAY)
         sums, at = np.zeros((4, len(days))), days.searchsorted(traded)
@@ -78,7 +78,7 @@ class DeskScores:
         return list(days[(shocks > 0) & is_rare].tolist())
 
 
-def rare_days(analyses: Iterable[MarketAnalysis], emails_per_year: float) -> list[date]:
+def rare_days(analyses: Iterable[Analysis], emails_per_year: float) -> list[date]:
     """Of one market or more."""
     return reduce(DeskScores.joined, map(DeskScores.of, analyses)).rare_days(emails_per_year)
 

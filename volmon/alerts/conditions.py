@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from volmon.alerts.alert import Alert, Kind, Phase, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Told
 from volmon.alerts.fact import DayFact, Fact
 from volmon.alerts.judged import Condition, Judged
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.health import BASEL_DAYS
 from volmon.arrays import Mask
 from volmon.market.kinds import SeriesKind
-from volmon.market.trailing import count_in_run
+from volmon.trailing import count_in_run
 from volmon.view import MarketView
 
 
@@ -23,25 +23,25 @@ class ConditionChange(DayFact):
 
 
 class CrisisChange(ConditionChange):
-    kind = Kind.REGIME
+    kind = AlertKind.REGIME
 
 
 class RedZone(ConditionChange):
-    kind = Kind.HEALTH
+    kind = AlertKind.HEALTH
 
 
 class Breach(DayFact):
-    kind = Kind.BREACH
+    kind = AlertKind.BREACH
 
 
-def condition_of(analysis: MarketAnalysis) -> Condition:
+def condition_of(analysis: Analysis) -> Condition:
     """After the latest day."""
     return Condition(bool(_in_crisis(analysis)[-1]), bool(_in_red_spell(analysis)[-1]))
 
 
 def condition_facts(
     subject: MarketView,
-    analysis: MarketAnalysis,
+    analysis: Analysis,
     judged: Judged,
     revised: Sequence[date],
     told: Told,
@@ -84,7 +84,7 @@ def condition_facts(
     return [*crises, *(fact for fact in zones if fact.phase is Phase.NEW or fact.replaces)]
 
 
-def breaches(subject: MarketView, analysis: MarketAnalysis, days: Sequence[date]) -> list[Breach]:
+def breaches(subject: MarketView, analysis: Analysis, days: Sequence[date]) -> list[Breach]:
     """For portfolios only: each market has two or three a year, which its row in a table shows."""
     if subject.market.kind is not SeriesKind.PORTFOLIO:
         return []
@@ -96,18 +96,18 @@ def breaches(subject: MarketView, analysis: MarketAnalysis, days: Sequence[date]
     ]
 
 
-def _in_crisis(analysis: MarketAnalysis) -> Mask:
+def _in_crisis(analysis: Analysis) -> Mask:
     return np.asarray(_in_hindsight(analysis, analysis.regime["regime"]) == "crisis")
 
 
-def _in_red_spell(analysis: MarketAnalysis) -> Mask:
+def _in_red_spell(analysis: Analysis) -> Mask:
     """From turning red until green, or a whole window out of red, so that wavering is told once."""
     zone = _in_hindsight(analysis, analysis.health["zone"])
     since_red, since_green = (count_in_run(zone != it, zone != it) for it in ("red", "green"))
     return np.asarray((since_red < since_green) & (since_red < BASEL_DAYS))
 
 
-def _in_hindsight(analysis: MarketAnalysis, states: "pd.Series[str]") -> NDArray[np.object_]:
+def _in_hindsight(analysis: Analysis, states: "pd.Series[str]") -> NDArray[np.object_]:
     """A close that has proved false changed nothing, whatever its own row said."""
     known, false = states.to_numpy(object, copy=True), analysis.bars.false_closes
     known[false] = known[false - 1]

@@ -9,10 +9,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Severity, Told
 from volmon.alerts.fact import Fact, SubjectFact
-from volmon.analysis.daily import MarketAnalysis
-from volmon.market.bars import Doubt, Fault, Finding
+from volmon.analysis.daily import Analysis
+from volmon.prices.bars import Doubt, Fault, Finding
 from volmon.view import MarketView
 
 _AROUND_ZERO = "below_zero"
@@ -20,7 +20,7 @@ _AROUND_ZERO = "below_zero"
 
 @dataclass(frozen=True, kw_only=True)
 class DataFact(SubjectFact):
-    kind = Kind.DATA
+    kind = AlertKind.DATA
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class DoubtfulMove(DataFact):
 class FalseShock(DoubtfulMove):
     """One that was told as a shock, before anything spoke against it."""
 
-    kind = Kind.CORRECTION
+    kind = AlertKind.CORRECTION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +74,7 @@ class AroundZero(DataFact):
 
 
 def data_facts(
-    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], told: Told
+    subject: MarketView, analysis: Analysis, days: Sequence[date], told: Told
 ) -> list[DataFact]:
     """What these days' bars show, and what has become of earlier doubts."""
     wanted = set(days)
@@ -95,13 +95,17 @@ def is_fall_through_zero(news: Alert | Fact) -> bool:
 
 
 def _doubt_facts(
-    subject: MarketView, analysis: MarketAnalysis, days: Collection[date], told: Told
+    subject: MarketView, analysis: Analysis, days: Collection[date], told: Told
 ) -> Iterator[DataFact]:
-    said = [alert for alert in told.raised(Kind.DATA, Kind.CORRECTION) if "close" in alert.figures]
+    said = [
+        alert
+        for alert in told.raised(AlertKind.DATA, AlertKind.CORRECTION)
+        if "close" in alert.figures
+    ]
     last_word = {alert.day: alert for alert in said}
     # A day can be doubted, settled and doubted again, so what is said of it is numbered.
     times_said = Counter(alert.day for alert in said)
-    shocks = {alert.day: alert for alert in told.heard(Kind.SHOCK)}
+    shocks = {alert.day: alert for alert in told.heard(AlertKind.SHOCK)}
     frame = analysis.bars.frame
 
     for doubt in analysis.bars.doubts:
@@ -118,7 +122,7 @@ def _doubt_facts(
         else:  # so that it reaches those who were alarmed, and alarms nobody else
             severity = earlier.severity if earlier else Severity.WARNING
         is_stated = doubt.fault is Fault.CONTRADICTED
-        is_retraction = is_false and earlier is not None and earlier.kind is Kind.SHOCK
+        is_retraction = is_false and earlier is not None and earlier.kind is AlertKind.SHOCK
         yield (FalseShock if is_retraction else DoubtfulMove)(
             subject=subject,
             day=doubt.day,
@@ -146,7 +150,7 @@ def _doubt_facts(
             )
 
 
-def _severity_if_real(analysis: MarketAnalysis, doubt: Doubt) -> Severity:
+def _severity_if_real(analysis: Analysis, doubt: Doubt) -> Severity:
     if math.isinf(doubt.move):
         return Severity.EXTREME
     frame = analysis.bars.frame.copy()
@@ -156,7 +160,7 @@ def _severity_if_real(analysis: MarketAnalysis, doubt: Doubt) -> Severity:
     return next((Severity(s.severity) for s in shocks if s.day == doubt.day), Severity.WARNING)
 
 
-def _around_zero(subject: MarketView, analysis: MarketAnalysis, day: date) -> AroundZero:
+def _around_zero(subject: MarketView, analysis: Analysis, day: date) -> AroundZero:
     row = _row(analysis, day)
     close, simple_return = analysis.bars.frame[["close", "simple_return"]].iloc[row]
     previous_close = analysis.bars.frame["close"].iloc[row - 1]
@@ -174,5 +178,5 @@ def _around_zero(subject: MarketView, analysis: MarketAnalysis, day: date) -> Ar
     )
 
 
-def _row(analysis: MarketAnalysis, day: date) -> int:
+def _row(analysis: Analysis, day: date) -> int:
     return int(analysis.table.index.searchsorted(pd.Timestamp(day)))

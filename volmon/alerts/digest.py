@@ -12,12 +12,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import pandas as pd
 from pydantic import PlainValidator
 
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Severity, Told
+from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Severity, Told
 from volmon.alerts.data import is_fall_through_zero
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
-from volmon.market.feed import FeedState
-from volmon.risk.gauges import LimitState
+from volmon.limits.gauges import LimitState
+from volmon.prices.feed import FeedState
 from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView
 
@@ -70,7 +70,7 @@ class Concern:
 
 @dataclass(frozen=True, kw_only=True)
 class Digest(Fact):
-    kind = Kind.DIGEST
+    kind = AlertKind.DIGEST
     severity: Severity = Severity.INFO
     frequency: Frequency
     shocks: int
@@ -108,12 +108,12 @@ def digest(
     since = list(
         takewhile(lambda past: not last or past.message_id != last.message_id, told.records)
     )
-    earlier = [past for past in reversed(since) if past.alert.kind is not Kind.DIGEST]
+    earlier = [past for past in reversed(since) if past.alert.kind is not AlertKind.DIGEST]
     news: list[Alert | Fact] = [*(past.alert for past in earlier), *fresh]
     verdicts = {
         (each.symbol.upper(), each.day): each.kind
         for each in news
-        if each.kind in (Kind.SHOCK, Kind.CORRECTION)
+        if each.kind in (AlertKind.SHOCK, AlertKind.CORRECTION)
     }
     after = day - (_WEEK if frequency == "weekly" else timedelta(days=1))
     if last:
@@ -121,9 +121,10 @@ def digest(
         after = max(covered, last.alert.day - _WEEK)  # a dead feed holds the others back no longer
     return Digest(
         day=day,
-        topic=told.next_topic(day, Kind.DIGEST),
+        topic=told.next_topic(day, AlertKind.DIGEST),
         frequency=frequency,
-        shocks=list(verdicts.values()).count(Kind.SHOCK) + sum(map(is_fall_through_zero, news)),
+        shocks=list(verdicts.values()).count(AlertKind.SHOCK)
+        + sum(map(is_fall_through_zero, news)),
         concerns=[concern for each in view.subjects for concern in _concerns(each, view, after)],
         earlier=earlier,
         silences=silences,
@@ -134,7 +135,7 @@ def digest(
 def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
     """Not one that is dated after now, or after a later alert: its clock was wrong."""
     for past in told.records:
-        if past.raised_at <= now and past.alert.kind is Kind.DIGEST:
+        if past.raised_at <= now and past.alert.kind is AlertKind.DIGEST:
             return past
         now = min(now, past.raised_at)
     return None
@@ -146,11 +147,11 @@ def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[C
         yield Concern(Worry.LIMIT, subject)
     if LimitState.UNKNOWN in states:
         yield Concern(Worry.UNJUDGED_LIMIT, subject)
-    if subject.supply.hold:
+    if subject.provenance.hold:
         yield Concern(Worry.HELD, subject)
     if not subject.feed.is_up_to_date and subject.feed.state is not FeedState.HELD:
         yield Concern(Worry.NO_PRICE, subject)
-    if subject.supply.is_from_fallback:
+    if subject.provenance.is_from_fallback:
         yield Concern(Worry.FALLBACK, subject)
     if (analysis := subject.analysis) is None:
         return

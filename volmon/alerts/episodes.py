@@ -6,10 +6,10 @@ from datetime import date
 
 import numpy as np
 
-from volmon.alerts.alert import Alert, Kind, Phase, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Told
 from volmon.alerts.fact import DayFact, Fact
 
-SHOCK_KINDS = (Kind.SHOCK, Kind.PROVISIONAL)
+SHOCK_KINDS = (AlertKind.SHOCK, AlertKind.PROVISIONAL)
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from typing import ClassVar
 
 import pandas as pd
 
-from volmon.alerts.alert import Alert, Kind, Phase, Severity, alert_key
-from volmon.analysis.daily import MarketAnalysis
+from volmon.alerts.alert import Alert, AlertKind, Phase, Severity, alert_key
+from volmon.analysis.daily import Analysis
 from volmon.risk.outlook import next_day_risk
 from volmon.view import MarketView
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fact:
-    kind: ClassVar[Kind]
+    kind: ClassVar[AlertKind]
     day: date
     severity: Severity = Severity.WARNING
     phase: Phase = Phase.NEW
@@ -55,7 +55,7 @@ class SubjectFact(Fact):
 class DayFact(SubjectFact):
     """A fact about one row of a subject's daily table."""
 
-    analysis: MarketAnalysis
+    analysis: Analysis
     replaces: Alert | None = None  # an earlier word on the same matter, which this one outdates
 
     @property

@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from volmon.alerts.alert import Alert, Kind, Phase, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Told
 from volmon.alerts.fact import SubjectFact
-from volmon.market.feed import FeedState, FeedStatus
+from volmon.prices.feed import FeedState, FeedStatus
 from volmon.view import MarketView
 
 # Rides out an evening's outage, yet tells a desk in the market's own zone before work.
@@ -14,7 +14,7 @@ LASTING_DAYS_LATE = 2
 
 
 class FeedChange(SubjectFact):
-    kind = Kind.FEED
+    kind = AlertKind.FEED
 
     @property
     def figures(self) -> dict[str, float]:
@@ -27,7 +27,7 @@ def feed_facts(
 ) -> list[FeedChange]:
     # A silenced alert told nobody, so it is raised again until one goes out.
     feed = subject.feed
-    heard = [alert for alert in told.heard(Kind.FEED) if "days_late" in alert.figures]
+    heard = [alert for alert in told.heard(AlertKind.FEED) if "days_late" in alert.figures]
     reported = heard[-1] if heard and heard[-1].phase is not Phase.OVER else None
     if feed.state is FeedState.HELD:  # which has an alert of its own
         phase = None

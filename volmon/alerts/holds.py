@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Severity, Told
 from volmon.alerts.fact import SubjectFact
 from volmon.alerts.feeds import PATIENCE
-from volmon.market.feed import FeedState
-from volmon.market.holds import Cause, Hold
+from volmon.prices.feed import FeedState
+from volmon.prices.ledger.holds import Cause, Hold
 from volmon.view import MarketView
 
 _STOPPED, _SET_ASIDE, _FALLBACK = "held", "set-aside", "fallback"
@@ -16,23 +16,23 @@ _WIDEST_CRASH = 10  # a close this many times off is surely no move of the marke
 
 @dataclass(frozen=True, kw_only=True)
 class PricesHeld(SubjectFact):
-    kind = Kind.DATA
+    kind = AlertKind.DATA
     hold: Hold
 
 
 @dataclass(frozen=True, kw_only=True)
 class PricesResumed(SubjectFact):
-    kind = Kind.DATA
+    kind = AlertKind.DATA
 
 
 @dataclass(frozen=True, kw_only=True)
 class SourceChange(SubjectFact):
     """The first source is down and the fallback stands in; or, when over, it is back."""
 
-    kind = Kind.FEED
+    kind = AlertKind.FEED
 
 
-def supply_facts(
+def provenance_facts(
     subject: MarketView, at: datetime, told: Told, *, is_silenced: bool
 ) -> list[SubjectFact]:
     # A silenced alert told nobody, so it is raised again until one goes out.
@@ -44,7 +44,7 @@ def supply_facts(
 
 
 def _hold_facts(subject: MarketView, day: date, told: Told, mark: str) -> list[SubjectFact]:
-    hold, heard = subject.supply.hold, told.heard(Kind.DATA)
+    hold, heard = subject.provenance.hold, told.heard(AlertKind.DATA)
     stops = [alert for alert in heard if alert.topic.startswith(_STOPPED)]
     facts: list[SubjectFact] = []
     if hold and hold.stops:
@@ -71,16 +71,16 @@ def _hold_facts(subject: MarketView, day: date, told: Told, mark: str) -> list[S
 
 
 def _source_facts(subject: MarketView, at: datetime, told: Told, mark: str) -> list[SubjectFact]:
-    supply = subject.supply
-    heard = [alert for alert in told.heard(Kind.FEED) if alert.topic.startswith(_FALLBACK)]
-    since_at, is_held = supply.down_since_at, supply.is_held
+    provenance = subject.provenance
+    heard = [alert for alert in told.heard(AlertKind.FEED) if alert.topic.startswith(_FALLBACK)]
+    since_at, is_held = provenance.down_since_at, provenance.is_held
     if _is_open(heard):
-        is_back = not (since_at or supply.failure or is_held or supply.is_from_fallback)
+        is_back = not (since_at or provenance.failure or is_held or provenance.is_from_fallback)
         phase = Phase.OVER if is_back else None
     else:
         # A first source that is only an hour behind its fallback is no news. A hold is told apart.
-        has_lasted = since_at is not None and bool(supply.failure or at - since_at >= PATIENCE)
-        phase = Phase.NEW if has_lasted and supply.is_from_fallback and not is_held else None
+        has_lasted = since_at is not None and bool(provenance.failure or at - since_at >= PATIENCE)
+        phase = Phase.NEW if has_lasted and provenance.is_from_fallback and not is_held else None
     topic = f"{_FALLBACK}-{len(heard)}{mark}"
     return [SourceChange(subject=subject, day=at.date(), phase=phase, topic=topic)] if phase else []
 

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.arrays import Array, Mask
 from volmon.market.kinds import SeriesKind
 
@@ -44,12 +44,12 @@ class Judged:
     def earliest(self) -> date:
         return self.watched_from - _LOOK_BACK
 
-    def after(self, analysis: MarketAnalysis, condition: Condition) -> "Judged":
+    def after(self, analysis: Analysis, condition: Condition) -> "Judged":
         moves = analysis.bars.frame.loc[pd.Timestamp(self.earliest) :, MOVES]
         watched_from = min(self.watched_from, analysis.last_day + timedelta(days=1))
         return Judged(watched_from, analysis.last_day, condition, moves)
 
-    def revised_days(self, analysis: MarketAnalysis) -> list[date]:
+    def revised_days(self, analysis: Analysis) -> list[date]:
         """The judged days that have since been changed, added or withdrawn."""
         if self.moves is None and self.condition and analysis.bars.has_late_closes:
             return [self.through]  # a version 1 store, which judged that day without its close
@@ -60,7 +60,7 @@ class Judged:
         changed = differ(analysis, old.index, old.to_numpy(), new.to_numpy())
         return list(pd.DatetimeIndex(old.index[changed]).date)
 
-    def open_days(self, analysis: MarketAnalysis, revised: list[date]) -> list[date]:
+    def open_days(self, analysis: Analysis, revised: list[date]) -> list[date]:
         first = min([self.through + timedelta(days=1), *revised])
         if not is_revisable(analysis):  # a late price can still reveal what was never told
             first -= _LOOK_BACK
@@ -68,12 +68,12 @@ class Judged:
         return sorted({*revised, *pd.DatetimeIndex(later).date})
 
 
-def is_revisable(analysis: MarketAnalysis) -> bool:
+def is_revisable(analysis: Analysis) -> bool:
     """A portfolio's day is judged once: other positions are no news about it."""
     return analysis.bars.kind is not SeriesKind.PORTFOLIO
 
 
-def differ(analysis: MarketAnalysis, days: pd.Index, old: Array, new: Array) -> Mask:
+def differ(analysis: Analysis, days: pd.Index, old: Array, new: Array) -> Mask:
     """Whether any of each day's moves has really changed. The arrays have a row for each day."""
     volatility = analysis.table["forecast_volatility"].reindex(days).to_numpy()[:, None]
     moved = np.abs(new - old) > _SAME_MOVE * volatility

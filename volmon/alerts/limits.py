@@ -6,12 +6,12 @@ from itertools import count
 
 import pandas as pd
 
-from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Severity, Told
 from volmon.alerts.fact import DayFact, Fact, SubjectFact
 from volmon.alerts.judged import Judged
-from volmon.analysis.daily import MarketAnalysis
-from volmon.risk.gauges import Gauge, LimitState, LimitUse
-from volmon.risk.limits import Limit, Measure
+from volmon.analysis.daily import Analysis
+from volmon.limits.gauges import Gauge, LimitState, LimitUse
+from volmon.limits.settings import Limit, Measure
 from volmon.view import MarketView
 
 # Of the warning's level, or else the limit's. A figure must stay under it for a week, since one
@@ -24,7 +24,7 @@ _STAGES = {LimitState.WARNING: 1, LimitState.BROKEN: 2}
 class LimitChange(DayFact):
     """NEW on the warning, or on a crossing without one; ESCALATING on a crossing after it."""
 
-    kind = Kind.LIMIT
+    kind = AlertKind.LIMIT
     use: LimitUse
     now: LimitUse
 
@@ -44,7 +44,7 @@ class LimitChange(DayFact):
 class LimitUnjudged(SubjectFact):
     """Its prices are in, and give it no figure. A missing price has an alert of its own."""
 
-    kind = Kind.LIMIT
+    kind = AlertKind.LIMIT
     use: LimitUse
 
 
@@ -54,7 +54,7 @@ def clearing_share(limit: Limit) -> float:
 
 def limit_facts(
     subject: MarketView,
-    analysis: MarketAnalysis,
+    analysis: Analysis,
     gauges: Sequence[Gauge],
     judged: Judged,
     told: Told,
@@ -67,9 +67,11 @@ def limit_facts(
     first_new = min(int(days.searchsorted(pd.Timestamp(judged.through), "right")), last)
     facts: list[Fact] = []
     # What a silence swallowed is told when it ends, if it still holds.
-    said = told.raised(Kind.LIMIT) if is_silenced else told.heard(Kind.LIMIT)
+    said = told.raised(AlertKind.LIMIT) if is_silenced else told.heard(AlertKind.LIMIT)
     for gauge in gauges:
-        story = _Story(subject, analysis, gauge, alerts_about(gauge.limit, told.raised(Kind.LIMIT)))
+        story = _Story(
+            subject, analysis, gauge, alerts_about(gauge.limit, told.raised(AlertKind.LIMIT))
+        )
         if gauge.limit.measure.is_daily:
             open_days = pd.DatetimeIndex(judged.open_days(analysis, judged.revised_days(analysis)))
             facts += story.daily(sorted({*days.isin(open_days).nonzero()[0].tolist(), last}))
@@ -88,7 +90,7 @@ def without_repeats(facts: Sequence[Fact]) -> list[Fact]:
         for fact in facts
         if isinstance(fact, LimitChange) and fact.use.limit.measure is Measure.VAR_BREACH
     }
-    return [f for f in facts if f.kind is not Kind.BREACH or (f.symbol, f.day) not in limited]
+    return [f for f in facts if f.kind is not AlertKind.BREACH or (f.symbol, f.day) not in limited]
 
 
 def alerts_about(limit: Limit, alerts: Sequence[Alert]) -> list[Alert]:
@@ -107,7 +109,7 @@ class _Story:
     """One limit on one subject."""
 
     subject: MarketView
-    analysis: MarketAnalysis
+    analysis: Analysis
     gauge: Gauge
     raised: Sequence[Alert]
     _added: Iterator[int] = field(default_factory=count)

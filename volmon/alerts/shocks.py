@@ -7,10 +7,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from volmon.alerts.alert import Alert, Kind, Phase, Severity, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Severity, Told
 from volmon.alerts.fact import DayFact, SubjectFact
 from volmon.alerts.judged import differ, is_revisable
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
 from volmon.market.kinds import SeriesKind
 from volmon.view import MarketView
@@ -18,12 +18,12 @@ from volmon.view import MarketView
 # A shock within this many trading days of another continues it.
 SPELL_DAYS = 5
 
-_VERDICTS = (Kind.SHOCK, Kind.CORRECTION)
+_VERDICTS = (AlertKind.SHOCK, AlertKind.CORRECTION)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClosingShock(DayFact):
-    kind = Kind.SHOCK
+    kind = AlertKind.SHOCK
     shock: Shock
 
     @property
@@ -35,7 +35,7 @@ class ClosingShock(DayFact):
 class ProvisionalShock(DayFact):
     """Its analysis ends with the unfinished bar."""
 
-    kind = Kind.PROVISIONAL
+    kind = AlertKind.PROVISIONAL
     shock: Shock
 
     @property
@@ -45,13 +45,13 @@ class ProvisionalShock(DayFact):
 
 @dataclass(frozen=True, kw_only=True)
 class Correction(SubjectFact):
-    kind = Kind.CORRECTION
+    kind = AlertKind.CORRECTION
     sent: Alert
     log_return: float  # as the day now stands; NaN if it has none
 
 
 def closing_shocks(
-    subject: MarketView, analysis: MarketAnalysis, days: Sequence[date], told: Told
+    subject: MarketView, analysis: Analysis, days: Sequence[date], told: Told
 ) -> list[ClosingShock]:
     # A close that the next one has already shown to be false is a data alert instead.
     wanted, heard = set(days) - _false_days(analysis), _last_words(told)
@@ -91,14 +91,14 @@ def provisional_shocks(subject: MarketView) -> list[ProvisionalShock]:
 
 
 def corrections(
-    subject: MarketView, analysis: MarketAnalysis, first: date, last: date, told: Told
+    subject: MarketView, analysis: Analysis, first: date, last: date, told: Told
 ) -> list[Correction]:
     """Takes back each shock told between these days that prices no longer bear out."""
 
     def is_contradicted(sent: Alert) -> bool:
-        if sent.kind is Kind.PROVISIONAL:
+        if sent.kind is AlertKind.PROVISIONAL:
             return sent.day <= analysis.last_day
-        return sent.kind is Kind.SHOCK and _has_moved(analysis, sent)
+        return sent.kind is AlertKind.SHOCK and _has_moved(analysis, sent)
 
     shock_days = {shock.day for shock in analysis.shocks}
     return [
@@ -117,29 +117,29 @@ def corrections(
     ]
 
 
-def _false_days(analysis: MarketAnalysis) -> set[date]:
+def _false_days(analysis: Analysis) -> set[date]:
     return set(pd.DatetimeIndex(analysis.table.index[analysis.bars.false_closes]).date)
 
 
 def _last_words(told: Told) -> dict[date, Alert]:
     """By day. A shock that was taken back under a silence is not taken back again."""
-    words = {sent.day: sent for sent in told.heard(*_VERDICTS, Kind.PROVISIONAL)}
-    latest = {sent.day: sent for sent in told.raised(*_VERDICTS, Kind.PROVISIONAL)}
+    words = {sent.day: sent for sent in told.heard(*_VERDICTS, AlertKind.PROVISIONAL)}
+    latest = {sent.day: sent for sent in told.raised(*_VERDICTS, AlertKind.PROVISIONAL)}
     return {
-        day: latest[day] if latest[day].kind is Kind.CORRECTION else sent
+        day: latest[day] if latest[day].kind is AlertKind.CORRECTION else sent
         for day, sent in words.items()
     }
 
 
-def _is_news(analysis: MarketAnalysis, shock: Shock, verdict: Alert | None) -> bool:
+def _is_news(analysis: Analysis, shock: Shock, verdict: Alert | None) -> bool:
     """A shock is told again only if new prices change its direction or severity."""
-    if verdict is None or verdict.kind is Kind.CORRECTION:
+    if verdict is None or verdict.kind is AlertKind.CORRECTION:
         return True
     turned = (shock.move < 0) != (verdict.figures["move"] < 0)
     return (turned or shock.severity != verdict.severity) and _has_moved(analysis, verdict)
 
 
-def _has_moved(analysis: MarketAnalysis, sent: Alert) -> bool:
+def _has_moved(analysis: Analysis, sent: Alert) -> bool:
     day, move = pd.DatetimeIndex([sent.day]), sent.figures["move"]
     now = analysis.bars.frame.reindex(day)[["log_return", "down" if move < 0 else "up"]]
     then = np.array([[sent.figures["log_return"], move]])
@@ -154,11 +154,9 @@ def _figures(shock: Shock) -> dict[str, float]:
     }
 
 
-def _phase(
-    subject: MarketView, analysis: MarketAnalysis, shock: Shock, last_word: Alert | None
-) -> Phase:
+def _phase(subject: MarketView, analysis: Analysis, shock: Shock, last_word: Alert | None) -> Phase:
     """Only a move that hurts can escalate."""
-    if last_word and last_word.kind is Kind.PROVISIONAL:
+    if last_word and last_word.kind is AlertKind.PROVISIONAL:
         is_worse = Severity(shock.severity).rank > last_word.severity.rank
     else:
         days = analysis.table.index

@@ -8,14 +8,12 @@ from volmon.alerts.data import data_facts
 from volmon.alerts.fact import Fact
 from volmon.alerts.judged import Judged
 from volmon.alerts.shocks import closing_shocks, corrections, provisional_shocks
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.market.kinds import SeriesKind
 from volmon.view import MarketView
 
 
-def untold_facts(
-    subject: MarketView, analysis: MarketAnalysis, judged: Judged, told: Told
-) -> list[Fact]:
+def untold_facts(subject: MarketView, analysis: Analysis, judged: Judged, told: Told) -> list[Fact]:
     """`told` holds this subject's alerts."""
     revised = judged.revised_days(analysis)
     days = judged.open_days(analysis, revised)

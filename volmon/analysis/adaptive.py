@@ -17,7 +17,7 @@ from volmon.analysis.weighing import weigh
 from volmon.arrays import Array
 from volmon.bayes.gamma import Gamma
 from volmon.bayes.mixtures import Mixture
-from volmon.market.trailing import MONTH
+from volmon.trailing import MONTH
 
 # Fixed, because some of each day's volatility is news that no length of history predicts.
 _PRECISION_SHAPE = 3.5

@@ -26,7 +26,7 @@ from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores, describe_shoc
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.predictive import Distribution
 from volmon.errors import InputError
-from volmon.market.bars import CheckedBars, days_of
+from volmon.prices.bars import CheckedBars, days_of
 from volmon.text import count, percent
 
 PROVISIONAL_DAYS = 250
@@ -36,7 +36,7 @@ _DEFAULT_MODEL = ModelSettings()
 
 
 @dataclass(frozen=True, eq=False)
-class MarketAnalysis:
+class Analysis:
     """Each figure is worked out when it is first read."""
 
     bars: CheckedBars
@@ -159,9 +159,9 @@ def analyze_market(
     bars: CheckedBars,
     model: ModelSettings = _DEFAULT_MODEL,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
-    lead: MarketAnalysis | None = None,
+    lead: Analysis | None = None,
     tail: Tail = Tail.LOWER,
-) -> MarketAnalysis:
+) -> Analysis:
     """Run a model over the bars. Raises InputError if there are too few.
 
     Only the adaptive model follows a lead, and no market follows itself.
@@ -188,7 +188,7 @@ def analyze_market(
     evidence = evidence_of(bars.lessons)
     forecaster, scales = forgetting(bars, run), lead_for(bars.lessons)
     lead_day = scales.last_day if scales else None
-    return MarketAnalysis(bars, model, shocks_per_year, tail, evidence, forecaster, lead_day)
+    return Analysis(bars, model, shocks_per_year, tail, evidence, forecaster, lead_day)
 
 
 def _words(words: tuple[str, ...], places: Rows) -> pd.api.extensions.ExtensionArray:
@@ -196,6 +196,6 @@ def _words(words: tuple[str, ...], places: Rows) -> pd.api.extensions.ExtensionA
     return pd.array(words, dtype="str").take(places)
 
 
-def _lead_scales(bars: CheckedBars, lead: MarketAnalysis) -> LeadScales:
+def _lead_scales(bars: CheckedBars, lead: Analysis) -> LeadScales:
     forecast_days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
     return match_lead(forecast_days, days_of(lead.bars.frame), lead.forecaster.scale[1:])

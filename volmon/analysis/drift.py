@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.bayes.regression import Normal, track_slope
 
 _DISCOUNT = 0.996
 
 
-def track_drift(analysis: MarketAnalysis) -> pd.DataFrame:
+def track_drift(analysis: Analysis) -> pd.DataFrame:
     """The belief on the mean move after each day, with about a year's memory.
 
     Returns

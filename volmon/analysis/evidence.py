@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from volmon.arrays import DAY, Array, Mask
 from volmon.bayes.discounting import discounted_mean, discounted_sum
-from volmon.market.bars import CheckedBars, days_of
 from volmon.market.calendars import weekday_calendar
-from volmon.market.trailing import count_in_run, previous
+from volmon.prices.bars import CheckedBars, days_of
+from volmon.trailing import count_in_run, previous
 
 WARM_UP_DAYS = 20
 # The mean absolute return over about a year: the unit of both the range and the cap.

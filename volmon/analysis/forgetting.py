@@ -14,7 +14,7 @@ import numpy as np
 from volmon.analysis.forecaster import Forecaster, Paths, Volatility
 from volmon.arrays import Array
 from volmon.bayes.predictive import Distribution
-from volmon.market.bars import CheckedBars
+from volmon.prices.bars import CheckedBars
 
 _Entries = TypeVar("_Entries")
 

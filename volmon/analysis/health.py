@@ -11,7 +11,7 @@ from volmon import text
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.counts import Beta, track_proportion
-from volmon.market.bars import CheckedBars
+from volmon.prices.bars import CheckedBars
 
 TAIL = 0.01
 BASEL_DAYS = 250

@@ -8,7 +8,7 @@ import numpy as np
 from volmon.analysis.weighing import weigh_scales
 from volmon.arrays import DAY, Array, Days
 from volmon.bayes.discounting import discounted_mean
-from volmon.market.trailing import previous
+from volmon.trailing import previous
 
 _RESPONSE = 0.5
 _USUAL_GAP_DISCOUNT = 0.9

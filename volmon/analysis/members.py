@@ -14,7 +14,7 @@ from volmon.arrays import Array
 from volmon.bayes.discounting import discounted_mean
 from volmon.bayes.mixtures import TwoPiece
 from volmon.bayes.predictive import DoubleLomax, StudentT
-from volmon.market.trailing import previous
+from volmon.trailing import previous
 
 _DISCOUNTS = {"week": 0.75, "fortnight": 0.88, "quarter": 0.975, "usual": 0.9995, "trend": 0.99}
 _FAST_SHARE, _MEDIUM_SHARE, _USUAL_SHARE = 0.45, 0.4, 0.1

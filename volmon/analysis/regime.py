@@ -8,7 +8,7 @@ from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.counts import chance_of_event, track_event_rate
 from volmon.bayes.discounting import discounted_mean
 from volmon.bayes.gamma import Gamma
-from volmon.market.trailing import count_in_run
+from volmon.trailing import count_in_run
 
 SHOCK_HORIZON_DAYS = 5
 SHOCK_PRIOR_DAYS = 50

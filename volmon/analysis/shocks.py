@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from volmon.analysis.evidence import Evidence
 from volmon.arrays import Array, Rows
 from volmon.bayes.discounting import discounted_mean, discounted_sum
-from volmon.market.bars import CheckedBars, days_of
-from volmon.market.spacing import WEEKDAYS_PER_YEAR
+from volmon.prices.bars import CheckedBars, days_of
+from volmon.prices.checks.spacing import WEEKDAYS_PER_YEAR
 
 SEVERITIES = ("", "shock", "extreme")
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.forecaster import Paths
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array, Rows
@@ -87,7 +87,7 @@ class Start:
     days_per_year: float
 
     @classmethod
-    def of(cls, analysis: MarketAnalysis, row: int | None = None) -> Self:
+    def of(cls, analysis: Analysis, row: int | None = None) -> Self:
         """By default, the evening of the latest day."""
         row, forecaster = len(analysis.bars.frame) if row is None else row, analysis.forecaster
         volatility = float(forecaster.forecasts[row].volatility)
@@ -95,7 +95,7 @@ class Start:
         return cls(row, forecaster.paths_before(row), volatility, analysis.tail, days_per_year)
 
 
-def simulate(analysis: MarketAnalysis, *, seed: int = 0) -> Horizon:
+def simulate(analysis: Analysis, *, seed: int = 0) -> Horizon:
     """Ten-day risk and the term structure, from the evening of the latest day."""
     start = Start.of(analysis)
     months = (round(start.days_per_year * months / 12) for months in (1, 3, 6, 12))
@@ -106,7 +106,7 @@ def simulate(analysis: MarketAnalysis, *, seed: int = 0) -> Horizon:
 
 
 def term_structures(
-    analysis: MarketAnalysis, rows: ArrayLike, horizons: Sequence[int], seed: int = 0
+    analysis: Analysis, rows: ArrayLike, horizons: Sequence[int], seed: int = 0
 ) -> Array:
     """The daily volatility expected on average over so many days, with axes (row, horizon).
 
@@ -121,7 +121,7 @@ def term_structures(
     return np.reshape([starting_with(int(row)) for row in np.ravel(rows)], (-1, len(horizons)))
 
 
-def what_if(analysis: MarketAnalysis, moves: ArrayLike) -> WhatIf:
+def what_if(analysis: Analysis, moves: ArrayLike) -> WhatIf:
     """`moves` are in the series' measure: log returns, or differences."""
     start = Start.of(analysis)
     paths = start.paths.after(np.asarray(moves, dtype=np.float64))
@@ -129,7 +129,7 @@ def what_if(analysis: MarketAnalysis, moves: ArrayLike) -> WhatIf:
 
 
 def ten_day_value_at_risk(
-    analysis: MarketAnalysis,
+    analysis: Analysis,
     rows: ArrayLike,
     level: float = 0.99,
     paths: int = 2_000,

@@ -16,7 +16,7 @@ from volmon.bayes.discounting import discounted_sum
 from volmon.bayes.gamma import Gamma
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.predictive import Distribution, Numbers
-from volmon.market.trailing import previous
+from volmon.trailing import previous
 
 _SCORE_DISCOUNT = 0.997
 _SCORE_POWER = 0.4

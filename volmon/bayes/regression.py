@@ -59,7 +59,7 @@ def track_slope(
 
 
 @dataclass(frozen=True)
-class Fit:
+class Regression:
     """A regression on several variables, as it stood after each of some days."""
 
     coefficients: Array  # days × variables
@@ -68,7 +68,9 @@ class Fit:
     observations: NDArray[np.int64]
 
 
-def fit_after(days: NDArray[np.intp], x: Array, y: Array, precision: Array, discount: float) -> Fit:
+def regress_after(
+    days: NDArray[np.intp], x: Array, y: Array, precision: Array, discount: float
+) -> Regression:
     """`track_slope` for several variables, the rows of `x`, solved only after the given days.
 
     The prior is all but flat, so the coefficients are discounted, weighted least squares.
@@ -82,7 +84,7 @@ def fit_after(days: NDArray[np.intp], x: Array, y: Array, precision: Array, disc
     coefficients = np.matvec(np.linalg.pinv(squares, hermitian=True), products)
     explained, total = np.vecdot(coefficients, products), moments[:, -1, -1]
     with np.errstate(invalid="ignore"):  # NaN before the first observation
-        return Fit(
+        return Regression(
             coefficients,
             noise=np.maximum(total - explained, 0.0) / discounted_sum(observed, discount)[days],
             explained_share=explained / total,

@@ -14,7 +14,7 @@ from volmon.cli.terminal import console, finish, warn
 from volmon.errors import InputError, VolmonError
 
 if TYPE_CHECKING:
-    from volmon.analysis.daily import MarketAnalysis
+    from volmon.analysis.daily import Analysis
     from volmon.market.identity import Market
     from volmon.workflows.analyze import Render, Request
 
@@ -67,9 +67,9 @@ def analyze(
     """Analyse prices with no state: a summary, or the daily table."""
     from volmon.analysis.settings import ModelSettings
     from volmon.report.summary import summary
-    from volmon.risk.daily import published_table
     from volmon.risk.losses import checked_levels
     from volmon.risk.outlook import LEVELS, outlook
+    from volmon.risk.published import published_table
     from volmon.sources.options import ReadOptions
     from volmon.workflows.analyze import Request
     from volmon.workflows.loading import expand_sources
@@ -108,7 +108,7 @@ def analyze(
         sys.stdout.write((daily_csv if output is Format.CSV else daily_json)(table))
 
 
-def _draw(market: "Market", analysis: "MarketAnalysis", path: Path) -> None:
+def _draw(market: "Market", analysis: "Analysis", path: Path) -> None:
     from volmon.market.catalogue import load_catalogue
     from volmon.output import write_atomically
     from volmon.report.charts import market_chart

@@ -73,7 +73,7 @@ def undo(symbol: SymbolArgument, config: ConfigOption = DEFAULT_CONFIG) -> None:
 
 
 def _print_series(history: "PriceHistory") -> None:
-    from volmon.market.revisions import ignoring
+    from volmon.prices.ledger.revisions import ignoring
     from volmon.report.revisions import describe_bars
 
     bars = ignoring(history.prices.bars, history.settings.ignore)

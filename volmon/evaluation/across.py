@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.across import AcrossMarkets, across_markets
-from volmon.analysis.across.aligned import DAY, AlignedMarket
+from volmon.analysis.across.aligned import AlignedMarket
 from volmon.analysis.across.guided import best_stand_ins, imply_moves
-from volmon.analysis.daily import MarketAnalysis, analyze_market
-from volmon.arrays import Days, Mask
+from volmon.analysis.daily import Analysis, analyze_market
+from volmon.arrays import DAY, Days, Mask
 from volmon.market.identity import Market
 
 _HIDDEN_SHARE = 0.2
@@ -91,7 +91,7 @@ _Exercise = Callable[[AlignedMarket, AlignedMarket, _Window], pd.DataFrame]
 
 
 def score_across(
-    analyses: Mapping[Market, MarketAnalysis],
+    analyses: Mapping[Market, Analysis],
     lead: str | None,
     first: date | None = None,
     last: date | None = None,
@@ -136,7 +136,7 @@ def score_across(
     )
 
 
-def _analyze_again(analysis: MarketAnalysis, lead: MarketAnalysis | None) -> MarketAnalysis:
+def _analyze_again(analysis: Analysis, lead: Analysis | None) -> Analysis:
     return analyze_market(analysis.bars, analysis.model, analysis.shocks_per_year, lead)
 
 

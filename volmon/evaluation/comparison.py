@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.analysis.settings import ModelSettings, Tail
 from volmon.evaluation.coverage import (
     Coverage,
@@ -29,7 +29,7 @@ from volmon.evaluation.scores import (
     daily_losses,
     diebold_mariano,
 )
-from volmon.risk.book import Book
+from volmon.portfolio.book import Book
 
 VOLMON = "volmon"  # the model under test, whichever it is
 CLOSE_ONLY_GARCH = ("garch_t", "gjr", "tarch", "egarch")
@@ -57,7 +57,7 @@ def gather_forecasts(days: Days, quick: bool, book: Book | None) -> dict[str, Fo
     analysis, scored, first = days.analysis, days.scored, days.span.first_scored
     bars, can_fit = days.bars_for_peers, first >= SHORTEST_SAMPLE and not quick
 
-    def own(model: MarketAnalysis) -> Forecasts:
+    def own(model: Analysis) -> Forecasts:
         moves = model.forecasts[scored["row"].to_numpy()]
         gains = moves.mirrored() if analysis.tail is Tail.UPPER else moves
         return Forecasts(tabulate(gains, -scored["loss"]))

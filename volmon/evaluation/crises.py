@@ -6,7 +6,7 @@ from datetime import date
 
 import pandas as pd
 
-from volmon.alerts.alert import Kind, Phase, Severity, Told
+from volmon.alerts.alert import AlertKind, Phase, Severity, Told
 from volmon.alerts.data import AroundZero
 from volmon.alerts.fact import Fact
 from volmon.alerts.judged import Judged
@@ -14,14 +14,14 @@ from volmon.alerts.untold import untold_facts
 from volmon.evaluation.days import Days, Loss, Oddity, losses_on
 from volmon.evaluation.plan import BacktestPlan
 from volmon.market.catalogue import Crisis
-from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
-from volmon.risk.exposure import Exposure
+from volmon.prices.feed import FeedState, FeedStatus
+from volmon.risk.instruments import Exposure
 from volmon.view import MarketView
 
 Headline = Callable[[Fact], str]  # words belong to a higher layer
 WINDOW = "window"  # the name under which --from and --to are reported like a crisis
-_ABOUT_THE_MONITOR = (Kind.DIGEST, Kind.DATA, Kind.FEED, Kind.CORRECTION)
+_ABOUT_THE_MONITOR = (AlertKind.DIGEST, AlertKind.DATA, AlertKind.FEED, AlertKind.CORRECTION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class CrisisRecord:
     days: int
     first_alert: date | None  # neither an all-clear nor a fault in the data counts
     first_alert_headline: str | None
-    first_alert_kind: Kind | None
+    first_alert_kind: AlertKind | None
     first_alert_severity: Severity | None
     emails: int  # days with an alert of any kind, were this the only market watched
     shocks: int

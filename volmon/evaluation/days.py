@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.arrays import Array, Mask
 from volmon.errors import InputError
 from volmon.evaluation.plan import BacktestPlan, Span, find_span
@@ -45,7 +45,7 @@ class Days:
     is known around zero too; its finite `loss`; and `limit`, the 99% VaR on the tested tail.
     """
 
-    analysis: MarketAnalysis
+    analysis: Analysis
     table: pd.DataFrame
     span: Span
     end: date  # of the window, whose last closes may not be real
@@ -90,9 +90,7 @@ class Days:
         return tuple(sorted([*doubted, *below_zero], key=lambda odd: odd.day))
 
 
-def find_days(
-    analysis: MarketAnalysis, plan: BacktestPlan, is_implied: Mask | bool = False
-) -> Days:
+def find_days(analysis: Analysis, plan: BacktestPlan, is_implied: Mask | bool = False) -> Days:
     """An implied move tests nothing. Raises InputError if no day is left in the window."""
     bars = analysis.bars
     outcome = bars.outcome

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.evaluation.basel import BaselRecord, Period, basel_record, periods, rolling_breaches
 from volmon.evaluation.comparison import (
@@ -31,10 +31,10 @@ from volmon.evaluation.peers import Forecasts
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.scores import Advantage
 from volmon.evaluation.tails import Tails, tails_by_kind
-from volmon.market.bars import PRICE_COLUMNS, days_of
 from volmon.market.identity import Market
-from volmon.risk.book import Book
-from volmon.risk.exposure import Exposure
+from volmon.portfolio.book import Book
+from volmon.prices.bars import PRICE_COLUMNS, days_of
+from volmon.risk.instruments import Exposure
 
 DISCOUNTS = (0.85, 0.9, 0.92, 0.94, 0.96, 0.97, 0.98, 0.99)
 
@@ -86,7 +86,7 @@ class MarketBacktest:
 class DailyDetail:
     """What the charts need. It is large, so it is kept for a few markets only."""
 
-    analysis: MarketAnalysis
+    analysis: Analysis
     days: pd.DataFrame  # the scored days, with their rolling count of `breaches`
     log_scores: pd.DataFrame  # a column for each model that has a density
     by_discount: pd.DataFrame | None  # the plain filters' mean log score; a portfolio has none
@@ -158,7 +158,7 @@ def _log_scores(forecasts: Mapping[str, Forecasts]) -> pd.DataFrame:
     return pd.DataFrame({name: model.table["log_score"] for name, model in forecasts.items()})
 
 
-def _score_by_discount(analysis: MarketAnalysis, days: pd.DataFrame) -> pd.DataFrame:
+def _score_by_discount(analysis: Analysis, days: pd.DataFrame) -> pd.DataFrame:
     rows, returns = days["row"].to_numpy(), np.asarray(days["log_return"])
 
     def score(name: str, discount: float) -> float:

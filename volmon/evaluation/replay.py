@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from volmon.alerts.alert import Alert, Kind, Phase
+from volmon.alerts.alert import Alert, AlertKind, Phase
 from volmon.alerts.fact import Fact
 from volmon.alerts.limits import LimitChange
 from volmon.alerts.message import Message
 from volmon.evaluation.crises import is_warning
+from volmon.limits.gauges import LimitState, LimitUse
 from volmon.market.catalogue import Crisis
-from volmon.market.feed import FeedState
-from volmon.risk.gauges import LimitState, LimitUse
+from volmon.prices.feed import FeedState
 from volmon.view import MonitorView
 
 
@@ -26,7 +26,7 @@ class Email:
 
     @property
     def is_digest(self) -> bool:
-        return all(alert.kind is Kind.DIGEST for alert in self.alerts)
+        return all(alert.kind is AlertKind.DIGEST for alert in self.alerts)
 
 
 @dataclass(frozen=True)

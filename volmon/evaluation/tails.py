@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.evidence import closed_days
 from volmon.arrays import Rows
 from volmon.evaluation.coverage import Coverage, count_breaches
@@ -22,7 +22,7 @@ class Tails:
     upper: Coverage
 
 
-def day_kinds(analysis: MarketAnalysis) -> pd.DataFrame:
+def day_kinds(analysis: Analysis) -> pd.DataFrame:
     """Whether each row of the daily table is of each kind. Holidays include longer closures."""
     closed = closed_days(analysis.bars)[:-1]
     size = analysis.bars.outcome / analysis.table["forecast_volatility"].to_numpy()
@@ -37,7 +37,7 @@ def day_kinds(analysis: MarketAnalysis) -> pd.DataFrame:
     return pd.DataFrame({"all": True, "ordinary": ordinary, **special}, analysis.table.index)
 
 
-def tails_by_kind(analysis: MarketAnalysis, rows: Rows) -> dict[str, Tails]:
+def tails_by_kind(analysis: Analysis, rows: Rows) -> dict[str, Tails]:
     """Over some rows of the daily table. A kind that has none of them is left out."""
     moves, table = analysis.bars.outcome[rows], analysis.table
     below = -moves > table["value_at_risk_99"].to_numpy()[rows]

@@ -1,1 +1,1 @@
-"""Markets, their bars, the checks on them, and trading calendars."""
+"""What is known of a market without its prices: its identity, calendar and currency."""

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from volmon import text
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.arrays import Array
-from volmon.market.bars import days_of
 from volmon.market.catalogue import Catalogue
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import days_of
 from volmon.report.units import Units
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 
 VOLATILITY = ["annualized_volatility", "annualized_volatility_low", "annualized_volatility_high"]
 
-Source = MarketAnalysis | pd.DataFrame  # the latter is a daily table, as it is published
+Source = Analysis | pd.DataFrame  # the latter is a daily table, as it is published
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ShockMark:
 
 
 def units_of(source: Source) -> Units:
-    if isinstance(source, MarketAnalysis):
+    if isinstance(source, Analysis):
         return Units(Exposure(source.bars.kind))
     kinds = (kind for kind in SeriesKind if kind.move_column in source)
     return Units(Exposure(next(kinds, SeriesKind.PRICE)))
@@ -44,7 +44,7 @@ def units_of(source: Source) -> Units:
 
 def daily_table(source: Source) -> pd.DataFrame:
     """With the move, of any kind, in `log_return`."""
-    if isinstance(source, MarketAnalysis):
+    if isinstance(source, Analysis):
         return source.table
     return source.rename(columns={units_of(source).exposure.kind.move_column: "log_return"})
 
@@ -52,7 +52,7 @@ def daily_table(source: Source) -> pd.DataFrame:
 def shown_closes(source: Source) -> Array:
     """Each day's move at the close, even through zero, where there is no log return."""
     shown = units_of(source).shown_move(daily_table(source)["log_return"].to_numpy())
-    if isinstance(source, MarketAnalysis) and not source.bars.kind.is_additive:
+    if isinstance(source, Analysis) and not source.bars.kind.is_additive:
         return np.where(np.isnan(shown), 100 * source.bars.frame["simple_return"], shown)
     return shown
 
@@ -60,7 +60,7 @@ def shown_closes(source: Source) -> Array:
 def move_words(source: Source, rows: Iterable[int], decimals: int = 1) -> list[str]:
     """Each of these days' move at the close, or that it is doubtful."""
     moves, units = daily_table(source)["log_return"].to_numpy(), units_of(source)
-    bars = source.bars if isinstance(source, MarketAnalysis) else None
+    bars = source.bars if isinstance(source, Analysis) else None
     return [
         units.day_move(bars, row)
         if bars and math.isnan(moves[row])
@@ -79,7 +79,7 @@ def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
     close, floor = (table[name].to_numpy()[rows] for name in ("log_return", "value_at_risk_99"))
     top = np.asarray(table.get("value_at_risk_99_short", table["value_at_risk_99"]))[rows]
     beyond = np.full((2, len(close)), np.nan)
-    if isinstance(source, MarketAnalysis):
+    if isinstance(source, Analysis):
         prices = np.array([source.bars.frame[name] for name in ("close", "low", "high")])[:, rows]
         if not source.bars.kind.is_additive:
             prices = np.log(np.where(prices > 0, prices, np.nan))
@@ -108,7 +108,7 @@ def shock_marks(
         np.arange(len(table))[rows],
     )
     is_marked = ((severities == "shock") | (severities == "extreme")) & ~np.isnan(closes)
-    shocks = source.shocks if isinstance(source, MarketAnalysis) else ()
+    shocks = source.shocks if isinstance(source, Analysis) else ()
     within_day = {shock.day: shock.move for shock in shocks if shock.within_day}
     marks = []
     marked = in_view[is_marked[rows]]

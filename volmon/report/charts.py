@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from volmon import text
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.errors import InputError
-from volmon.market.bars import days_of
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import days_of
 from volmon.report import bands, palette
 from volmon.report.canvas import LINE, Axes, Canvas, text_width
 from volmon.report.labels import Box, place_labels
@@ -28,7 +28,7 @@ _LEFT, _MARGIN = 80, 12
 
 def market_chart(
     market: Market,
-    analysis: MarketAnalysis,
+    analysis: Analysis,
     catalogue: Catalogue,
     *,
     first: date | None = None,
@@ -65,7 +65,7 @@ def _fitted(name: str, room: float) -> str:
     return next(w for w in (name[:200], *shorter) if text_width(w, _NAME_SIZE) <= room)
 
 
-def _day_facts(analysis: MarketAnalysis, day: pd.Timestamp) -> str:
+def _day_facts(analysis: Analysis, day: pd.Timestamp) -> str:
     table, units = analysis.table, bands.units_of(analysis)
     row = int(table.index.searchsorted(day))
     (move,) = bands.move_words(analysis, [row])

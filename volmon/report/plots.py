@@ -13,7 +13,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.dates import date2num
 from matplotlib.transforms import IdentityTransform
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.arrays import Array
 from volmon.errors import InputError
 from volmon.market.catalogue import load_catalogue
@@ -25,7 +25,7 @@ _LABEL_SIZE = style.FONT_SIZE - 1
 
 
 def plot_returns(
-    table: pd.DataFrame | MarketAnalysis,
+    table: pd.DataFrame | Analysis,
     ax: Axes | None = None,
     *,
     region: str | None = None,
@@ -37,7 +37,7 @@ def plot_returns(
     Parameters
     ----------
     table
-        The daily table from `volmon.analyze`, or some of its rows. A `MarketAnalysis` gives each
+        The daily table from `volmon.analyze`, or some of its rows. A `Analysis` gives each
         day's range too.
     ax
         Where to draw. By default, a new pyplot figure.
@@ -79,7 +79,7 @@ def plot_returns(
 
 
 def plot_volatility(
-    table: pd.DataFrame | MarketAnalysis,
+    table: pd.DataFrame | Analysis,
     ax: Axes | None = None,
     *,
     first: date | str | None = None,
@@ -90,7 +90,7 @@ def plot_volatility(
     Parameters
     ----------
     table
-        The daily table from `volmon.analyze`, some of its rows, or a `MarketAnalysis`.
+        The daily table from `volmon.analyze`, some of its rows, or a `Analysis`.
     ax
         Where to draw. By default, a new pyplot figure.
     first, last

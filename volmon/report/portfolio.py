@@ -8,9 +8,9 @@ from rich.table import Table
 
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
+from volmon.portfolio.attribution import PairRisk, PositionRisk, PriceState, RiskChange
+from volmon.portfolio.book import Book
 from volmon.report.summary import plain_table
-from volmon.risk.attribution import PairRisk, PositionRisk, PriceState, RiskChange
-from volmon.risk.book import Book
 from volmon.risk.outlook import Outlook
 
 _MOST_POSITIONS = 30

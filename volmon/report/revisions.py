@@ -6,7 +6,7 @@ import pandas as pd
 from rich.table import Table
 
 from volmon import text
-from volmon.market.revisions import Change, Revision, in_use, priced
+from volmon.prices.ledger.revisions import Change, Revision, in_use, priced
 from volmon.report.summary import plain_table
 
 _HELD_ROWS = 5

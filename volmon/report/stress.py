@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 
 from volmon import text
-from volmon.report.portfolio import gain
-from volmon.report.summary import plain_table
-from volmon.risk.scenarios import (
+from volmon.portfolio.stress.results import (
     STRESSED_DAYS,
     CrisisLoss,
     MoveLoss,
@@ -16,6 +14,8 @@ from volmon.risk.scenarios import (
     StressedRisk,
     StressResult,
 )
+from volmon.report.portfolio import gain
+from volmon.report.summary import plain_table
 
 _MOST_POSITIONS = 30
 _NAMED_POSITIONS = 3

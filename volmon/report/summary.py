@@ -9,13 +9,13 @@ from rich.console import Group
 from rich.table import Table
 
 from volmon import text
-from volmon.analysis.daily import PROVISIONAL_DAYS, MarketAnalysis
+from volmon.analysis.daily import PROVISIONAL_DAYS, Analysis
+from volmon.limits.gauges import LimitUse
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
 from volmon.report.wording import limits
-from volmon.risk.exposure import Exposure
-from volmon.risk.gauges import LimitUse
+from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk
 from volmon.risk.outlook import Outlook
 from volmon.view import MonitorView
@@ -182,7 +182,7 @@ def _position(exposure: Exposure) -> str:
     return f"short {size}; {side}" if exposure.loses_on_rise else f"long {size}"
 
 
-def _shocks(analysis: MarketAnalysis, units: Units) -> tuple[str, str]:
+def _shocks(analysis: Analysis, units: Units) -> tuple[str, str]:
     days = pd.DatetimeIndex(analysis.table.index)
     by_day = {
         days[row].date(): f"{units.day_move(analysis.bars, row)}, extreme: a fall through zero"

@@ -8,9 +8,9 @@ import numpy as np
 from volmon import text
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
-from volmon.market.bars import CheckedBars
 from volmon.market.kinds import SeriesKind
-from volmon.risk.exposure import BASIS_POINTS, Exposure
+from volmon.prices.bars import CheckedBars
+from volmon.risk.instruments import BASIS_POINTS, Exposure
 from volmon.risk.losses import Risk
 
 _MOVE_NAMES = {SeriesKind.RATE: "change", SeriesKind.PORTFOLIO: "P&L"}

@@ -1,1 +1,1 @@
-"""What is held, and what it could lose."""
+"""What a position is worth, and what it could lose on one series' forecast."""

@@ -10,7 +10,7 @@ from volmon.analysis.simulation import Losses
 from volmon.arrays import Array
 from volmon.bayes.predictive import Distribution
 from volmon.errors import InputError
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 
 # Under a heavy tail a short's mean loss is infinite, so a price counts up to ten times that at VaR.
 _FARTHEST = math.log(10)

@@ -9,22 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.drift import track_drift
 from volmon.analysis.health import describe_health
 from volmon.analysis.simulation import Horizon, simulate, what_if
 from volmon.json_types import json_ready
 from volmon.market.kinds import SeriesKind
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk, checked_levels, simulated_risk, tail_losses
 
 LEVELS = (0.95, 0.975, 0.99)
 _WHAT_IF_STEPS = (-10, -5, -3, -1, 0, 1, 3, 5, 10)
 
 
-def next_day_risk(
-    analysis: MarketAnalysis, exposure: Exposure, level: float, row: int = -1
-) -> Risk:
+def next_day_risk(analysis: Analysis, exposure: Exposure, level: float, row: int = -1) -> Risk:
     """The next trading day's VaR and ES, as they stood after this row of the daily table."""
     # Not the next row's own forecast, which is widened if days then went missing.
     forecast = analysis.forecaster.forecasts[1:][np.array([row])]
@@ -41,7 +39,7 @@ class WhatIf:
     value_at_risk_99: float
 
 
-def imagine(analysis: MarketAnalysis, exposure: Exposure, moves: ArrayLike) -> tuple[WhatIf, ...]:
+def imagine(analysis: Analysis, exposure: Exposure, moves: ArrayLike) -> tuple[WhatIf, ...]:
     after = what_if(analysis, moves)
     gains = after.forecasts.mirrored() if exposure.loses_on_rise else after.forecasts
     rows = np.column_stack([moves, after.annualized_volatility, gains.value_at_risk(0.99)])
@@ -59,7 +57,7 @@ class Outlook:
     quoted unit, or a portfolio's money. Losses are on the position's tail. Intervals are 90%.
     """
 
-    analysis: MarketAnalysis = field(repr=False, compare=False)
+    analysis: Analysis = field(repr=False, compare=False)
     day: date
     close: float
     log_return: float
@@ -209,9 +207,7 @@ class Outlook:
         return {name: loss} if cost is None else {name: loss, f"{name}_money": cost}
 
 
-def outlook(
-    analysis: MarketAnalysis, exposure: Exposure, levels: Iterable[float] = LEVELS
-) -> Outlook:
+def outlook(analysis: Analysis, exposure: Exposure, levels: Iterable[float] = LEVELS) -> Outlook:
     """Gather the latest day's figures, with the next day's VaR and ES at each of `levels`."""
     today, before = analysis.table.iloc[-1], analysis.table.iloc[-2]
     regime, health = analysis.regime.iloc[-1], analysis.health.iloc[-1]

@@ -9,7 +9,7 @@ from pathlib import Path
 from volmon.errors import InputError
 from volmon.sources.decoding import is_in_another_code_page
 from volmon.sources.options import ReadOptions, option
-from volmon.sources.source import Habits, Reading, Source
+from volmon.sources.source import Reading, Source, SourceProfile
 from volmon.sources.tables.delimited import SEPARATORS, read_delimited, split_rows, table_text
 from volmon.sources.tables.interpret import interpret
 from volmon.sources.tables.limits import MAX_BYTES, check_bytes
@@ -31,7 +31,7 @@ class FileSource(Source):
     options: ReadOptions
     prefer_symbol: str | None = None
 
-    habits = Habits(is_edited=True, rows_are_final=True)
+    profile = SourceProfile(is_edited=True, rows_are_final=True)
 
     @property
     def label(self) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from volmon.errors import InputError
 from volmon.sources.options import ReadOptions
-from volmon.sources.source import Habits, Reading, Source
+from volmon.sources.source import Reading, Source, SourceProfile
 from volmon.sources.tables.cells import Cells, text_of
 from volmon.sources.tables.formats import with_standard_dates
 from volmon.sources.tables.headings import Field, field_of
@@ -27,7 +27,7 @@ class FrameSource(Source):
     prices: "pd.DataFrame | pd.Series[Any]"
     options: ReadOptions
 
-    habits = Habits(is_edited=True, rows_are_final=True)
+    profile = SourceProfile(is_edited=True, rows_are_final=True)
 
     @property
     def label(self) -> str:

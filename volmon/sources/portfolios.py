@@ -18,7 +18,7 @@ from volmon.market.currencies import (
 )
 from volmon.market.identity import describe_market
 from volmon.market.kinds import SeriesKind
-from volmon.risk.positions import (
+from volmon.portfolio.positions import (
     LARGEST_AMOUNT,
     MAX_POSITIONS,
     Leg,

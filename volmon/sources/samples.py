@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from volmon.errors import InputError
-from volmon.market.bars import adjust
-from volmon.sources.source import Habits, Reading, Source
+from volmon.prices.bars import adjust
+from volmon.sources.source import Reading, Source, SourceProfile
 from volmon.text import suggest
 
 SAMPLES = ("sample:sp500", "sample:nasdaq")
@@ -19,7 +19,7 @@ SAMPLES = ("sample:sp500", "sample:nasdaq")
 class SampleSource(Source):
     symbol: str
 
-    habits = Habits(rows_are_final=True)
+    profile = SourceProfile(rows_are_final=True)
 
     @property
     def label(self) -> str:

@@ -17,7 +17,7 @@ from volmon.errors import InputError
 from volmon.market.currencies import CurrencyCode
 from volmon.market.identity import Market, calendar_code, describe_market
 from volmon.market.kinds import SeriesKind
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 from volmon.settings import ConfigPath
 from volmon.sources.addresses import Address, is_url
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions

@@ -1,4 +1,4 @@
-"""What every source of prices offers: its habits, its bars, and how it got them."""
+"""What every source of prices offers: its profile, its bars, and how it got them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Habits:
+class SourceProfile:
     is_edited: bool = False  # an emptied or deleted row is someone's decision, not an accident
     rows_are_final: bool = False  # a row dated today is that day's close
     is_blank_overnight: bool = False  # a finished day may have no prices until the next open
@@ -57,7 +57,7 @@ class Source(Protocol):
         """What people call it."""
 
     @property
-    def habits(self) -> Habits: ...
+    def profile(self) -> SourceProfile: ...
 
     def read(self, start: date | None = None) -> Reading:
         """The bars from `start` at the latest, or all. Raises InputError or FetchError."""
@@ -71,10 +71,10 @@ class Recorded(Source):
     """A source that is read once, and then gives the same answer every time."""
 
     label = ""
-    habits = Habits()
+    profile = SourceProfile()
 
     def __init__(self, source: Source) -> None:
-        self.label, self.habits, self._reading = source.label, source.habits, source.read()
+        self.label, self.profile, self._reading = source.label, source.profile, source.read()
 
     def read(self, start: date | None = None) -> Reading:
         return self._reading

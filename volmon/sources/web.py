@@ -19,7 +19,7 @@ from volmon.errors import FetchError, InputError
 from volmon.sources.addresses import Address
 from volmon.sources.files import GZIP_SIGNATURE, read_bytes
 from volmon.sources.options import ReadOptions
-from volmon.sources.source import Habits, Reading, Source
+from volmon.sources.source import Reading, Source, SourceProfile
 from volmon.sources.tables import limits
 from volmon.version import VERSION
 
@@ -77,7 +77,7 @@ class UrlSource(Source):
     prefer_symbol: str | None = None
     ca_file: Path | None = None
 
-    habits = Habits(is_rationed=True, retry_interval=RETRY_INTERVAL)
+    profile = SourceProfile(is_rationed=True, retry_interval=RETRY_INTERVAL)
 
     @property
     def label(self) -> str:

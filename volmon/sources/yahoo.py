@@ -15,8 +15,8 @@ import pandas as pd
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from volmon.errors import FetchError, UnknownSymbolError
-from volmon.market.bars import adjust
-from volmon.sources.source import Habits, Reading, Source
+from volmon.prices.bars import adjust
+from volmon.sources.source import Reading, Source, SourceProfile
 
 # yfinance's "max" reaches back 99 years, which misses the start of the S&P 500.
 _FIRST_DAY = date(1927, 1, 1)
@@ -106,7 +106,7 @@ class YahooSource(Source):
     symbol: str
     yahoo: Yahoo
 
-    habits = Habits(is_blank_overnight=True)
+    profile = SourceProfile(is_blank_overnight=True)
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from volmon.alerts.judged import MOVES, Condition, Judged
-from volmon.market.bars import days_of
+from volmon.prices.bars import days_of
 
 _DAY = np.dtype([("day", "<M8[D]"), *((name, "<f4") for name in MOVES)])
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
-from volmon.alerts.alert import Alert, AlertRecord, Delivery, Kind, Phase, Severity, Status
+from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
 from volmon.alerts.message import Message, Silence
 
 # A run takes its time before it waits for the lock, during which a silence may be set.
@@ -181,7 +181,7 @@ class Silences:
 
 def _alert(row: sqlite3.Row) -> Alert:
     return Alert(
-        Kind(row["kind"]),
+        AlertKind(row["kind"]),
         row["symbol"],
         date.fromisoformat(row["day"]),
         Severity(row["severity"]),

@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from volmon.market.agreement import change_of_held
-from volmon.market.bars import days_of
-from volmon.market.holds import Hold
-from volmon.market.revisions import (
+from volmon.prices.bars import days_of
+from volmon.prices.ledger.agreement import change_of_held
+from volmon.prices.ledger.holds import Hold
+from volmon.prices.ledger.revisions import (
     STORED_COLUMNS,
     Change,
     Rescaling,

@@ -9,12 +9,12 @@ from typing import Generic, Self, TypeVar
 
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
@@ -34,7 +34,7 @@ def as_day(as_of: date | str | None) -> date | None:
 @dataclass(frozen=True, eq=False)
 class Analyzed:
     series: LoadedSeries
-    analysis: MarketAnalysis
+    analysis: Analysis
     exposure: Exposure
     misfit: str
     """Why an amount that was given does not value this series, if it does not."""
@@ -51,7 +51,7 @@ class Request:
     as_of: date | None = None
     exposure: float | None = None
     dv01: float | None = None
-    lead: MarketAnalysis | None = None
+    lead: Analysis | None = None
 
     def led_by(self, source: "SourceLike | None") -> Self:
         if source is None:
@@ -95,7 +95,7 @@ class Rendered(Generic[Output]):
     output: Output
 
 
-Render = Callable[[Market, MarketAnalysis, Exposure], Output]
+Render = Callable[[Market, Analysis, Exposure], Output]
 
 
 def analyze_many(

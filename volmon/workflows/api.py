@@ -9,11 +9,11 @@ import pandas as pd
 from volmon.analysis import across
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
 from volmon.errors import InputError
-from volmon.market.bars import PRICE_COLUMNS
 from volmon.market.identity import describe_market
-from volmon.risk.daily import published_table
+from volmon.prices.bars import PRICE_COLUMNS
 from volmon.risk.losses import checked_levels
 from volmon.risk.outlook import LEVELS, Outlook, outlook
+from volmon.risk.published import published_table
 from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from volmon.errors import InputError
-from volmon.market.bars import CheckedBars, finished_bars
 from volmon.market.calendars import weekday_calendar
-from volmon.market.checks import check_bars
 from volmon.market.identity import Market, describe_market
 from volmon.market.kinds import SeriesKind
 from volmon.market.timetable import DELAY_MINUTES
+from volmon.prices.bars import CheckedBars, finished_bars
+from volmon.prices.checks.check import check_bars
 from volmon.sources.addresses import is_url
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions
@@ -58,7 +58,7 @@ def load_series(
         named = describe_market(one_line(name), calendar=market.calendar, kind=kind, from_file=True)
         market = replace(named, region=named.region or market.region)
     reading = source.read()
-    if not source.habits.rows_are_final:
+    if not source.profile.rows_are_final:
         reading = _finished(reading, market)
     raw, splits = reading.bars, dict(reading.splits)
     if isinstance(given, MarketSettings):

@@ -8,10 +8,10 @@ import pandas as pd
 
 from volmon.config import Config
 from volmon.errors import InputError
-from volmon.market.agreement import differing
-from volmon.market.holds import Cause, Hold
-from volmon.market.revisions import Change, Revision, Use, in_use, series_of
-from volmon.market.stored import accepting
+from volmon.prices.ledger.agreement import differing
+from volmon.prices.ledger.holds import Cause, Hold
+from volmon.prices.ledger.revisions import Change, Revision, Use, in_use, series_of
+from volmon.prices.ledger.stored import accepting
 from volmon.sources.settings import MarketSettings
 from volmon.store.prices import MarketPrices
 from volmon.store.state import Store, open_snapshot, open_store

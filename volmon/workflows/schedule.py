@@ -158,7 +158,7 @@ def _is_due(
     waited = now - record.fetched_at
     is_behind = record.trouble_since_at or (record.judged_through or due_day) < due_day
     # The run itself leaves alone any source that is pausing, or has had its ration.
-    if is_behind and waited >= min(source.habits.retry_interval for source in sources):
+    if is_behind and waited >= min(source.profile.retry_interval for source in sources):
         return True
     if config.intraday_minutes and timetable.unfinished_day(now):
         return waited >= timedelta(minutes=config.intraday_minutes)

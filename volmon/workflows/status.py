@@ -6,12 +6,12 @@ from typing import Any
 from volmon.alerts.alert import AlertRecord, Delivery
 from volmon.alerts.message import Silence
 from volmon.config import Config
-from volmon.market.feed import FeedState
-from volmon.market.holds import Cause
+from volmon.limits.gauges import LimitState
 from volmon.market.timetable import Moment
+from volmon.prices.feed import FeedState
+from volmon.prices.ledger.holds import Cause
 from volmon.report.wording.holds import explain
 from volmon.report.wording.limits import use_in_words
-from volmon.risk.gauges import LimitState
 from volmon.store.runs import Run
 from volmon.store.state import open_snapshot
 from volmon.view import MarketView, MonitorView
@@ -37,9 +37,9 @@ class MonitorStatus:
         # What the user undid is held on purpose.
         feeds += [
             f"Some {view.market.name} prices are held: "
-            + explain(hold, view.supply.first, view.market.symbol)
+            + explain(hold, view.provenance.first, view.market.symbol)
             for view in self.view.markets
-            if (hold := view.supply.hold)
+            if (hold := view.provenance.hold)
             and view.feed.state is not FeedState.HELD
             and hold.cause is not Cause.UNDONE
         ]
@@ -118,7 +118,7 @@ def _market(view: MarketView) -> dict[str, Any]:
         "name": view.market.name,
         "state": view.feed.state,
         "state_detail": view.feed.detail,
-        "source": view.supply.source,
+        "source": view.provenance.source,
         "calendar_note": view.feed.calendar_note,
     }
     if view.outlook:

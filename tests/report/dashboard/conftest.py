@@ -6,12 +6,12 @@ import pytest
 from tests.support.books import book_of
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import Alert, AlertRecord, Delivery, Kind, Phase, Severity, Status
-from volmon.market.feed import FeedState, FeedStatus
+from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
+from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
+from volmon.portfolio.factors import factor_of
+from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.dashboard.site import write_dashboard
-from volmon.risk.factors import factor_of
-from volmon.risk.limits import LimitSettings
 from volmon.sources.samples import read_sample
 from volmon.view import PortfolioView
 
@@ -50,7 +50,7 @@ def lehman_site(lehman_view, tmp_path_factory):
     """The folder with that evening's dashboard. Tests only read it."""
     folder = tmp_path_factory.mktemp("dashboard")
     shock = Alert(
-        Kind.SHOCK,
+        AlertKind.SHOCK,
         "^GSPC",
         date(2008, 9, 15),
         Severity.SHOCK,

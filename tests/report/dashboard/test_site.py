@@ -17,9 +17,9 @@ from tests.support.views import MADE_AT, monitor_view
 from volmon.analysis.daily import analyze_market
 from volmon.analysis.simulation import simulate
 from volmon.market.catalogue import Event, load_catalogue
-from volmon.market.checks import check_bars
-from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.identity import Market
+from volmon.prices.checks.check import check_bars
+from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.dashboard import downloads
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.tables import daily_csv

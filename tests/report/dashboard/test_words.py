@@ -10,16 +10,16 @@ from markupsafe import Markup
 
 from tests.support.prices import random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import Alert, AlertRecord, Kind, Phase, Severity, Status
-from volmon.market.feed import FeedState, FeedStatus
-from volmon.market.holds import Cause, Hold
+from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Phase, Severity, Status
+from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.market.supply import Supply
+from volmon.prices.feed import FeedState, FeedStatus
+from volmon.prices.ledger.holds import Cause, Hold
+from volmon.prices.ledger.provenance import Provenance
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.wording.holds import explain
 from volmon.report.wording.shocks import describe_move
-from volmon.risk.limits import LimitSettings
 from volmon.sources.samples import read_sample
 
 A, B = Market("A", "Alpha"), Market("B", "Beta index")
@@ -259,7 +259,7 @@ def test_a_view_of_a_past_date_says_so_and_never_goes_stale(site_of):
 def test_the_log_is_newest_first_and_folds_only_what_is_old_and_settled(site_of):
     def record(message, rank, days_ago, status=Status.SENT):
         day = LAST_DAY - timedelta(days_ago)
-        alert = Alert(Kind.SHOCK, "A", day, Severity.SHOCK, Phase.NEW, f"{message} {rank}")
+        alert = Alert(AlertKind.SHOCK, "A", day, Severity.SHOCK, Phase.NEW, f"{message} {rank}")
         return AlertRecord(alert, MADE_AT, status, "", message)
 
     newest_first = [
@@ -278,8 +278,8 @@ def test_the_log_is_newest_first_and_folds_only_what_is_old_and_settled(site_of)
 
 def test_a_fallbacks_price_and_a_hold_are_named_with_their_sources(site_of):
     view = monitor_view({A: BARS, B: BARS})
-    standing_in = Supply("Yahoo", "fred.example", frozenset([LAST_DAY]), LAST_DAY)
-    stray = Supply("b.csv", hold=Hold(Cause.STRAY, LAST_DAY, LAST_DAY, 1, stops=False))
+    standing_in = Provenance("Yahoo", "fred.example", frozenset([LAST_DAY]), LAST_DAY)
+    stray = Provenance("b.csv", hold=Hold(Cause.STRAY, LAST_DAY, LAST_DAY, 1, stops=False))
     markets = replace(view["A"], supply=standing_in), replace(view["B"], supply=stray)
 
     site = site_of(replace(view, markets=markets))

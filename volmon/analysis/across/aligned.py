@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.arrays import DAY, Array, Days, Mask, Rows
-from volmon.market.bars import days_of
 from volmon.market.identity import Market
+from volmon.prices.bars import days_of
 
 REGRESSION_DISCOUNT = 0.996
 FEWEST_SHARED_DAYS = 60  # before a regression on another market is shown
@@ -20,7 +20,7 @@ _LARGEST_LEARNED = 5.0
 @dataclass(frozen=True, eq=False)
 class AlignedMarket:
     market: Market
-    analysis: MarketAnalysis
+    analysis: Analysis
 
     @cached_property
     def days(self) -> Days:

@@ -16,7 +16,7 @@ from volmon.analysis.across.aligned import (
     AlignedMarket,
 )
 from volmon.arrays import DAY, Array, Days, Rows
-from volmon.bayes.regression import Fit, fit_after
+from volmon.bayes.regression import Regression, regress_after
 
 _DEGREES_OF_FREEDOM = 9
 # Half of a 90% interval, in standard deviations.
@@ -45,8 +45,8 @@ def imply_moves(
     totals = guide.total_move(np.array([same_date, earlier]))
     guide_moves = np.diff(totals, prepend=np.nan)
 
-    def fit(x: Array) -> Fit:
-        return fit_after(rows, x, market.log_returns, market.precision, REGRESSION_DISCOUNT)
+    def fit(x: Array) -> Regression:
+        return regress_after(rows, x, market.log_returns, market.precision, REGRESSION_DISCOUNT)
 
     latest = guide.closes_through(through)
     missed = latest - same_date[rows]

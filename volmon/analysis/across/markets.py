@@ -13,7 +13,7 @@ from volmon.analysis.across.breadth import track_breadth
 from volmon.analysis.across.contagion import Contagion
 from volmon.analysis.across.explained import Explained, track_explained
 from volmon.analysis.across.implied import Implied, imply_gaps, imply_latest
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
@@ -126,9 +126,7 @@ def _as_dict(found: Explained | Implied | None, about: AlignedMarket) -> dict[st
     return {renamed.get(name, name): plain(value) for name, value in vars(found).items()}
 
 
-def across_markets(
-    analyses: Mapping[Market, MarketAnalysis], lead: str | None = None
-) -> AcrossMarkets:
+def across_markets(analyses: Mapping[Market, Analysis], lead: str | None = None) -> AcrossMarkets:
     """See markets together.
 
     Parameters

@@ -18,7 +18,7 @@ from volmon.report.backtest.verdict.paragraphs import verdict
 from volmon.report.charts import market_chart
 from volmon.report.templating import data_url, render
 from volmon.report.units import Units
-from volmon.risk.exposure import BASIS_POINTS
+from volmon.risk.instruments import BASIS_POINTS
 from volmon.version import VERSION
 
 _RULE_TITLES = {

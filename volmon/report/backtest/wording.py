@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from volmon import text
-from volmon.alerts.alert import Kind, Severity
+from volmon.alerts.alert import AlertKind, Severity
 from volmon.evaluation.comparison import VOLMON
 from volmon.evaluation.crises import CrisisRecord
 from volmon.evaluation.days import Loss, OddClose, Oddity
@@ -35,11 +35,11 @@ DAY_KINDS = {
     "after_large_rise": "after a large rise",
     "after_large_fall": "after a large fall",
 }
-_ALERTS: dict[Kind | None, str] = {
-    Kind.REGIME: "crisis regime",
-    Kind.HEALTH: "Basel red zone",
-    Kind.BREACH: "VaR breach",
-    Kind.DATA: "price below zero",
+_ALERTS: dict[AlertKind | None, str] = {
+    AlertKind.REGIME: "crisis regime",
+    AlertKind.HEALTH: "Basel red zone",
+    AlertKind.BREACH: "VaR breach",
+    AlertKind.DATA: "price below zero",
 }
 
 
@@ -96,7 +96,10 @@ def multiple_words(market: MarketBacktest, day: Loss, decimals: int = 1) -> str:
 
 
 def first_alert_words(crisis: CrisisRecord) -> str:
-    if crisis.first_alert_kind is Kind.SHOCK and crisis.first_alert_severity is Severity.EXTREME:
+    if (
+        crisis.first_alert_kind is AlertKind.SHOCK
+        and crisis.first_alert_severity is Severity.EXTREME
+    ):
         return "extreme shock"
     return _ALERTS.get(crisis.first_alert_kind, str(crisis.first_alert_kind))
 

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from volmon.analysis.across import AcrossMarkets
-from volmon.report.dashboard.chart_data import Chart, Colour, Layer, Panel, Shape
+from volmon.report.dashboard.chart_data import Chart, Colour, Layer, Pane, Shape
 from volmon.report.dashboard.standing import Standing
 
 _CONTAGION_STEP = 20  # days: it moves slowly
@@ -56,7 +56,7 @@ def _breadth_chart(breadth: pd.DataFrame) -> Chart:
         Layer("Stress index", "line", values=index, unit="%", decimals=0),
         Layer("Markets counted", "none", values=breadth["markets"], decimals=0),
     ]
-    panel = Panel("Stress across the markets", 200, layers, "%", scale=(0, 102))
+    panel = Pane("Stress across the markets", 200, layers, "%", scale=(0, 102))
     return Chart(breadth.index, [panel])
 
 
@@ -74,4 +74,4 @@ def contagion_chart(across: AcrossMarkets, symbol: str) -> Chart | None:
         belief("Spillover to others", "line", "blue", "sending"),
         belief("Spillover from others", "dashed", "orange", "catching"),
     ]
-    return Chart(history.index, [Panel("Against the average market", 180, layers, "×", baseline=1)])
+    return Chart(history.index, [Pane("Against the average market", 180, layers, "×", baseline=1)])

@@ -41,7 +41,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Panel:
+class Pane:
     title: str
     height: int
     layers: Sequence[Layer]
@@ -54,7 +54,7 @@ class Panel:
 @dataclass(frozen=True)
 class Chart:
     days: pd.Index
-    panels: Sequence[Panel]
+    panels: Sequence[Pane]
     notes: Mapping[int, str] = field(default_factory=dict)  # by row
 
     def crises(self, catalogue: Catalogue) -> list[Crisis]:

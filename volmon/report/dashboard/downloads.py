@@ -5,22 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem, write_atomically
+from volmon.portfolio.book import daily_table
 from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
-from volmon.risk.book import daily_table
-from volmon.risk.daily import published_table
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
+from volmon.risk.published import published_table
 from volmon.version import VERSION
 
 
-def write_downloads(
-    market: Market, analysis: MarketAnalysis, catalogue: Catalogue, folder: Path
-) -> None:
+def write_downloads(market: Market, analysis: Analysis, catalogue: Catalogue, folder: Path) -> None:
     """Draws the picture only if it would differ, and formats only the days that the CSV lacks."""
     stem = file_stem(market.symbol)
     paths = folder / f"charts/{stem}.png", folder / f"data/{stem}.csv", folder / f".stamps/{stem}"

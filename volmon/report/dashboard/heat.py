@@ -8,10 +8,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from volmon.analysis.daily import MarketAnalysis
-from volmon.market.bars import days_of
+from volmon.analysis.daily import Analysis
 from volmon.market.calendars import weekday_calendar
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import days_of
 from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.standing import Standing
 
@@ -43,7 +43,7 @@ def heat_strip(standings: Sequence[Standing]) -> HeatStrip | None:
     return HeatStrip(days, [(s, _cells(s, s.analysis, days)) for s in standings if s.analysis])
 
 
-def _cells(standing: Standing, analysis: MarketAnalysis, days: Sequence[date]) -> list[Cell]:
+def _cells(standing: Standing, analysis: Analysis, days: Sequence[date]) -> list[Cell]:
     table, own_days, units = analysis.table, days_of(analysis.table), standing.units
     usual = float(units.shown_volatility(table["forecast_volatility"].median()))
     moves, shocks = shown_closes(analysis), table["shock"].to_numpy()

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from volmon import text
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
 from volmon.arrays import DAY
-from volmon.market.bars import Fault, days_of
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import Fault, days_of
 from volmon.report import bands
 from volmon.report.dashboard.chart_data import (
     Chart,
     Colour,
     Layer,
     Mark,
-    Panel,
+    Pane,
     Shape,
     decimals_for,
 )
@@ -45,7 +45,7 @@ class Day:
     volatility_high: float
 
 
-def spans(analysis: MarketAnalysis) -> dict[int, str]:
+def spans(analysis: Analysis) -> dict[int, str]:
     """By row, words for each move that may cover more than one trading day."""
     days, spanned = days_of(analysis.table), analysis.bars.frame["days_spanned"].to_numpy()
     # Without a calendar, a weekday with no price may have been a session.
@@ -57,7 +57,7 @@ def spans(analysis: MarketAnalysis) -> dict[int, str]:
 
 
 def history_chart(
-    market: Market, analysis: MarketAnalysis, catalogue: Catalogue, vix: MarketAnalysis | None
+    market: Market, analysis: Analysis, catalogue: Catalogue, vix: Analysis | None
 ) -> Chart:
     """Moves in their band above volatility in its interval, for the whole history."""
     table, units, every = analysis.table, bands.units_of(analysis), slice(None)
@@ -82,7 +82,7 @@ def history_chart(
         layers.append(of_moves("Day's range", "bars", "faint", None, moves["low"], moves["high"]))
     layers.append(of_moves(name, "dots", "ink", moves["close"], None, None))
     panels = [
-        Panel(f"Daily {units.move_name}", 340, layers, unit, marks=marks),
+        Pane(f"Daily {units.move_name}", 340, layers, unit, marks=marks),
         _volatility_panel(analysis, vix),
     ]
     if market.kind is not SeriesKind.PORTFOLIO:
@@ -93,16 +93,16 @@ def history_chart(
         if market.kind is SeriesKind.PRICE:
             layers.append(level)
         else:
-            panels.append(Panel("Level", 180, [replace(level, shape="line")], quoted_in))
+            panels.append(Pane("Level", 180, [replace(level, shape="line")], quoted_in))
     return Chart(table.index, panels, _notes(analysis, marks))
 
 
-def close_decimals(analysis: MarketAnalysis) -> int:
+def close_decimals(analysis: Analysis) -> int:
     is_rate = analysis.bars.kind is SeriesKind.RATE
     return 3 if is_rate else text.price_decimals(analysis.table["close"].iloc[-1])
 
 
-def _volatility_panel(analysis: MarketAnalysis, vix: MarketAnalysis | None) -> Panel:
+def _volatility_panel(analysis: Analysis, vix: Analysis | None) -> Pane:
     volatility = bands.volatility_in_band(analysis, slice(None))
     middle, low, high = (volatility[column] for column in volatility)
     unit, decimals = bands.units_of(analysis).suffix, decimals_for(middle, 3)
@@ -110,10 +110,10 @@ def _volatility_panel(analysis: MarketAnalysis, vix: MarketAnalysis | None) -> P
     if vix:
         implied = vix.table["close"].reindex(volatility.index)
         layers.append(Layer("VIX", "dashed", "orange", implied, unit="%", decimals=1))
-    return Panel("Volatility, annualized, with its 90% interval", 220, layers, unit)
+    return Pane("Volatility, annualized, with its 90% interval", 220, layers, unit)
 
 
-def _notes(analysis: MarketAnalysis, marks: list[Mark]) -> dict[int, str]:
+def _notes(analysis: Analysis, marks: list[Mark]) -> dict[int, str]:
     notes = defaultdict(list)
     for mark in marks:
         notes[mark.row].append(f"{'Extreme shock' if mark.extreme else 'Shock'}: {mark.label}.")
@@ -125,7 +125,7 @@ def _notes(analysis: MarketAnalysis, marks: list[Mark]) -> dict[int, str]:
     return {row: " ".join(sentences) for row, sentences in notes.items()}
 
 
-def recent_days(analysis: MarketAnalysis) -> list[Day]:
+def recent_days(analysis: Analysis) -> list[Day]:
     """Newest first."""
     table, health, spanned = analysis.table, analysis.health, spans(analysis)
     rows = range(len(table))[: -_RECENT_DAYS - 1 : -1]
@@ -153,7 +153,7 @@ class PastShock:
     note: str  # the day's data note, and the next day's where that undoes it
 
 
-def largest_shocks(analysis: MarketAnalysis) -> list[PastShock]:
+def largest_shocks(analysis: Analysis) -> list[PastShock]:
     table, size = analysis.table, bands.units_of(analysis).shown_move
     days, notes = days_of(table), table["data_note"].to_numpy()
     figures = {shock.day: shock for shock in analysis.shocks}
@@ -180,7 +180,7 @@ class WarmUp:
     largest_move: float
 
 
-def warm_up(analysis: MarketAnalysis) -> WarmUp:
+def warm_up(analysis: Analysis) -> WarmUp:
     table = analysis.table
     first = table["log_return"].iloc[: int(table["value_at_risk_99"].notna().argmax())]
     row = int(first.abs().argmax())

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from volmon.report.dashboard.chart_data import Chart, Colour, Layer, Panel
-from volmon.risk.attribution import PositionRisk
-from volmon.risk.book import Book
+from volmon.portfolio.attribution import PositionRisk
+from volmon.portfolio.book import Book
+from volmon.report.dashboard.chart_data import Chart, Colour, Layer, Pane
 
 _MOST_MAPPED = 12
 _PAIR_COLOURS: tuple[Colour, ...] = ("blue", "orange", "ink")
@@ -61,4 +61,4 @@ def _pairs_chart(book: Book, mapped: Sequence[tuple[str, str]]) -> Chart:
         Layer(" and ".join(pair), "line", colour, history[pair], signed=True)
         for pair, colour in zip(pairs, _PAIR_COLOURS, strict=False)
     ]
-    return Chart(history.index, [Panel("Correlation", 220, layers, "", scale=(-1.02, 1.02))])
+    return Chart(history.index, [Pane("Correlation", 220, layers, "", scale=(-1.02, 1.02))])

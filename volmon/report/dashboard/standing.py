@@ -9,17 +9,17 @@ from functools import cached_property
 import numpy as np
 
 from volmon.analysis.across import Implied
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
-from volmon.market.feed import FeedState, FeedStatus
+from volmon.limits.gauges import LimitState, LimitUse
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem
+from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.history import spans
 from volmon.report.units import Units
 from volmon.report.wording.holds import explain
-from volmon.risk.gauges import LimitState, LimitUse
 from volmon.risk.outlook import Outlook
 from volmon.view import MarketView, MonitorView, PortfolioView
 
@@ -56,7 +56,7 @@ class Standing:
         return self.subject.outlook
 
     @property
-    def analysis(self) -> MarketAnalysis | None:
+    def analysis(self) -> Analysis | None:
         return self.subject.analysis
 
     @property
@@ -72,10 +72,10 @@ class Standing:
     @property
     def hold(self) -> str:
         """The cause and remedy of a hold, unless it has stopped the market and `feed` says so."""
-        supply = self.subject.supply
-        if supply.hold is None or self.feed.state is FeedState.HELD:
+        provenance = self.subject.provenance
+        if provenance.hold is None or self.feed.state is FeedState.HELD:
             return ""
-        return explain(supply.hold, supply.first, self.market.symbol)
+        return explain(provenance.hold, provenance.first, self.market.symbol)
 
     @property
     def stem(self) -> str:

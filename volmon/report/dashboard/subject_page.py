@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.market.kinds import SeriesKind
 from volmon.report.dashboard import history
 from volmon.report.dashboard.across import contagion_chart
@@ -29,7 +29,7 @@ class Site:
     folder: Path
     neighbours: Sequence[Standing]
     paths: Mapping[str, str]  # of the pages, by symbol
-    vix: MarketAnalysis | None
+    vix: Analysis | None
 
 
 def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:

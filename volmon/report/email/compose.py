@@ -7,7 +7,7 @@ from itertools import groupby, product
 from pathlib import Path
 
 from volmon import text
-from volmon.alerts.alert import Kind, Severity, Told
+from volmon.alerts.alert import AlertKind, Severity, Told
 from volmon.alerts.episodes import thread_of
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import CHART_ID, Message, message_id
@@ -57,7 +57,12 @@ class _Item:
     @property
     def needs_details(self) -> bool:
         """The table says the rest about a shock or a regime, but not about a fault or a limit."""
-        return self.fact.kind not in (Kind.SHOCK, Kind.REGIME, Kind.HEALTH, Kind.BREACH)
+        return self.fact.kind not in (
+            AlertKind.SHOCK,
+            AlertKind.REGIME,
+            AlertKind.HEALTH,
+            AlertKind.BREACH,
+        )
 
 
 def compose(
@@ -91,7 +96,7 @@ def compose(
         "chart_id": CHART_ID,
         "chart_name": chart_name,
         "view": view,
-        "has_digest": any(fact.kind is Kind.DIGEST for fact in facts),
+        "has_digest": any(fact.kind is AlertKind.DIGEST for fact in facts),
         "has_money": any(each.exposure.amount for each in view.markets),
     }
     all_caveats = caveats(subjects, view)
@@ -124,7 +129,7 @@ def _body(others: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict
     current = [item for item in others if not item.fact.is_past]
     in_full = [item for item in current if item.needs_details]
     in_full.sort(
-        key=lambda item: item.fact.kind is not Kind.DIGEST
+        key=lambda item: item.fact.kind is not AlertKind.DIGEST
     )  # its worries are said nowhere else
     del in_full[room.in_full :]
     shown = {id(item) for item in in_full}
@@ -145,7 +150,9 @@ def _day_lines(items: Sequence[_Item], most: int | None) -> list[str]:
         groups: dict[str, list[str]] = {"extreme shock": [], "shock": [], "": []}
         for item in of_day:
             is_extreme = item.fact.severity is Severity.EXTREME
-            title = ("extreme shock" if is_extreme else "shock") * (item.fact.kind is Kind.SHOCK)
+            title = ("extreme shock" if is_extreme else "shock") * (
+                item.fact.kind is AlertKind.SHOCK
+            )
             groups[title].append(item.words.phrase)
         parts = (
             (f"{title}{'s' * (len(phrases) > 1)} in " if title else "") + text.some(phrases, most)
@@ -168,11 +175,11 @@ def _catch_up(facts: Sequence[Fact], view: MonitorView) -> str:
 
 def _subject(items: Sequence[_Item]) -> str:
     """The first alert, then as many of the others as fit, each naming its market."""
-    lead, others = items[0], [item for item in items[1:] if item.fact.kind is not Kind.DIGEST]
+    lead, others = items[0], [item for item in items[1:] if item.fact.kind is not AlertKind.DIGEST]
     prefix = "Catch-up: " if any(item.fact.is_past for item in items) else ""
 
     def phrase(item: _Item) -> str:
-        is_another_day = item.fact.kind is Kind.SHOCK and item.fact.day != lead.fact.day
+        is_another_day = item.fact.kind is AlertKind.SHOCK and item.fact.day != lead.fact.day
         return item.words.phrase + (f" on {item.fact.day}" if is_another_day else "")
 
     phrases = list(map(phrase, others))

@@ -90,7 +90,7 @@ def caveats(subjects: Sequence[MarketView], view: MonitorView) -> list[str]:
 
 def _caveats(subject: MarketView, view: MonitorView) -> list[str]:
     found = ["" if subject.feed.is_up_to_date else subject.feed.detail, subject.feed.calendar_note]
-    if subject.supply.hold and not subject.supply.is_held:
+    if subject.provenance.hold and not subject.provenance.is_held:
         found.append("some prices are held and not used; `volmon prices show` says why")
     if subject.analysis and subject.analysis.provisional:
         found.append(f"figures are provisional, from under {PROVISIONAL_DAYS} days of history")

@@ -9,13 +9,13 @@ from typing import BinaryIO
 import pandas as pd
 
 from volmon.report.export.columns import COLUMNS
-from volmon.report.export.tables import Part, Table
+from volmon.report.export.tables import Dataset, Part
 from volmon.report.tables import inert
 
 _HEADINGS = ("table", "symbol", "date", "item", "field", "value", "text", "unit")
 
 
-def write_long_csv(tables: Iterable[Table], file: BinaryIO) -> None:
+def write_long_csv(tables: Iterable[Dataset], file: BinaryIO) -> None:
     # With a byte order mark, or Excel would garble every minus sign and accent.
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
     writer = csv.writer(text)
@@ -26,7 +26,7 @@ def write_long_csv(tables: Iterable[Table], file: BinaryIO) -> None:
     text.detach()
 
 
-def _lines(table: Table, part: Part) -> Iterator[tuple[object, ...]]:
+def _lines(table: Dataset, part: Part) -> Iterator[tuple[object, ...]]:
     rows, item = part.rows, table.item
     symbols = map(inert, rows["symbol"])
     days = pd.to_datetime(rows["date"]).dt.strftime("%Y-%m-%d").fillna("")

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from volmon.alerts.alert import AlertRecord
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.market.kinds import SeriesKind
+from volmon.portfolio.book import Book
 from volmon.report.export.columns import SubjectUnits, units_of
 from volmon.report.portfolio import position_note
-from volmon.risk.book import Book
-from volmon.risk.daily import published_table, shared_headings
+from volmon.risk.published import published_table, shared_headings
 from volmon.view import MarketView, MonitorView
 
 
@@ -26,14 +26,14 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class Dataset:
     name: str
     headings: Sequence[str]  # after `symbol` and `date`
     parts: Iterator[Part]
     item: str | None = None  # the heading that tells apart rows of one symbol and date
 
 
-def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date) -> list[Table]:
+def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date) -> list[Dataset]:
     """`first` is the earliest day to give. `alerts` come newest first."""
     analysed = [(one, one.analysis) for one in view.subjects if one.analysis]
     books = [(one, one.book) for one in view.portfolios if one.book]
@@ -47,13 +47,13 @@ def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date)
             "exceptions", [_since(first, one, _exceptions(one, a)) for one, a in analysed]
         ),
         _small_table("alerts", [Part(pd.DataFrame(_alerts(alerts, first)))], "number"),
-        Table("days", day_headings, (_since(first, one, _days(one, a)) for one, a in analysed)),
+        Dataset("days", day_headings, (_since(first, one, _days(one, a)) for one, a in analysed)),
     ]
 
 
-def _small_table(name: str, parts: Sequence[Part], item: str | None = None) -> Table:
+def _small_table(name: str, parts: Sequence[Part], item: str | None = None) -> Dataset:
     headings = dict.fromkeys(heading for part in parts for heading in part.rows.columns)
-    return Table(name, [h for h in headings if h not in ("symbol", "date")], iter(parts), item)
+    return Dataset(name, [h for h in headings if h not in ("symbol", "date")], iter(parts), item)
 
 
 def _part(subject: MarketView, rows: Sequence[dict[str, object]] | pd.DataFrame) -> Part:
@@ -65,7 +65,7 @@ def _since(first: date, subject: MarketView, by_date: pd.DataFrame) -> Part:
     return _part(subject, kept.rename_axis("date").reset_index())
 
 
-def _days(subject: MarketView, analysis: MarketAnalysis) -> pd.DataFrame:
+def _days(subject: MarketView, analysis: Analysis) -> pd.DataFrame:
     table = published_table(analysis, subject.exposure)
     return table.drop(columns="close") if subject.market.kind is SeriesKind.PORTFOLIO else table
 
@@ -78,7 +78,7 @@ def _next_day(subject: MarketView) -> dict[str, object]:
         "kind": market.kind.value,
         "state": subject.feed.state.value,
         "state_detail": subject.feed.detail,
-        "source": subject.supply.source,
+        "source": subject.provenance.source,
         "loses_on": "rise" if exposure.loses_on_rise else "fall",
     }
     if latest is None:
@@ -125,7 +125,7 @@ def _contributions(book: Book) -> list[dict[str, object]]:
     ]
 
 
-def _exceptions(subject: MarketView, analysis: MarketAnalysis) -> pd.DataFrame:
+def _exceptions(subject: MarketView, analysis: Analysis) -> pd.DataFrame:
     exposure, health = subject.exposure, analysis.health
     value_at_risk = health["value_at_risk_99"]
     columns = {"loss": exposure.tail * health["log_return"], "value_at_risk_99": value_at_risk}

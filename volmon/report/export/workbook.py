@@ -13,7 +13,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
 from volmon.report.export.columns import COLUMNS, MONEY_UNIT, OWN_UNIT
-from volmon.report.export.tables import Table
+from volmon.report.export.tables import Dataset
 
 MOST_ROWS = 1_048_576 - 1  # Excel's, less the headings
 _FIRST_EXCEL_DAY = (1900, 3)  # it has no earlier years, and a leap day too many in that one
@@ -22,7 +22,7 @@ _WIDTHS = {"name": 24, "headline": 80, "details": 60, "column": 36, "meaning": 8
 Row = Sequence[object]
 
 
-def write_workbook(tables: Iterable[Table], file: BinaryIO) -> None:
+def write_workbook(tables: Iterable[Dataset], file: BinaryIO) -> None:
     """Raises OSError."""
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     try:
@@ -39,12 +39,12 @@ def write_workbook(tables: Iterable[Table], file: BinaryIO) -> None:
         raise error.args[0] from None
 
 
-def _headings(table: Table) -> list[str]:
+def _headings(table: Dataset) -> list[str]:
     used = {COLUMNS[heading].unit for heading in table.headings if heading in COLUMNS}
     return ["symbol", "date", *table.headings, *(u for u in (OWN_UNIT, MONEY_UNIT) if u in used)]
 
 
-def _rows(table: Table, headings: list[str]) -> Iterator[Row]:
+def _rows(table: Dataset, headings: list[str]) -> Iterator[Row]:
     for rows, units in table.parts:
         stated = rows.assign(**asdict(units)) if units else rows
         yield from stated.reindex(columns=headings).to_numpy(object).tolist()

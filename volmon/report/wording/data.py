@@ -5,7 +5,7 @@ import math
 from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.data import AbsurdRange, AroundZero, DataFact, DoubtfulMove, Settled
-from volmon.market.bars import Fault
+from volmon.prices.bars import Fault
 from volmon.report.units import Units
 from volmon.report.wording.words import Words
 from volmon.view import MarketView

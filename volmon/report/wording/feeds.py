@@ -2,8 +2,8 @@
 
 from volmon.alerts.alert import Phase
 from volmon.alerts.feeds import FeedChange
-from volmon.market.feed import FeedState
 from volmon.market.kinds import SeriesKind
+from volmon.prices.feed import FeedState
 from volmon.report.wording.words import Words, risk_lines
 
 

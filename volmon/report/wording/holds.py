@@ -5,7 +5,7 @@ import shlex
 from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.holds import PricesHeld, PricesResumed, SourceChange
-from volmon.market.holds import Cause, Hold
+from volmon.prices.ledger.holds import Cause, Hold
 from volmon.report.wording.words import Words
 
 _IN_BRIEF = {
@@ -25,26 +25,26 @@ def explain(hold: Hold, source: str, symbol: str) -> str:
 
 
 def held(fact: PricesHeld) -> Words:
-    hold, market, supply = fact.hold, fact.subject.market, fact.subject.supply
+    hold, market, provenance = fact.hold, fact.subject.market, fact.subject.provenance
     if not hold.stops:
         what, effect = (
             f"some {market.name} prices",
             "They are stored but not used. The other prices are.",
         )
-    elif supply.down_since_at:
+    elif provenance.down_since_at:
         what, effect = (
             f"{market.name} prices",
-            f"Until they fit, prices come from {supply.fallback}.",
+            f"Until they fit, prices come from {provenance.fallback}.",
         )
     else:
         what = f"{market.name} prices"
         effect = (
-            f"No day after {supply.last_day} is judged, so silence does not mean calm. Nothing "
+            f"No day after {provenance.last_day} is judged, so silence does not mean calm. Nothing "
             "stored is lost, and the market resumes by itself when prices that fit arrive."
         )
     return Words(
         f"Data alert: {what} are held, {_IN_BRIEF[hold.cause]}",
-        [f"Cause: {_cause(hold, supply.first)}.", effect, f"{_remedy(hold, market.symbol)}."],
+        [f"Cause: {_cause(hold, provenance.first)}.", effect, f"{_remedy(hold, market.symbol)}."],
         f"{what} held",
     )
 
@@ -53,24 +53,24 @@ def resumed(fact: PricesResumed) -> Words:
     name = fact.subject.market.name
     return Words(
         f"Data recovered: {name} prices are no longer held",
-        [f"The days up to {fact.subject.supply.last_day} have now been judged."],
+        [f"The days up to {fact.subject.provenance.last_day} have now been judged."],
         f"{name} resumed",
     )
 
 
 def source_change(fact: SourceChange) -> Words:
-    name, supply = fact.subject.market.name, fact.subject.supply
+    name, provenance = fact.subject.market.name, fact.subject.provenance
     if fact.phase is Phase.OVER:
         return Words(
-            f"Data recovered: {name} prices come from {supply.first} again",
+            f"Data recovered: {name} prices come from {provenance.first} again",
             ["Its prices have replaced the fallback's."],
             f"{name} back on its first source",
         )
     return Words(
-        f"Data alert: {name} prices come from its fallback, as {supply.first} is down",
+        f"Data alert: {name} prices come from its fallback, as {provenance.first} is down",
         [
-            f"Cause: {supply.failure or 'its prices are late'}.",
-            f"Alerts go on, with prices from {supply.fallback}, until {supply.first} is back.",
+            f"Cause: {provenance.failure or 'its prices are late'}.",
+            f"Alerts go on, with prices from {provenance.fallback}, until {provenance.first} is back.",
         ],
         f"{name} on its fallback",
     )

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.limits import LimitChange, LimitUnjudged, clearing_share
+from volmon.limits.gauges import LimitState, LimitUse
+from volmon.limits.settings import Measure, Unit
 from volmon.report.wording.words import Words, risk_lines
-from volmon.risk.gauges import LimitState, LimitUse
-from volmon.risk.limits import Measure, Unit
 
 MEASURE_NAMES = {
     Measure.VALUE_AT_RISK: "99% VaR",

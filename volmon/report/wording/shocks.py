@@ -6,16 +6,16 @@ from datetime import timedelta
 import pandas as pd
 
 from volmon import text
-from volmon.alerts.alert import Alert, Kind, Severity
+from volmon.alerts.alert import Alert, AlertKind, Severity
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.data import roll_lines
 from volmon.report.wording.words import Words, risk_lines, volatility_line
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 from volmon.view import MarketView, PortfolioView
 
 # A close with this share of the day's largest move stands for it in a headline.
@@ -29,7 +29,7 @@ def closing(fact: ClosingShock) -> Words:
     subject, analysis, shock, earlier = fact.subject, fact.analysis, fact.shock, fact.replaces
     units, title = Units(subject.exposure), _TITLES[fact.severity]
     details = [describe_move(analysis, shock), *risk_lines(subject)]
-    if earlier and earlier.kind is Kind.PROVISIONAL:
+    if earlier and earlier.kind is AlertKind.PROVISIONAL:
         title += " confirmed at the close"
         details.append(f"This follows up the provisional alert of {_as_told(units, earlier)}.")
     elif earlier:
@@ -89,7 +89,7 @@ def correction(fact: Correction) -> Words:
     )
 
 
-def describe_move(analysis: MarketAnalysis, shock: Shock) -> str:
+def describe_move(analysis: Analysis, shock: Shock) -> str:
     """What happened, and how rare its largest move was."""
     units = Units(Exposure(analysis.bars.kind))
     closed, moved, extreme = (
@@ -133,7 +133,7 @@ def _aftermath(fact: ClosingShock) -> list[str]:
 
 def _as_told(units: Units, sent: Alert) -> str:
     move = sent.figures["move"]
-    is_close = sent.kind is Kind.SHOCK and units.move(move) == units.move(
+    is_close = sent.kind is AlertKind.SHOCK and units.move(move) == units.move(
         sent.figures["log_return"]
     )
     return f"a {'close' if is_close else _extreme(move)} of {units.move(move)}"
@@ -147,7 +147,7 @@ def _rarity(what: str, shock: Shock) -> str:
     return f"For the volatility at the time, that {what} is {shock.rarity_words}."
 
 
-def _largest(analysis: MarketAnalysis, shock: Shock) -> str:
+def _largest(analysis: Analysis, shock: Shock) -> str:
     if shock.largest_since and shock.day - shock.largest_since < _WORTH_RECALLING:
         return ""
     since = shock.largest_since or f"the data begins on {analysis.table.index[0].date()}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.report.units import Units
 from volmon.view import MarketView
 
@@ -29,7 +29,7 @@ def risk_lines(subject: MarketView) -> list[str]:
     ]
 
 
-def volatility_line(subject: MarketView, analysis: MarketAnalysis) -> str:
+def volatility_line(subject: MarketView, analysis: Analysis) -> str:
     """The latest day's change."""
     before, after = analysis.table.iloc[-2], analysis.table.iloc[-1]
     shown = Units(subject.exposure).volatility

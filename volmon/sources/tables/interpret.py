@@ -7,8 +7,8 @@ import pandas as pd
 
 from volmon.arrays import Rows
 from volmon.errors import InputError
-from volmon.market.bars import PRICE_COLUMNS, adjust
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import PRICE_COLUMNS, adjust
 from volmon.sources.options import ReadOptions, option
 from volmon.sources.source import Reading, Skipped
 from volmon.sources.tables.columns import describe_columns

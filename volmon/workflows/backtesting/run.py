@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from volmon.alerts.budget import DeskScores
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.errors import InputError, VolmonError
 from volmon.evaluation.across import AcrossScores, score_across
 from volmon.evaluation.desk import review_desk
@@ -70,7 +70,7 @@ def run_backtest(
     return Backtest(plan, lead_market, lead_sha256, markets, failures, details, across, desk)
 
 
-def _analyze_lead(lead: GivenSeries, plan: BacktestPlan) -> tuple[Market, MarketAnalysis]:
+def _analyze_lead(lead: GivenSeries, plan: BacktestPlan) -> tuple[Market, Analysis]:
     try:
         loaded = lead.load(plan.history_from)
         return loaded.market, analyze_market(loaded.checked, plan.model, plan.shocks_per_year)
@@ -123,7 +123,7 @@ def _score_across(
     markets: Sequence[MarketBacktest],
     details: Mapping[str, DailyDetail],
     lead: Market | None,
-    lead_analysis: MarketAnalysis | None,
+    lead_analysis: Analysis | None,
     plan: BacktestPlan,
 ) -> AcrossScores | None:
     if any(one.market.symbol not in details for one in markets):

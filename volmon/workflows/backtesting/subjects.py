@@ -7,7 +7,7 @@ import numpy as np
 
 from volmon.alerts.budget import DeskScores
 from volmon.alerts.fact import Fact
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.evaluation.days import find_days
@@ -16,7 +16,7 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.market.kinds import SeriesKind
 from volmon.report.backtest.notes import book_notes, window_notes
 from volmon.report.wording.facts import words_for
-from volmon.risk.exposure import Exposure
+from volmon.risk.instruments import Exposure
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
 from volmon.workflows.backtesting.series import GivenSeries
@@ -42,7 +42,7 @@ class Tested(NamedTuple):
 
 
 def backtest_subject(
-    plan: BacktestPlan, lead: MarketAnalysis | None, item: tuple[Subject, bool]
+    plan: BacktestPlan, lead: Analysis | None, item: tuple[Subject, bool]
 ) -> Tested:
     """`item` also says whether to keep what charts need."""
     subject, detailed = item

@@ -8,15 +8,15 @@ from datetime import timedelta
 import pandas as pd
 
 from volmon.analysis.across import across_markets
-from volmon.analysis.daily import MarketAnalysis, analyze_market
+from volmon.analysis.daily import Analysis, analyze_market
 from volmon.config import Config
 from volmon.cores import cores_for, spread
 from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, get_calendar
-from volmon.market.feed import FeedState, FeedStatus, assess_feed
 from volmon.market.timetable import Moment, Timetable
+from volmon.prices.feed import FeedState, FeedStatus, assess_feed
 from volmon.view import MarketView, MonitorView
-from volmon.workflows.monitoring.watch import Watch, habits_of
+from volmon.workflows.monitoring.watch import Watch, profile_of
 
 # From a bar being due until its absence makes a page stale: enough for one cron run a day.
 _STALE_AFTER = timedelta(hours=24)
@@ -56,9 +56,9 @@ def analyze_all(
 
 
 def _analyze(
-    config: Config, watch: Watch, lead: MarketAnalysis | None, moment: Moment
+    config: Config, watch: Watch, lead: Analysis | None, moment: Moment
 ) -> tuple[Watch, MarketView]:
-    def analyze(bars: pd.DataFrame) -> MarketAnalysis:
+    def analyze(bars: pd.DataFrame) -> Analysis:
         checked, tail = watch.checked(bars), watch.settings.position.tail
         return analyze_market(checked, config.model, config.alerts.shocks_per_year, lead, tail)
 
@@ -73,12 +73,12 @@ def _analyze(
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
     feed, position = _feed(watch, analysis, moment), watch.settings.position
-    return watch, MarketView(watch.market, feed, analysis, position, so_far, watch.supply)
+    return watch, MarketView(watch.market, feed, analysis, position, so_far, watch.provenance)
 
 
-def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> FeedStatus:
-    failure, supply = watch.record.failure, watch.supply
-    trouble = FeedState.HELD if supply.is_held and not supply.failure else FeedState.FAILING
+def _feed(watch: Watch, analysis: Analysis | None, moment: Moment) -> FeedStatus:
+    failure, provenance = watch.record.failure, watch.provenance
+    trouble = FeedState.HELD if provenance.is_held and not provenance.failure else FeedState.FAILING
     if analysis is None and not failure:
         return FeedStatus(FeedState.LATE, "not fetched yet; use `volmon run`")
     if analysis is None:
@@ -87,9 +87,11 @@ def _feed(watch: Watch, analysis: MarketAnalysis | None, moment: Moment) -> Feed
     if not watch.market.calendar and analysis.bars.trades_every_day:
         timetable = Timetable(get_calendar(EVERY_DAY), knows_holidays=True, delay=watch.delay)
     priced = watch.bars.index[-1]
-    is_blank = priced < watch.prices.bars.index[-1] and habits_of(watch.settings).is_blank_overnight
+    is_blank = (
+        priced < watch.prices.bars.index[-1] and profile_of(watch.settings).is_blank_overnight
+    )
     last_day = analysis.bars.awaited or analysis.last_day
     feed = assess_feed(timetable, moment, last_day, priced.date(), is_blank=is_blank)
-    if supply.is_from_fallback and not feed.detail:
-        feed = replace(feed, detail=f"the latest price is from the fallback, {supply.source}")
+    if provenance.is_from_fallback and not feed.detail:
+        feed = replace(feed, detail=f"the latest price is from the fallback, {provenance.source}")
     return replace(feed, state=trouble, detail=failure) if failure else feed

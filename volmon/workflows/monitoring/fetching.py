@@ -12,11 +12,11 @@ import pandas as pd
 
 from volmon.cores import spread
 from volmon.errors import FetchError, InputError, VolmonError
-from volmon.market.bars import days_of
-from volmon.market.fitting import Fit, Offer, fit
-from volmon.market.holds import find_strays
-from volmon.market.revisions import Change, Revision, Use, as_stored, priced
-from volmon.market.supply import second_opinions, standing_in
+from volmon.prices.bars import days_of
+from volmon.prices.ledger.holds import find_strays
+from volmon.prices.ledger.provenance import second_opinions, standing_in
+from volmon.prices.ledger.reconciling import Download, Reconciliation, reconcile
+from volmon.prices.ledger.revisions import Change, Revision, Use, as_stored, priced
 from volmon.report.wording.holds import explain
 from volmon.sources.choosing import Sources
 from volmon.sources.settings import SourceSettings
@@ -85,11 +85,11 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
         reading = source.read(_start(watch))
         stated = replace(watch.record, time_zone=reading.time_zone, currency=reading.currency)
         watch = replace(watch, record=stated)
-        found = _fit(watch, source, reading)
+        found = _reconcile(watch, source, reading)
         is_new_hold = found.hold and not found.hold.continues(record.hold)
         if not reading.is_whole and (found.change.rescalings or is_new_hold):
             reading = source.read()  # restated, perhaps from long before the overlap
-            found = _fit(watch, source, reading)
+            found = _reconcile(watch, source, reading)
     except VolmonError as error:
         return replace(watch, prices=replace(watch.prices, first=refused(asked, record, error)))
 
@@ -97,7 +97,7 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):
         prices = prices.adding(Revision(use, source.label, moment.now, change))
     watch = replace(watch, prices=prices, reading_note=reading.summary)
-    if watch.supply.is_held:
+    if watch.provenance.is_held:
         return watch
     watch = replace(watch, unfinished=_today(watch, reading))
     opened = Revision(Use.USED, source.label, moment.now, _awaited_open(watch))
@@ -113,15 +113,17 @@ def _start(watch: Watch) -> date | None:
     return min(firm.index[-1].date(), max(firm.index[0].date(), set_aside_from)) - OVERLAP
 
 
-def _fit(watch: Watch, source: Source, reading: Reading) -> Fit:
+def _reconcile(watch: Watch, source: Source, reading: Reading) -> Reconciliation:
     bars = as_stored(reading.bars, reading.splits)
-    if source.habits.is_edited and len(reading.empty_before) <= _MOST_EMPTIED_FIRST:
+    if source.profile.is_edited and len(reading.empty_before) <= _MOST_EMPTIED_FIRST:
         emptied = watch.series.firm.index.intersection(pd.DatetimeIndex([*reading.empty_before]))
         bars = bars.reindex(bars.index.union(emptied)) if len(emptied) else bars
     through = watch.finished_through(is_fallback=False)
     if priced(bars).loc[: pd.Timestamp(through)].empty:
         raise FetchError(f"the source has no closing price up to {watch.moment.seen_at.date()}")
-    return fit(watch.series, Offer(bars, through, source.habits.is_edited, reading.is_compounded))
+    return reconcile(
+        watch.series, Download(bars, through, source.profile.is_edited, reading.is_compounded)
+    )
 
 
 def _today(watch: Watch, reading: Reading) -> pd.DataFrame | None:

@@ -11,12 +11,12 @@ from volmon.alerts.digest import digest, digest_due
 from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import PATIENCE, feed_facts
-from volmon.alerts.holds import supply_facts
+from volmon.alerts.holds import provenance_facts
 from volmon.alerts.judged import Judged
 from volmon.alerts.limits import limit_facts, without_repeats
 from volmon.alerts.message import Silence
 from volmon.alerts.untold import untold_facts
-from volmon.analysis.daily import MarketAnalysis
+from volmon.analysis.daily import Analysis
 from volmon.config import Config
 from volmon.market.timetable import Moment
 from volmon.store.markets import MarketRecord
@@ -49,7 +49,7 @@ def judge(
         since_at = min(watch.record.trouble_since_at or at, at)
         is_silenced = any(silence.covers(symbol) for silence in silences)
         facts += feed_facts(market, since_at, at, told.about(symbol), is_silenced=is_silenced)
-        facts += supply_facts(market, at, told.about(symbol), is_silenced=is_silenced)
+        facts += provenance_facts(market, at, told.about(symbol), is_silenced=is_silenced)
         records.append(_record(watch, since_at if market.feed.needs_attention else None))
         if watch.record.trouble_since_at:
             first_due[symbol] = watch.timetable.due_day(Moment(since_at))
@@ -98,7 +98,7 @@ def _record(watch: Watch, trouble_since_at: datetime | None) -> MarketRecord:
     return replace(watch.record, trouble_since_at=trouble_since_at, judged_through=through)
 
 
-def _first_sight(analysis: MarketAnalysis, first_due: date | None) -> Judged:
+def _first_sight(analysis: Analysis, first_due: date | None) -> Judged:
     """Watching starts with the latest day, or with the one that a failed first run came for."""
     return Judged.starting(min(analysis.last_day, first_due or date.max))
 

@@ -25,9 +25,9 @@ def waits_until(
     # A key for more markets than a free one has calls is not a free one.
     calls = CALLS_A_DAY // sharers or CALLS_A_DAY
     free_tries = min(FREE_TRIES, math.ceil(calls / 2))
-    if source.habits.is_rationed and _tries(record, timetable, moment) >= free_tries:
+    if source.profile.is_rationed and _tries(record, timetable, moment) >= free_tries:
         spread_out = timedelta(days=1) / (calls - free_tries + 1)
-        wait = max(wait, source.habits.retry_interval, spread_out)
+        wait = max(wait, source.profile.retry_interval, spread_out)
     return record.asked_at + wait if moment.now < record.asked_at + wait else None
 
 

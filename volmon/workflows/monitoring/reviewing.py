@@ -8,13 +8,12 @@ from functools import lru_cache, partial
 
 from volmon.config import Config
 from volmon.errors import InputError
-from volmon.market.feed import FeedState, FeedStatus
 from volmon.market.timetable import Moment
-from volmon.risk.attribution import PriceState
-from volmon.risk.book import Book, analyze_holdings, holdings_of
-from volmon.risk.factors import Factor, factor_of
-from volmon.risk.positions import Portfolio, symbols_of
-from volmon.risk.record import (
+from volmon.portfolio.attribution import PriceState
+from volmon.portfolio.book import Book, analyze_holdings, holdings_of
+from volmon.portfolio.factors import Factor, factor_of
+from volmon.portfolio.positions import Portfolio, symbols_of
+from volmon.portfolio.record import (
     Holdings,
     Issue,
     RecordedDay,
@@ -23,6 +22,7 @@ from volmon.risk.record import (
     judge_days,
     with_pnl_on_record,
 )
+from volmon.prices.feed import FeedState, FeedStatus
 from volmon.sources.portfolios import Markets
 from volmon.sources.settings import MarketSettings
 from volmon.store.portfolios import Keys

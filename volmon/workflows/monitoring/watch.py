@@ -10,18 +10,18 @@ import pandas as pd
 
 from volmon.config import Config
 from volmon.errors import InputError
-from volmon.market.bars import CheckedBars, last_finished_day
 from volmon.market.calendars import weekday_calendar
-from volmon.market.checks import check_bars
 from volmon.market.identity import Market
-from volmon.market.late import Opening
-from volmon.market.revisions import Use, ignoring, priced, splits_in
-from volmon.market.stored import StoredSeries
-from volmon.market.supply import Supply
 from volmon.market.timetable import Moment, Timetable
+from volmon.prices.bars import CheckedBars, last_finished_day
+from volmon.prices.checks.check import check_bars
+from volmon.prices.checks.late import Opening
+from volmon.prices.ledger.provenance import Provenance
+from volmon.prices.ledger.revisions import Use, ignoring, priced, splits_in
+from volmon.prices.ledger.stored import StoredSeries
 from volmon.sources.choosing import Sources
 from volmon.sources.settings import MarketSettings, SourceSettings
-from volmon.sources.source import Habits
+from volmon.sources.source import SourceProfile
 from volmon.store.markets import MarketRecord
 from volmon.store.prices import MarketPrices
 from volmon.store.state import Store
@@ -75,9 +75,9 @@ class Watch:
         return firm.empty or firm.index[-1].date() < self.timetable.due_day(self.moment)
 
     @property
-    def supply(self) -> Supply:
+    def provenance(self) -> Provenance:
         first, days = self.prices.first, pd.DatetimeIndex(self.bars.index)
-        return Supply(
+        return Provenance(
             first.label,
             self.prices.fallback.label,
             frozenset(days[self.bars["from_fallback"].notna()].date),
@@ -91,7 +91,7 @@ class Watch:
         """The latest day for which one of its sources can have a finished bar."""
         source: SourceSettings = (is_fallback and self.settings.fallback) or self.settings
         now, calendar = self.moment.now, self.timetable.calendar
-        if habits_of(source).rows_are_final and not self.market.calendar:
+        if profile_of(source).rows_are_final and not self.market.calendar:
             # Nothing says when this market closes, so whoever wrote the row is trusted.
             day = (now + _EARLIEST_ZONE).date()
         else:
@@ -127,8 +127,8 @@ class Watch:
         return replace(self, prices=prices, unfinished=None, record=record)
 
 
-def habits_of(source: SourceSettings) -> Habits:
-    return Sources()(source).habits
+def profile_of(source: SourceSettings) -> SourceProfile:
+    return Sources()(source).profile
 
 
 def stored_series(settings: MarketSettings, prices: MarketPrices) -> StoredSeries:

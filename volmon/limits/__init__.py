@@ -1,0 +1,1 @@
+"""A limit, and how much of it is used."""

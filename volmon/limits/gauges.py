@@ -1,0 +1,178 @@
+"""How much of a limit is used, on the latest day or an earlier one."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from volmon.analysis.daily import Analysis
+from volmon.json_types import json_ready
+from volmon.limits.settings import Limit, Measure, Unit, units_of
+from volmon.market.identity import Market
+from volmon.portfolio.positions import gross_value
+from volmon.portfolio.record import RecordedAnalysis
+from volmon.portfolio.stress.results import CrisisLoss
+from volmon.risk.instruments import Exposure
+from volmon.risk.losses import tail_losses
+from volmon.risk.outlook import next_day_risk
+
+_OF_THE_NEXT_DAY = (Measure.VALUE_AT_RISK, Measure.EXPECTED_SHORTFALL)
+_WEEK = 5  # trading days
+
+
+class LimitState(StrEnum):
+    """The worst first."""
+
+    BROKEN = "broken"
+    UNKNOWN = "cannot be judged"
+    WARNING = "warning"
+    MET = "met"
+
+
+@dataclass(frozen=True)
+class LimitUse:
+    limit: Limit
+    market: Market
+    day: date | None
+    value: float
+    """In `unit`, as is `line`: 5 is 5%. NaN if there is no figure."""
+    line: float
+    unit: Unit
+    missing: str
+    """Why the figure is not today's, if it is not."""
+    crisis: str = ""
+    """The title of the one behind a stress loss."""
+
+    @property
+    def use(self) -> float:
+        """The share of the limit. A gain uses none of it."""
+        return max(self.value / self.line, 0.0) if self.line else math.nan
+
+    @property
+    def state(self) -> LimitState:
+        """A risk that was last seen over its limit stays broken, but none is met by default."""
+        if self.use > 1 and not (self.missing and self.limit.measure.is_daily):
+            return LimitState.BROKEN
+        if self.missing or math.isnan(self.use):
+            return LimitState.UNKNOWN
+        return (
+            LimitState.WARNING if self.use >= (self.limit.warn_at or math.inf) else LimitState.MET
+        )
+
+    @property
+    def urgency(self) -> tuple[int, bool, float]:
+        """Sorts the worst first, and a risk that stands before a day that is over."""
+        share = 0.0 if math.isnan(self.use) else self.use
+        return list(LimitState).index(self.state), self.limit.measure.is_daily, -share
+
+    def as_dict(self) -> dict[str, Any]:
+        figures = {
+            "for": self.market.symbol,
+            "limit": self.limit.measure,
+            "state": self.state,
+            "date": self.day,
+            "value": self.value,
+            "threshold": self.line,
+            "unit": self.unit,
+            "use": self.use,
+            "warn_at": self.limit.warn_at,
+            "missing": self.missing,
+        }
+        return {name: json_ready(value) for name, value in figures.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Gauge:
+    """One limit on one market or portfolio."""
+
+    limit: Limit
+    market: Market
+    exposure: Exposure
+    analysis: Analysis | None
+    size: float
+    """What a per cent is of: a position's value, or a portfolio's gross value."""
+    missing: str
+    """Why its latest prices are not today's, if they are not."""
+    worst_crisis: CrisisLoss | None = None
+
+    @cached_property
+    def latest(self) -> LimitUse:
+        return self.on(len(self.analysis.table) - 1 if self.analysis else 0)
+
+    @property
+    def has_no_figure(self) -> bool:
+        """Whether it cannot be judged, although the latest day has its price."""
+        if self.analysis is None or self.missing:
+            return False
+        is_priced = not math.isnan(self.exposure.daily_pnl(self.analysis.bars)[-1])
+        return is_priced and self.latest.state is LimitState.UNKNOWN
+
+    def on(self, row: int) -> LimitUse:
+        """As it stood after a row of the daily table. A stress loss is known only for the last."""
+        limit, analysis, unit = self.limit, self.analysis, self._unit
+        line = limit.threshold.number if limit.threshold else math.nan
+        if analysis is None:
+            return LimitUse(limit, self.market, None, math.nan, line, unit, self.missing)
+        is_latest = row == len(analysis.table) - 1
+        missing = self.missing if is_latest else ""
+        if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.bars)[row])):
+            missing = missing or analysis.table["data_note"].iloc[row] or "its move is not known"
+        size, as_held = self._as_held(row if limit.measure.is_daily else row + 1)
+        per_unit = 1.0 if unit is Unit.MONEY else 100 / (size or math.nan)
+        crisis = self.worst_crisis if is_latest and limit.measure is Measure.STRESS_LOSS else None
+        match limit.measure:
+            case Measure.VALUE_AT_RISK:
+                risk = next_day_risk(analysis, self.exposure, 0.99, row)
+                cost = as_held * self.exposure.cost(risk.value_at_risk)
+            case Measure.EXPECTED_SHORTFALL:
+                risk = next_day_risk(analysis, self.exposure, 0.975, row)
+                cost = as_held * self.exposure.cost(risk.valued_shortfall)
+            case Measure.VOLATILITY:
+                volatility = analysis.table["annualized_volatility"].iloc[row]
+                volatility = analysis.next_volatility.estimate if is_latest else volatility
+                cost = as_held * float(volatility) * abs(self.exposure.sensitivity)
+            case Measure.STRESS_LOSS:
+                cost = -crisis.peak_to_trough_pnl if crisis else math.nan
+                missing = missing or ("" if crisis else "it has no prices in any crisis")
+            case Measure.LOSS:
+                cost = -pnl
+            case Measure.VAR_BREACH:
+                issued = tail_losses(analysis.forecasts[np.array([row])], self.exposure, 0.99)[0]
+                cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
+        value = cost and cost * per_unit  # a book that holds nothing uses none of a limit
+        if math.isnan(value * line):
+            lacks = "it has too few prices" if size else "it has no value to take a per cent of"
+            missing = missing or lacks
+        day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
+        return LimitUse(limit, self.market, day, value, line, unit, missing, title)
+
+    def lull(self, row: int) -> float:
+        """The figure as a share of its highest in the past week, had the positions been the same.
+
+        An ordinary day's risk counts too, since a holiday in one market lowers a portfolio's.
+        """
+        if self.analysis is None or self.limit.measure is Measure.STRESS_LOSS:
+            return 1.0
+        forecaster = self.analysis.forecaster
+        days = np.arange(max(row + 1 - _WEEK, 0), row + 1) + 1
+        ordinary = forecaster.volatility.estimate[days]
+        is_of_next_day = self.limit.measure in _OF_THE_NEXT_DAY
+        figures = forecaster.forecasts[days].volatility if is_of_next_day else ordinary
+        return float(figures[-1]) / (float(np.fmax.reduce([*figures, *ordinary])) or math.nan)
+
+    def _as_held(self, row: int) -> tuple[float, float]:
+        """Of the positions held through a row's day: their size, and their risk against today's."""
+        analysis = self.analysis
+        if not isinstance(analysis, RecordedAnalysis) or row == len(analysis.table):
+            return self.size, 1.0
+        held = analysis.held_on(analysis.table.index[row].date())
+        return gross_value(held) if held else self.size, float(analysis.risk_as_held[row])
+
+    @property
+    def _unit(self) -> Unit:
+        threshold = self.limit.threshold
+        return threshold.unit if threshold else units_of(self.exposure)[0]

@@ -1,0 +1,1 @@
+"""Positions together: their risk, where it comes from, and their track record."""

@@ -1,0 +1,1 @@
+"""Today's positions through past crises and chosen moves."""

@@ -1,0 +1,83 @@
+"""Chosen moves as people type them: ^GSPC=-10%, or US10Y=+50bp."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from volmon.errors import InputError
+from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
+from volmon.risk.instruments import BASIS_POINTS
+from volmon.text import MINUS, some, suggest
+
+_SIZE = re.compile(r"([+-]?(?:\d{1,4}\.?\d*|\.\d+))\s*(%|bps?)?")
+
+
+@dataclass(frozen=True)
+class ChosenMove:
+    typed_symbol: str
+    number: float
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.typed_symbol}={self.number:+g}{self.unit}"
+
+    def size_in(self, market: Market) -> float:
+        """A simple return, or a rate's change in its quoted unit."""
+        is_rate = market.kind is SeriesKind.RATE
+        unit, kind = ("bp", "rate") if is_rate else ("%", "price")
+        if self.unit != unit:
+            remedy = f"{self.typed_symbol}={'+50bp' if is_rate else '-10%'}"
+            raise InputError(f"{self}: a {kind}'s move is in {unit}, as in {remedy}")
+        if not is_rate and self.number <= -100:
+            raise InputError(f"{self}: a price cannot fall by 100% or more")
+        return self.number / (BASIS_POINTS if is_rate else 100)
+
+
+def read_moves(given: Mapping[str, str | float] | Iterable[str] | str) -> list[ChosenMove]:
+    """In a mapping, a number is a simple return. Raises InputError.
+
+    >>> [str(move) for move in read_moves(["EURUSD=X=−5 %", "^TNX=25bps"])]
+    ['EURUSD=X=-5%', '^TNX=+25bp']
+    """
+    if isinstance(given, Mapping):
+        given = [
+            f"{symbol}={size if isinstance(size, str) else f'{size:.8%}'}"
+            for symbol, size in given.items()
+        ]
+    return [_read_move(typed) for typed in ([given] if isinstance(given, str) else given)]
+
+
+def _read_move(typed: str) -> ChosenMove:
+    symbol, _, size = (part.strip() for part in typed.rpartition("="))
+    found = _SIZE.fullmatch(size.lower().replace(MINUS, "-"))
+    if not symbol or not found:
+        raise InputError(f"write a move as ^GSPC=-10% or ^TNX=+50bp, not {typed[:100]!r}")
+    return ChosenMove(symbol, float(found[1]), (found[2] or "").removesuffix("s"))
+
+
+def find_market(typed: str, markets: Sequence[Market]) -> Market | None:
+    """By its symbol, or else by its name or its file's, if no other market shares that."""
+    wanted = typed.upper()
+    found = [each for each in markets if each.symbol.upper() == wanted] or [
+        each
+        for each in markets
+        if wanted in (each.name.upper(), PurePath(each.symbol).stem.upper())
+    ]
+    return found[0] if len({each.symbol for each in found}) == 1 else None
+
+
+def sizes_by_symbol(moves: Iterable[ChosenMove], markets: Sequence[Market]) -> dict[str, float]:
+    """Raises InputError for a market that is unknown or is moved twice, or a wrong unit."""
+    sizes: dict[str, float] = {}
+    for move in moves:
+        market = find_market(move.typed_symbol, markets)
+        if market is None:
+            symbols = list(dict.fromkeys(each.symbol for each in markets))
+            remedy = suggest(move.typed_symbol, symbols, otherwise=f"use one of {some(symbols)}")
+            raise InputError(f"{move.typed_symbol} is neither held nor watched; {remedy}")
+        if market.symbol in sizes:
+            raise InputError(f"{market.symbol} is moved twice; keep one move")
+        sizes[market.symbol] = move.size_in(market)
+    return sizes

@@ -1,0 +1,1 @@
+"""Daily bars, their checks, and the ledger that keeps them."""

@@ -1,0 +1,1 @@
+"""Which bars to believe. `check` runs every rule."""
