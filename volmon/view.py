@@ -13,13 +13,13 @@ from volmon.limits.settings import LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolio.attribution import RiskChange
-from volmon.portfolio.book import Book
-from volmon.portfolio.factors import Factor, factor_of
-from volmon.portfolio.positions import gross_value
-from volmon.portfolio.record import RecordedAnalysis, RecordedDay
-from volmon.portfolio.stress.results import StressResult
-from volmon.portfolio.stress.testing import Stress, stress_of_book, stress_of_market
+from volmon.portfolios.attribution import RiskChange
+from volmon.portfolios.book import Book
+from volmon.portfolios.factors import Factor, factor_of
+from volmon.portfolios.positions import gross_value
+from volmon.portfolios.record import RecordedAnalysis, RecordedDay
+from volmon.portfolios.stress.results import StressResult
+from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.prices.ledger.provenance import Provenance
 from volmon.risk.instruments import Exposure

@@ -410,12 +410,3 @@ def test_a_rate_that_often_stands_still_is_not_a_stale_feed():
     assert len(check_bars(raw, kind=SeriesKind.RATE).frame["2019-03":]) == len(raw["2019-03":])
     raw.iloc[307:340] = raw.iloc[306]
     assert Fault.STALE in {f.fault for f in check_bars(raw, kind=SeriesKind.RATE).findings[-5:]}
-
-
-def test_a_portfolio_loses_no_day():
-    pnl = [0, 5, -4, 0, 0, 0, 0, 0, *[3, -2] * 12, -9999, 9999]
-    raw = pd.DataFrame({"close": np.cumsum(pnl)}, pd.bdate_range("2019", periods=len(pnl)))
-
-    frame = check_bars(raw, kind=SeriesKind.PORTFOLIO).frame
-
-    assert frame["log_return"][1:].tolist() == pnl[1:]

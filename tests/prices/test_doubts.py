@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.support.prices import random_bars
+from volmon.analysis.moves import Moves
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import PRICE_COLUMNS, Fault
 from volmon.prices.checks.check import check_bars
@@ -152,9 +153,9 @@ def test_a_plausible_false_close_counts_on_its_day_and_is_forgotten_on_the_next(
 
     assert checked.frame.at[DAY, "log_return"] == log_move(bars, BEFORE, DAY)
     assert DAY in checked.frame.at[AFTER, "data_note"]
-    assert checked.lessons.frame.loc[DAY:AFTER, "log_return"].isna().all()
-    assert largest_move(checked.lessons) < 0.05
-    assert checked.before(bars.index.get_loc(AFTER)).doubts == ()
+    assert Moves.of_bars(checked).learnable.frame.loc[DAY:AFTER, "log_return"].isna().all()
+    assert largest_move(Moves.of_bars(checked).learnable) < 0.05
+    assert Moves.of_bars(checked).before(bars.index.get_loc(AFTER)).doubts == ()
 
 
 def test_a_rebound_that_was_traded_through_undoes_nothing(bars):
@@ -259,8 +260,8 @@ def test_a_fall_through_zero_passes_any_value_at_risk_and_teaches(bars):
     row = bars.index.get_loc(DAY)
     assert checked.doubts == ()
     assert checked.frame.loc[DAY:AFTER, "simple_return"].tolist() == pytest.approx([-3, 0.5])
-    assert checked.outcome[row : row + 2] == pytest.approx([-np.inf, math.log(1.5)])
-    assert checked.lessons.frame.at[DAY, "log_return"] < -0.5
+    assert Moves.of_bars(checked).outcome[row : row + 2] == pytest.approx([-np.inf, math.log(1.5)])
+    assert Moves.of_bars(checked).learnable.frame.at[DAY, "log_return"] < -0.5
 
 
 @SHAPES

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.prices import random_bars
+from volmon.analysis.moves import Moves
 from volmon.prices.bars import Fault
 from volmon.prices.checks.check import check_bars
 
@@ -64,6 +65,6 @@ def test_an_open_after_a_long_gap_is_not_the_close_before_it(late):
 def test_a_false_bar_is_undone_like_any_other(late):
     late.iloc[100] *= 1.15
 
-    lessons = check_bars(late).lessons.frame
+    lessons = Moves.of_bars(check_bars(late)).learnable.frame
 
     assert np.nanmax(lessons["up"] - lessons["down"]) < 0.05

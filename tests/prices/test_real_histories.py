@@ -43,7 +43,7 @@ def test_only_known_faults_are_doubted_on_their_day(columns):
     folder, doubted = shared_path("prices"), set()
     for name in INDICES + OTHERS + [f"{p.parent.name}/{p.stem}" for p in folder.glob("*/*.csv")]:
         kind = SeriesKind.RATE if name.startswith("yields") else SeriesKind.PRICE
-        doubts = check_bars(shared_bars(name)[columns], kind=kind).doubts
+        doubts = check_bars(shared_bars(name).reindex(columns=columns), kind=kind).doubts
         doubted |= {(name, str(d.day)) for d in doubts if d.fault is not Fault.UNDONE}
 
     unadjusted_splits = {("funds/xle", "2025-11-17"), ("funds/xlk", "2025-11-17")}

@@ -7,9 +7,9 @@ import pandas as pd
 
 from volmon.analysis.daily import analyze_market
 from volmon.market.identity import describe_market
-from volmon.portfolio.book import analyze_portfolio
-from volmon.portfolio.factors import factor_of
-from volmon.portfolio.positions import Portfolio, Position
+from volmon.portfolios.book import analyze_portfolio
+from volmon.portfolios.factors import factor_of
+from volmon.portfolios.positions import Portfolio, Position
 from volmon.prices.checks.check import check_bars
 
 

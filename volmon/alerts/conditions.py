@@ -109,6 +109,6 @@ def _in_red_spell(analysis: Analysis) -> Mask:
 
 def _in_hindsight(analysis: Analysis, states: "pd.Series[str]") -> NDArray[np.object_]:
     """A close that has proved false changed nothing, whatever its own row said."""
-    known, false = states.to_numpy(object, copy=True), analysis.bars.false_closes
+    known, false = states.to_numpy(object, copy=True), analysis.moves.false_rows
     known[false] = known[false - 1]
     return known

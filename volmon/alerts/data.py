@@ -79,7 +79,7 @@ def data_facts(
     """What these days' bars show, and what has become of earlier doubts."""
     wanted = set(days)
     facts = list(_doubt_facts(subject, analysis, wanted, told))
-    for finding in analysis.bars.findings:
+    for finding in analysis.bars.findings if analysis.bars else ():
         if finding.day in wanted and finding.fault is Fault.ABSURD_RANGE:
             topic = "absurd_range"
             facts.append(
@@ -106,9 +106,9 @@ def _doubt_facts(
     # A day can be doubted, settled and doubted again, so what is said of it is numbered.
     times_said = Counter(alert.day for alert in said)
     shocks = {alert.day: alert for alert in told.heard(AlertKind.SHOCK)}
-    frame = analysis.bars.frame
+    frame = analysis.moves.frame
 
-    for doubt in analysis.bars.doubts:
+    for doubt in analysis.moves.doubts:
         sent, stamp = last_word.pop(doubt.day, None), pd.Timestamp(doubt.day)
         is_false = doubt.undone_on is not None or doubt.fault is Fault.CONTRADICTED
         phase = Phase.OVER if is_false else Phase.NEW
@@ -153,17 +153,16 @@ def _doubt_facts(
 def _severity_if_real(analysis: Analysis, doubt: Doubt) -> Severity:
     if math.isinf(doubt.move):
         return Severity.EXTREME
-    frame = analysis.bars.frame.copy()
+    frame = analysis.moves.frame.copy()
     moves = doubt.move, max(doubt.move, 0.0), min(doubt.move, 0.0)
     frame.loc[pd.Timestamp(doubt.day), ["log_return", "up", "down"]] = np.array(moves)
-    shocks = replace(analysis, bars=replace(analysis.bars, frame=frame)).shocks
+    shocks = replace(analysis, moves=replace(analysis.moves, frame=frame)).shocks
     return next((Severity(s.severity) for s in shocks if s.day == doubt.day), Severity.WARNING)
 
 
 def _around_zero(subject: MarketView, analysis: Analysis, day: date) -> AroundZero:
     row = _row(analysis, day)
-    close, simple_return = analysis.bars.frame[["close", "simple_return"]].iloc[row]
-    previous_close = analysis.bars.frame["close"].iloc[row - 1]
+    previous_close, close = analysis.table["close"].iloc[row - 1 : row + 1]
     fell_through = close <= 0 < previous_close
     return AroundZero(
         subject=subject,
@@ -173,7 +172,7 @@ def _around_zero(subject: MarketView, analysis: Analysis, day: date) -> AroundZe
         topic=_AROUND_ZERO,
         previous_close=previous_close,
         close=close,
-        simple_return=simple_return,
+        simple_return=analysis.moves.simple[row],
         is_breach=bool(analysis.table["breach"].iloc[row]),
     )
 

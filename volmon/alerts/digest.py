@@ -156,7 +156,7 @@ def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[C
     if (analysis := subject.analysis) is None:
         return
     recent = slice(pd.Timestamp(min(after + timedelta(days=1), analysis.last_day)), None)
-    breached = analysis.health["breach"].drop(analysis.table.index[analysis.bars.false_closes])
+    breached = analysis.health["breach"].drop(analysis.table.index[analysis.moves.false_rows])
     for worry, happened in (
         (Worry.UNUSABLE_CLOSE, analysis.table["log_return"].iloc[1:].loc[recent].isna()),
         (Worry.BREACH, breached.loc[recent]),

@@ -45,18 +45,23 @@ class Judged:
         return self.watched_from - _LOOK_BACK
 
     def after(self, analysis: Analysis, condition: Condition) -> "Judged":
-        moves = analysis.bars.frame.loc[pd.Timestamp(self.earliest) :, MOVES]
+        moves = analysis.moves.frame.loc[pd.Timestamp(self.earliest) :, MOVES]
         watched_from = min(self.watched_from, analysis.last_day + timedelta(days=1))
         return Judged(watched_from, analysis.last_day, condition, moves)
 
     def revised_days(self, analysis: Analysis) -> list[date]:
         """The judged days that have since been changed, added or withdrawn."""
-        if self.moves is None and self.condition and analysis.bars.has_late_closes:
+        if (
+            self.moves is None
+            and self.condition
+            and analysis.bars
+            and analysis.bars.has_late_closes
+        ):
             return [self.through]  # a version 1 store, which judged that day without its close
         if self.moves is None or not is_revisable(analysis):
             return []
         span = slice(pd.Timestamp(self.earliest), pd.Timestamp(self.through))
-        old, new = self.moves.align(analysis.bars.frame.loc[span, MOVES])
+        old, new = self.moves.align(analysis.moves.frame.loc[span, MOVES])
         changed = differ(analysis, old.index, old.to_numpy(), new.to_numpy())
         return list(pd.DatetimeIndex(old.index[changed]).date)
 
@@ -70,7 +75,7 @@ class Judged:
 
 def is_revisable(analysis: Analysis) -> bool:
     """A portfolio's day is judged once: other positions are no news about it."""
-    return analysis.bars.kind is not SeriesKind.PORTFOLIO
+    return analysis.moves.kind is not SeriesKind.PORTFOLIO
 
 
 def differ(analysis: Analysis, days: pd.Index, old: Array, new: Array) -> Mask:

@@ -73,7 +73,7 @@ def closing_shocks(
 
 
 def provisional_shocks(subject: MarketView) -> list[ProvisionalShock]:
-    if (so_far := subject.so_far) is None or so_far.bars.awaited:
+    if (so_far := subject.so_far) is None or so_far.moves.awaited:
         return []
     return [
         ProvisionalShock(
@@ -118,7 +118,7 @@ def corrections(
 
 
 def _false_days(analysis: Analysis) -> set[date]:
-    return set(pd.DatetimeIndex(analysis.table.index[analysis.bars.false_closes]).date)
+    return set(pd.DatetimeIndex(analysis.table.index[analysis.moves.false_rows]).date)
 
 
 def _last_words(told: Told) -> dict[date, Alert]:
@@ -141,7 +141,7 @@ def _is_news(analysis: Analysis, shock: Shock, verdict: Alert | None) -> bool:
 
 def _has_moved(analysis: Analysis, sent: Alert) -> bool:
     day, move = pd.DatetimeIndex([sent.day]), sent.figures["move"]
-    now = analysis.bars.frame.reindex(day)[["log_return", "down" if move < 0 else "up"]]
+    now = analysis.moves.frame.reindex(day)[["log_return", "down" if move < 0 else "up"]]
     then = np.array([[sent.figures["log_return"], move]])
     return is_revisable(analysis) and bool(differ(analysis, day, then, now.to_numpy()).item())
 

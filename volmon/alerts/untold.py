@@ -19,10 +19,12 @@ def untold_facts(subject: MarketView, analysis: Analysis, judged: Judged, told: 
     days = judged.open_days(analysis, revised)
     # A bar that a fast clock let in early is gone again, but has not been contradicted.
     finished = max(analysis.last_day, subject.feed.due_day or date.min)
-    if analysis.bars.awaited:  # nor has a day whose close is yet to come
+    if analysis.moves.awaited:  # nor has a day whose close is yet to come
         finished = analysis.last_day
     # Version 1 measured these markets' moves otherwise, which is no change of prices.
-    is_remeasured = analysis.bars.has_late_closes or analysis.bars.kind is SeriesKind.RATE
+    is_remeasured = (
+        analysis.bars and analysis.bars.has_late_closes
+    ) or analysis.moves.kind is SeriesKind.RATE
     first = min([judged.watched_from, *revised]) if is_remeasured else judged.earliest
     return [
         *closing_shocks(subject, analysis, days, told),

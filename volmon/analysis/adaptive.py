@@ -63,7 +63,7 @@ class AdaptiveFilter:
         self._evidence, self._memories = evidence, Memories.of(evidence)
         scales = scales_of(self._memories)
         scales[:, evidence.warming_up] = np.nan
-        blend = weigh(scales, evidence.log_return, evidence.closed_days)
+        blend = weigh(scales, evidence.log_return, evidence.lengths.holidays)
         own = blend.ordinary
         self._rule_weights, self._factor = blend.rule_weights, blend.calibration
         self.scale, self.forecasts = np.asarray(own.scale), own.scaled(blend.widening)

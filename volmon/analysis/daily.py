@@ -1,4 +1,4 @@
-"""One market's whole history, analysed: forecasts, their scores, volatility and shocks."""
+"""One series' whole history, analysed: forecasts, their scores, volatility and shocks."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +13,7 @@ from volmon.analysis.forecaster import Forecaster, Volatility
 from volmon.analysis.forgetting import forgetting
 from volmon.analysis.health import track_health
 from volmon.analysis.lead import LeadScales, match_lead
+from volmon.analysis.moves import Moves
 from volmon.analysis.plain import LIKELIHOODS, PlainFilter
 from volmon.analysis.regime import REGIMES, regimes_as_issued, track_regime
 from volmon.analysis.settings import (
@@ -26,7 +27,7 @@ from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores, describe_shoc
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.predictive import Distribution
 from volmon.errors import InputError
-from volmon.prices.bars import CheckedBars, days_of
+from volmon.prices.bars import CheckedBars
 from volmon.text import count, percent
 
 PROVISIONAL_DAYS = 250
@@ -39,7 +40,7 @@ _DEFAULT_MODEL = ModelSettings()
 class Analysis:
     """Each figure is worked out when it is first read."""
 
-    bars: CheckedBars
+    moves: Moves
     model: ModelSettings
     shocks_per_year: float
     tail: Tail
@@ -48,10 +49,12 @@ class Analysis:
     forecaster: Forecaster
     lead_day: date | None
     """The lead's close behind the next day's forecast; None if that rests on own history."""
+    bars: CheckedBars | None = None
+    """The prices behind the moves, for whatever shows a price. The analysis never reads them."""
 
     @property
     def last_day(self) -> date:
-        return self.bars.last_day
+        return self.moves.last_day
 
     @property
     def provisional(self) -> bool:
@@ -65,8 +68,7 @@ class Analysis:
     @cached_property
     def forecasts(self) -> Distribution:
         """Of the log return of each row of the table, and then of the next trading day."""
-        days_spanned = np.append(self.bars.frame["days_spanned"].to_numpy(), 1)
-        return self.forecaster.forecasts.scaled(np.sqrt(days_spanned))
+        return self.forecaster.forecasts.scaled(np.sqrt(self.moves.lengths.sessions))
 
     @property
     def next_volatility(self) -> Volatility[float]:
@@ -74,7 +76,7 @@ class Analysis:
 
         It differs from the table's last row only when the lead has closed on a later date.
         """
-        latest = self.forecaster.paths_before(len(self.bars.frame)).volatility.item()
+        latest = self.forecaster.paths_before(len(self.moves)).volatility.item()
         daily = self.forecaster.volatility
         ends = daily.estimate, daily.low, daily.high
         since = latest / daily.estimate[-1]
@@ -82,18 +84,18 @@ class Analysis:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        frame, forecasts = self.bars.frame, self.forecasts[:-1]
+        frame, forecasts = self.moves.frame, self.forecasts[:-1]
         log_return, volatility = frame["log_return"].to_numpy(), self.forecaster.volatility
         regimes = regimes_as_issued(
-            self.forecaster.scale[1:], self.provisional_days, self.bars.false_closes
+            self.forecaster.scale[1:], self.provisional_days, self.moves.false_rows
         )
-        outcome = self.bars.outcome
+        outcome = self.moves.outcome
         # A fall through zero has no log return to score.
         severity = np.where(
             np.isneginf(outcome), SEVERITIES.index("extreme"), self._shock_scores.severity
         )
         columns = {
-            "close": frame["close"],
+            **({"close": self.bars.frame["close"]} if self.bars else {}),
             "log_return": frame["log_return"],
             "forecast_volatility": forecasts.volatility,
             "value_at_risk_99": self._value_at_risk[Tail.LOWER],
@@ -114,7 +116,7 @@ class Analysis:
 
     @cached_property
     def health(self) -> pd.DataFrame:
-        return track_health(self.bars, self._value_at_risk[self.tail], self.tail)
+        return track_health(self.moves, self._value_at_risk[self.tail], self.tail)
 
     @cached_property
     def regime(self) -> pd.DataFrame:
@@ -123,12 +125,12 @@ class Analysis:
     @property
     def daily_budget(self) -> Array:
         """The shocks expected on each day."""
-        return np.asarray(self.shocks_per_year / self.bars.frame["days_per_year"].to_numpy())
+        return np.asarray(self.shocks_per_year / self.moves.days_per_year)
 
     @cached_property
     def shocks(self) -> tuple[Shock, ...]:
         volatility = self._annualized(self.forecaster.volatility.estimate)
-        return describe_shocks(self.bars, self._shock_scores, volatility)
+        return describe_shocks(self.moves, self._shock_scores, volatility)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -148,11 +150,11 @@ class Analysis:
 
     @cached_property
     def _shock_scores(self) -> ShockScores:
-        return score_shocks(self.bars, self.evidence, self.shocks_per_year)
+        return score_shocks(self.moves, self.evidence, self.shocks_per_year)
 
     def _annualized(self, daily: Array) -> Array:
         """From a forecaster's entries to the belief after each bar."""
-        return np.asarray(daily[1:] * np.sqrt(self.bars.frame["days_per_year"].to_numpy()))
+        return np.asarray(daily[1:] * np.sqrt(self.moves.days_per_year))
 
 
 def analyze_market(
@@ -168,27 +170,28 @@ def analyze_market(
     """
     shocks_per_year = ShockSettings.of(shocks_per_year=shocks_per_year).shocks_per_year
     evidence_of = cache(gather_evidence)
-    days = int(evidence_of(bars.lessons).days_learned[-1]) + 1 if len(bars.frame) else 0
-    if days < FEWEST_DAYS:
+    moves = Moves.of_bars(bars) if len(bars.frame) else None
+    days = int(evidence_of(moves.learnable).days_learned[-1]) + 1 if moves else 0
+    if moves is None or days < FEWEST_DAYS:
         raise InputError(
             f"too little history: it has {count(days, 'usable day')} and needs {FEWEST_DAYS}; "
             "give a longer series"
         )
 
-    if model.name != "adaptive" or (lead and lead.bars.frame.equals(bars.frame)):
+    if model.name != "adaptive" or (lead and lead.moves.frame.equals(moves.frame)):
         lead = None
     lead_for = cache(lambda some: _lead_scales(some, lead) if lead else None)
 
-    def run(some: CheckedBars) -> Forecaster:
+    def run(some: Moves) -> Forecaster:
         if model.name == "adaptive":
             return AdaptiveFilter(evidence_of(some), lead_for(some))
         discount = model.discount or DEFAULT_DISCOUNT
         return PlainFilter(evidence_of(some), LIKELIHOODS[model.name], discount)
 
-    evidence = evidence_of(bars.lessons)
-    forecaster, scales = forgetting(bars, run), lead_for(bars.lessons)
+    evidence = evidence_of(moves.learnable)
+    forecaster, scales = forgetting(moves, run), lead_for(moves.learnable)
     lead_day = scales.last_day if scales else None
-    return Analysis(bars, model, shocks_per_year, tail, evidence, forecaster, lead_day)
+    return Analysis(moves, model, shocks_per_year, tail, evidence, forecaster, lead_day, bars)
 
 
 def _words(words: tuple[str, ...], places: Rows) -> pd.api.extensions.ExtensionArray:
@@ -196,6 +199,6 @@ def _words(words: tuple[str, ...], places: Rows) -> pd.api.extensions.ExtensionA
     return pd.array(words, dtype="str").take(places)
 
 
-def _lead_scales(bars: CheckedBars, lead: Analysis) -> LeadScales:
-    forecast_days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
-    return match_lead(forecast_days, days_of(lead.bars.frame), lead.forecaster.scale[1:])
+def _lead_scales(moves: Moves, lead: Analysis) -> LeadScales:
+    forecast_days = np.append(moves.days, np.datetime64(moves.next_day))
+    return match_lead(forecast_days, lead.moves.days, lead.forecaster.scale[1:])

@@ -18,11 +18,13 @@ def track_drift(analysis: Analysis) -> pd.DataFrame:
         `annualized_drift_high`. Each day counts by its forecast precision, so a crash does not
         outweigh a year. NaN while provisional: a few weeks, annualized, say nothing.
     """
-    table, bars = analysis.table, analysis.bars.frame
+    table, moves = analysis.table, analysis.moves
     precision = table["forecast_volatility"] ** -2
     # Worth one day, whatever the series' unit.
     prior = Normal(mean=0.0, precision=precision.dropna().iloc[0])
-    belief = track_slope(bars["days_spanned"], table["log_return"], precision, prior, _DISCOUNT)
+    belief = track_slope(
+        moves.lengths.sessions[:-1], table["log_return"], precision, prior, _DISCOUNT
+    )
     low, high = belief.interval()
     daily = pd.DataFrame(
         {
@@ -32,4 +34,4 @@ def track_drift(analysis: Analysis) -> pd.DataFrame:
         },
         index=table.index,
     )
-    return daily.mul(bars["days_per_year"].where(~analysis.provisional_days), axis=0)
+    return daily.mul(moves.frame["days_per_year"].where(~analysis.provisional_days), axis=0)

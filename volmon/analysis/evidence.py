@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from volmon.arrays import DAY, Array, Mask
+from volmon.analysis.moves import DayLengths, Moves
+from volmon.arrays import Array, Mask
 from volmon.bayes.discounting import discounted_mean, discounted_sum
-from volmon.market.calendars import weekday_calendar
-from volmon.prices.bars import CheckedBars, days_of
 from volmon.trailing import count_in_run, previous
 
 WARM_UP_DAYS = 20
@@ -39,24 +38,22 @@ class Evidence:
     has_range: Mask
     typical_return: Array
     days_learned: NDArray[np.int64]
-    closed_days: Array
-    """The holidays just before bar i, for each trading day that its return spans."""
+    lengths: DayLengths
 
     @property
     def warming_up(self) -> Mask:
         return self.days_learned < WARM_UP_DAYS
 
 
-def gather_evidence(bars: CheckedBars) -> Evidence:
-    frame = bars.frame
-    widening = np.sqrt(frame["days_spanned"].to_numpy())
+def gather_evidence(moves: Moves) -> Evidence:
+    frame = moves.frame
+    widening = np.sqrt(moves.lengths.sessions[:-1])
     log_return = _a_day_later(frame["log_return"].to_numpy() / widening)
     true_range = (frame["up"].to_numpy() - frame["down"].to_numpy()) / widening
-    high, low = frame["high"].to_numpy(), frame["low"].to_numpy()
-    traded_range = high - low if bars.kind.is_additive else np.log(high / low)
+    traded_range = frame["traded"].to_numpy()
     # The overnight gap counts by half: much of it is yesterday's news from other markets.
     day_range = _a_day_later((true_range + traded_range) / 2)
-    has_range = np.append(False, frame["has_range"].to_numpy())
+    has_range = np.append(False, traded_range > 0)
 
     log_return[_stale(log_return)] = np.nan
     learned = ~np.isnan(log_return)
@@ -73,20 +70,8 @@ def gather_evidence(bars: CheckedBars) -> Evidence:
         has_range,
         typical_return,
         days_learned,
-        closed_days(bars),
+        moves.lengths,
     )
-
-
-def closed_days(bars: CheckedBars) -> Array:
-    """Days of the trading week without a session. Only a calendar knows those before the next."""
-    days = np.append(days_of(bars.frame), np.datetime64(bars.next_day))
-    week = bars.calendar.weekmask if bars.calendar else weekday_calendar().weekmask
-    spanned = np.append(bars.frame["days_spanned"].to_numpy(), 1)
-    rows = np.flatnonzero(np.diff(days.view(np.int64)) > 1) + 1
-    skipped = np.busday_count(days[rows - 1] + DAY, days[rows], week)
-    closed = np.zeros(len(days))
-    closed[rows] = np.maximum(skipped + 1 - spanned[rows], 0) / spanned[rows]
-    return closed
 
 
 def _a_day_later(values: Array) -> Array:

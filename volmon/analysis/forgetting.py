@@ -12,17 +12,17 @@ from typing import TypeVar, cast
 import numpy as np
 
 from volmon.analysis.forecaster import Forecaster, Paths, Volatility
+from volmon.analysis.moves import Moves
 from volmon.arrays import Array
 from volmon.bayes.predictive import Distribution
-from volmon.prices.bars import CheckedBars
 
 _Entries = TypeVar("_Entries")
 
 
-def forgetting(bars: CheckedBars, run: Callable[[CheckedBars], Forecaster]) -> Forecaster:
-    """`run` gives a model's forecaster for some bars."""
-    informed = run(bars.lessons)
-    misled = {row + 1: run(bars.before(row + 1).lessons) for row in bars.false_closes.tolist()}
+def forgetting(moves: Moves, run: Callable[[Moves], Forecaster]) -> Forecaster:
+    """`run` gives a model's forecaster for some moves."""
+    informed = run(moves.learnable)
+    misled = {row + 1: run(moves.before(row + 1).learnable) for row in moves.false_rows.tolist()}
     return _Forgetful(informed, misled) if misled else informed
 
 

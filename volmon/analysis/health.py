@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr
 
 from volmon import text
+from volmon.analysis.moves import Moves
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.counts import Beta, track_proportion
-from volmon.prices.bars import CheckedBars
 
 TAIL = 0.01
 BASEL_DAYS = 250
@@ -42,7 +42,7 @@ def basel_zones(
     return np.asarray(_ZONES[(as_few >= _ZONE_PROBABILITIES).sum(axis=0) * (counts > 0)])
 
 
-def track_health(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
+def track_health(moves: Moves, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
     """The record of one tail's 99% VaR after each day.
 
     Returns
@@ -53,15 +53,15 @@ def track_health(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.Data
         `breach_rate` and its 90% interval, `breach_rate_low` to `breach_rate_high`.
         A false close counts on its own row alone.
     """
-    health = _track(bars, value_at_risk, tail)
-    for row in bars.false_closes.tolist():
-        health.iloc[row] = _track(bars.before(row + 1), value_at_risk[: row + 1], tail).iloc[-1]
+    health = _track(moves, value_at_risk, tail)
+    for row in moves.false_rows.tolist():
+        health.iloc[row] = _track(moves.before(row + 1), value_at_risk[: row + 1], tail).iloc[-1]
     return health
 
 
-def _track(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
-    loss = tail * bars.outcome
-    loss[bars.false_closes] = np.nan
+def _track(moves: Moves, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
+    loss = tail * moves.outcome
+    loss[moves.false_rows] = np.nan
     outcomes = np.where(np.isnan(loss + value_at_risk), np.nan, loss > value_at_risk)
     breach, scored = outcomes == 1, ~np.isnan(outcomes)
     days_so_far = np.cumsum(scored)
@@ -74,7 +74,7 @@ def _track(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
     low, high = _interval(belief)
     columns = {
         "breach": breach,
-        "log_return": bars.frame["log_return"],
+        "log_return": moves.frame["log_return"],
         "value_at_risk_99": value_at_risk,
         "breaches": breaches,
         "days": days,
@@ -83,7 +83,7 @@ def _track(bars: CheckedBars, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
         "breach_rate_low": low,
         "breach_rate_high": high,
     }
-    return pd.DataFrame(columns, index=bars.frame.index)
+    return pd.DataFrame(columns, index=moves.frame.index)
 
 
 def _interval(belief: Beta) -> tuple[Array, Array]:

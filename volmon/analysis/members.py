@@ -44,10 +44,10 @@ class Memories:
     def of(cls, evidence: Evidence) -> Self:
         """As they stood before each bar, and after the last."""
         quarter = discounted_mean(evidence.capped_size, _DISCOUNTS["quarter"])
-        lessons = _fast_lessons(evidence.log_return, evidence.size, previous(quarter))
+        observed = _fast_observations(evidence.log_return, evidence.size, previous(quarter))
         return cls(
-            discounted_mean(lessons, _DISCOUNTS["week"]),
-            discounted_mean(lessons, _DISCOUNTS["fortnight"]),
+            discounted_mean(observed, _DISCOUNTS["week"]),
+            discounted_mean(observed, _DISCOUNTS["fortnight"]),
             quarter,
             discounted_mean(evidence.capped_size, _DISCOUNTS["usual"]),
             discounted_mean(evidence.capped_return, _DISCOUNTS["trend"]),
@@ -58,16 +58,16 @@ class Memories:
 
     def after(self, moves: Array, sizes: Array, cap: float, days: int) -> Self:
         """One more step of each mean, which then covers so many days."""
-        fast, capped_sizes = _fast_lessons(moves, sizes, self.quarter), np.minimum(sizes, cap)
-        lessons = fast, fast, capped_sizes, capped_sizes, np.minimum(np.maximum(moves, -cap), cap)
+        fast, capped_sizes = _fast_observations(moves, sizes, self.quarter), np.minimum(sizes, cap)
+        observed = fast, fast, capped_sizes, capped_sizes, np.minimum(np.maximum(moves, -cap), cap)
         means = []
-        for (name, discount), lesson in zip(_DISCOUNTS.items(), lessons, strict=True):
+        for (name, discount), value in zip(_DISCOUNTS.items(), observed, strict=True):
             mean = getattr(self, name)
-            means.append(mean + (1 - discount) / (1 - discount**days) * (lesson - mean))
+            means.append(mean + (1 - discount) / (1 - discount**days) * (value - mean))
         return type(self)(*means)
 
 
-def _fast_lessons(move: Array, size: Array, recent_size: Array) -> Array:
+def _fast_observations(move: Array, size: Array, recent_size: Array) -> Array:
     turn = 2 * _MOST_CALMING * recent_size
     calming = [np.minimum(rally, np.fmax(turn - rally, 0.0)) for rally in (move, -move)]
     return np.array([size, *calming])

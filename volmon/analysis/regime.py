@@ -20,8 +20,8 @@ _USUAL_DISCOUNT = 0.999
 _CALM = (0.7, 0.8)
 _ELEVATED = (1.4, 1.15)
 _CRISIS = (2.5, 2.0)
-# Each end of a crisis sends an alert, so a lull must also bring down this mean of recent days.
-_LULL_DISCOUNT = 0.8
+# Each end of a crisis sends an alert, so calm must also bring down this mean of recent days.
+_LATELY_DISCOUNT = 0.8
 REGIMES = ("", "crisis", "elevated", "calm", "normal")
 
 
@@ -64,7 +64,7 @@ def classify_regimes(scale: Array, provisional: Mask) -> Rows:
     """Each day's place in REGIMES, from its scale against the geometric mean of those so far."""
     usual = np.exp(discounted_mean(np.log(scale), _USUAL_DISCOUNT))
     today = np.where(provisional, np.nan, scale / usual)
-    lately = np.maximum(today, discounted_mean(scale, _LULL_DISCOUNT) / usual)
+    lately = np.maximum(today, discounted_mean(scale, _LATELY_DISCOUNT) / usual)
     states = [
         provisional,
         _latch(today >= _CRISIS[0], lately < _CRISIS[1]),

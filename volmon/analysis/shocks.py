@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volmon.analysis.evidence import Evidence
+from volmon.analysis.moves import Moves
 from volmon.arrays import Array, Rows
 from volmon.bayes.discounting import discounted_mean, discounted_sum
-from volmon.prices.bars import CheckedBars, days_of
 from volmon.prices.checks.spacing import WEEKDAYS_PER_YEAR
 
 SEVERITIES = ("", "shock", "extreme")
@@ -27,7 +27,7 @@ _BENCHMARK_CLOSE = 6
 _LATEST_DISCOUNT, _BENCHMARK_SUDDEN = 0.8, 4
 _SCORE_SHARE, _SUDDEN_SHARE = 0.95, 0.25
 # A holiday's share of a day's variance: less than the forecast allows, as crises break over them.
-SHOCK_CLOSED_DAY = 0.15
+_CLOSED_DAY = 0.15
 _EXTREME_YEARS = 2
 _CLOSE_KEEPS = 0.5
 _RARITY_DISCOUNT = 0.999
@@ -69,16 +69,17 @@ class ShockScores:
     """Places in SEVERITIES."""
 
 
-def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) -> ShockScores:
-    frame = bars.frame
+def score_shocks(moves: Moves, evidence: Evidence, shocks_per_year: float) -> ShockScores:
+    frame = moves.frame
     recent = discounted_mean(evidence.size, _RECENT_DISCOUNT)[:-1]
     usual = discounted_mean(evidence.capped_size, _USUAL_DISCOUNT)[:-1]
     usual[evidence.warming_up[:-1]] = np.nan
-    days = frame["days_spanned"].to_numpy() * (1 + SHOCK_CLOSED_DAY * evidence.closed_days[:-1])
-    unit = usual * np.sqrt(days)
+    lengths = moves.lengths
+    days = lengths.sessions * (1 + _CLOSED_DAY * lengths.holidays) + lengths.extra_variance
+    unit = usual * np.sqrt(days[:-1])
 
     largest_move = np.maximum(frame["up"].to_numpy(), -frame["down"].to_numpy())
-    has_range = frame["has_range"].to_numpy()
+    has_range = frame["traded"].to_numpy() > 0
     # The two benchmarks let days with and without a range share one history of scores.
     benchmark = np.where(has_range, _BENCHMARK_WITH_RANGE, _BENCHMARK_WITHOUT_RANGE)
     surprise = largest_move / (benchmark * unit * (recent / usual) ** _RECENT_SHARE)
@@ -89,19 +90,19 @@ def score_shocks(bars: CheckedBars, evidence: Evidence, shocks_per_year: float) 
     sudden = close / (_BENCHMARK_SUDDEN * latest / usual)
     rarities = _SCORE_SHARE * rarity_in_days(score), _SUDDEN_SHARE * rarity_in_days(sudden)
     rarity_days, ranking = np.maximum(*rarities), np.argmax(rarities, axis=0)
-    rarity_years = rarity_days / frame["days_per_year"].to_numpy()
+    rarity_years = rarity_days / moves.days_per_year
     is_shock = rarity_years > 1 / shocks_per_year
     severity = is_shock * (1 + (rarity_years > _EXTREME_YEARS))
     return ShockScores(np.array([score, sudden]), ranking, rarity_days, severity)
 
 
 def describe_shocks(
-    bars: CheckedBars, shock_scores: ShockScores, annualized_volatility: Array
+    moves: Moves, shock_scores: ShockScores, annualized_volatility: Array
 ) -> tuple[Shock, ...]:
-    frame = bars.frame
-    days = days_of(frame).tolist()
+    frame = moves.frame
+    days = moves.days.tolist()
     log_return, up, down = (frame[name].to_numpy() for name in ("log_return", "up", "down"))
-    close_fall, fall, false_rows = -log_return, -down, bars.false_closes
+    close_fall, fall, false_rows = -log_return, -down, moves.false_rows
 
     def describe(row: int) -> Shock:
         fell = fall[row] > up[row]

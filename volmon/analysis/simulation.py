@@ -89,9 +89,9 @@ class Start:
     @classmethod
     def of(cls, analysis: Analysis, row: int | None = None) -> Self:
         """By default, the evening of the latest day."""
-        row, forecaster = len(analysis.bars.frame) if row is None else row, analysis.forecaster
+        row, forecaster = len(analysis.moves) if row is None else row, analysis.forecaster
         volatility = float(forecaster.forecasts[row].volatility)
-        days_per_year = float(analysis.bars.frame["days_per_year"].iloc[-1])
+        days_per_year = float(analysis.moves.days_per_year[-1])
         return cls(row, forecaster.paths_before(row), volatility, analysis.tail, days_per_year)
 
 

@@ -48,7 +48,7 @@ def stress(
     """Today's positions under past crises or chosen moves."""
     from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings
     from volmon.config import load_config
-    from volmon.portfolio.stress.results import results_as_dict
+    from volmon.portfolios.stress.results import results_as_dict
     from volmon.report.stress import stress_summary
     from volmon.sources.options import ReadOptions
     from volmon.workflows.analyze import Request

@@ -137,6 +137,7 @@ def score_across(
 
 
 def _analyze_again(analysis: Analysis, lead: Analysis | None) -> Analysis:
+    assert analysis.bars  # portfolios are not seen across markets
     return analyze_market(analysis.bars, analysis.model, analysis.shocks_per_year, lead)
 
 

@@ -29,7 +29,7 @@ from volmon.evaluation.scores import (
     daily_losses,
     diebold_mariano,
 )
-from volmon.portfolio.book import Book
+from volmon.portfolios.book import Book
 
 VOLMON = "volmon"  # the model under test, whichever it is
 CLOSE_ONLY_GARCH = ("garch_t", "gjr", "tarch", "egarch")
@@ -70,8 +70,8 @@ def gather_forecasts(days: Days, quick: bool, book: Book | None) -> dict[str, Fo
         names.remove("range_tarch")
     names += ["riskmetrics", "historical"] if first >= SHORTEST_SAMPLE else ["riskmetrics"]
     forecasts |= peer_forecasts(bars, names, first)
-    for name in () if book else _OWN_MODELS:
-        if name != analysis.model.name:
+    for name in _OWN_MODELS:
+        if analysis.bars and name != analysis.model.name:
             forecasts[name] = own(analyze_market(analysis.bars, ModelSettings.of(name=name)))
     return forecasts
 

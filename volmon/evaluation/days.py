@@ -62,9 +62,13 @@ class Days:
     @property
     def bars_for_peers(self) -> pd.DataFrame:
         """As volmon learns from them, and turned over if need be so that a fall is a loss."""
-        bars = self.analysis.bars.lessons.frame.iloc[self.table["row"].to_numpy()]
-        moves = bars["log_return"].fillna(self.table["outcome"])
-        return bars.assign(log_return=-self.analysis.tail * moves)
+        moves, rows = self.analysis.moves.learnable, self.table["row"].to_numpy()
+        frame = moves.frame.iloc[rows]
+        return frame.assign(
+            log_return=-self.analysis.tail * frame["log_return"].fillna(self.table["outcome"]),
+            has_range=frame["traded"] > 0,
+            days_spanned=moves.lengths.sessions[rows],
+        )
 
     @property
     def odd_closes(self) -> tuple[OddClose, ...]:
@@ -79,31 +83,31 @@ class Days:
                 Oddity.FALSE if doubt.undone_on else Oddity.DOUBTFUL,
                 bool(tail * doubt.move > limits[pd.Timestamp(doubt.day)]),
             )
-            for doubt in self.analysis.bars.doubts
+            for doubt in self.analysis.moves.doubts
             if first <= doubt.day <= self.end and pd.Timestamp(doubt.day) not in judged.index
         ]
         fell = judged[np.isneginf(judged["outcome"])]
         below_zero = [
-            OddClose(day.date(), close, Oddity.BELOW_ZERO, breach)
-            for day, close, breach in zip(fell.index, fell["close"], fell["breach"], strict=True)
+            OddClose(day.date(), row["close"], Oddity.BELOW_ZERO, row["breach"])
+            for day, row in zip(fell.index, fell.to_dict("records"), strict=True)
         ]
         return tuple(sorted([*doubted, *below_zero], key=lambda odd: odd.day))
 
 
 def find_days(analysis: Analysis, plan: BacktestPlan, is_implied: Mask | bool = False) -> Days:
     """An implied move tests nothing. Raises InputError if no day is left in the window."""
-    bars = analysis.bars
-    outcome = bars.outcome
+    moves = analysis.moves
+    outcome = moves.outcome
     table = analysis.table.assign(
         row=np.arange(len(outcome)),
         outcome=outcome,
-        loss=analysis.tail * _finite(outcome, bars.frame["simple_return"].to_numpy()),
+        loss=analysis.tail * _finite(outcome, moves.simple),
         limit=analysis.health["value_at_risk_99"],
     )
     has_forecast = table["limit"].notna().to_numpy()
     is_warming_up = ~np.logical_or.accumulate(has_forecast)
     is_real = ~np.isnan(outcome) & (has_forecast | is_warming_up) & np.logical_not(is_implied)
-    is_real[bars.false_closes] = False
+    is_real[moves.false_rows] = False
     table = table[is_real]
     if not (table["limit"].notna() & (table["loss"] != 0)).any():
         raise InputError("no day has both a forecast and a real move, so there is nothing to test")

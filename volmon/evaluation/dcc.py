@@ -17,7 +17,7 @@ from volmon.evaluation.peers import (
     tabulate,
     tarch_volatility,
 )
-from volmon.portfolio.book import Book
+from volmon.portfolios.book import Book
 
 # Each market is fitted once for each year, so the time is that of so many backtests.
 MOST_MARKETS = 30

@@ -51,7 +51,7 @@ def ten_day_record(days: Days) -> TenDayRecord | None:
 def horizon_records(days: Days, gjr: Forecasts) -> tuple[HorizonRecord, ...]:
     """For each horizon that fits in the scored days at least once."""
     scored, starts = days.scored, np.arange(0, len(days.scored), FORECAST_EVERY)
-    spanned = days.analysis.bars.frame["days_spanned"].to_numpy()[scored["row"]]
+    spanned = days.analysis.moves.lengths.sessions[:-1][scored["row"]]
     squares = pd.Series(scored["log_return"].to_numpy() ** 2 / spanned)
     own = term_structures(days.analysis, scored["row"].iloc[starts], HORIZONS) ** 2
     records = []

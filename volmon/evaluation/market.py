@@ -32,8 +32,8 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.scores import Advantage
 from volmon.evaluation.tails import Tails, tails_by_kind
 from volmon.market.identity import Market
-from volmon.portfolio.book import Book
-from volmon.prices.bars import PRICE_COLUMNS, days_of
+from volmon.portfolios.book import Book
+from volmon.prices.bars import PRICE_COLUMNS, CheckedBars
 from volmon.risk.instruments import Exposure
 
 DISCOUNTS = (0.85, 0.9, 0.92, 0.94, 0.96, 0.97, 0.98, 0.99)
@@ -107,7 +107,7 @@ def backtest_market(
     backtest = MarketBacktest(
         market=market,
         exposure=exposure,
-        data_sha256=prices_sha256(analysis.bars.frame),
+        data_sha256=data_sha256(analysis),
         first_day=scored.index[0].date(),
         last_day=scored.index[-1].date(),
         days=len(scored),
@@ -129,27 +129,27 @@ def backtest_market(
         analysis,
         scored.assign(breaches=rolling_breaches(days)),
         _log_scores(forecasts).loc[scorable.index].dropna(axis="columns"),
-        None if book else _score_by_discount(analysis, scorable),
+        _score_by_discount(analysis.bars, scorable) if analysis.bars else None,
     )
 
 
-def prices_sha256(bars: pd.DataFrame) -> str:
+def data_sha256(analysis: Analysis) -> str:
     """Of the accepted dates and prices, so the same data in another layout has the same hash."""
-    days = days_of(bars).astype("<i8")
-    prices = bars[PRICE_COLUMNS].fillna(0).to_numpy(dtype="<f8")
-    return hashlib.sha256(days.tobytes() + prices.tobytes()).hexdigest()
+    data = analysis.bars.frame[PRICE_COLUMNS] if analysis.bars else analysis.table["log_return"]
+    days = analysis.moves.days.astype("<i8")
+    return hashlib.sha256(days.tobytes() + data.fillna(0).to_numpy("<f8").tobytes()).hexdigest()
 
 
 def _detection(market: Market, days: Days, plan: BacktestPlan) -> Detection:
     """False closes count here: each rule believed them on their day."""
-    bars, table = days.analysis.bars, days.analysis.table
-    moves = pd.Series(bars.outcome, table.index)[: days.table.index[-1]].dropna()
+    series, table = days.analysis.moves, days.analysis.table
+    moves = pd.Series(series.outcome, table.index)[: days.table.index[-1]].dropna()
     return score_detection(
         moves,
         (table["shock"][moves.index] != "").to_numpy(),
         int(moves.index.searchsorted(days.judged.index[0])),
         [event for event in plan.catalogue.events if event.concerns(market.region)],
-        float(bars.frame["days_per_year"].to_numpy()[days.scored["row"]].mean()),
+        float(series.days_per_year[days.scored["row"]].mean()),
         is_additive=market.kind.is_additive,
     )
 
@@ -158,11 +158,11 @@ def _log_scores(forecasts: Mapping[str, Forecasts]) -> pd.DataFrame:
     return pd.DataFrame({name: model.table["log_score"] for name, model in forecasts.items()})
 
 
-def _score_by_discount(analysis: Analysis, days: pd.DataFrame) -> pd.DataFrame:
+def _score_by_discount(bars: CheckedBars, days: pd.DataFrame) -> pd.DataFrame:
     rows, returns = days["row"].to_numpy(), np.asarray(days["log_return"])
 
     def score(name: str, discount: float) -> float:
-        plain = analyze_market(analysis.bars, ModelSettings.of(name=name, discount=discount))
+        plain = analyze_market(bars, ModelSettings.of(name=name, discount=discount))
         return float(plain.forecasts[rows].log_density(returns).mean())
 
     scores = {name: [score(name, each) for each in DISCOUNTS] for name in ("normal", "laplace")}

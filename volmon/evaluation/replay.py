@@ -99,7 +99,7 @@ class Replay:
             (subject.market.symbol, doubt.day)
             for subject in last.markets
             if subject.analysis
-            for doubt in subject.analysis.bars.doubts
+            for doubt in subject.analysis.moves.doubts
             if doubt.undone_on
         }
         real = (sent for sent, symbol, day in self._warnings if (symbol, day) not in false)

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
-from volmon.analysis.evidence import closed_days
 from volmon.arrays import Rows
 from volmon.evaluation.coverage import Coverage, count_breaches
 
@@ -24,8 +23,8 @@ class Tails:
 
 def day_kinds(analysis: Analysis) -> pd.DataFrame:
     """Whether each row of the daily table is of each kind. Holidays include longer closures."""
-    closed = closed_days(analysis.bars)[:-1]
-    size = analysis.bars.outcome / analysis.table["forecast_volatility"].to_numpy()
+    closed = analysis.moves.lengths.holidays[:-1]
+    size = analysis.moves.outcome / analysis.table["forecast_volatility"].to_numpy()
     day_before = np.append(0, size[:-1])
     special = {
         "after_holiday": closed > 0,
@@ -39,7 +38,7 @@ def day_kinds(analysis: Analysis) -> pd.DataFrame:
 
 def tails_by_kind(analysis: Analysis, rows: Rows) -> dict[str, Tails]:
     """Over some rows of the daily table. A kind that has none of them is left out."""
-    moves, table = analysis.bars.outcome[rows], analysis.table
+    moves, table = analysis.moves.outcome[rows], analysis.table
     below = -moves > table["value_at_risk_99"].to_numpy()[rows]
     above = moves > table["value_at_risk_99_short"].to_numpy()[rows]
     kinds = {str(kind): mask.to_numpy()[rows] for kind, mask in day_kinds(analysis).items()}

@@ -13,9 +13,9 @@ from volmon.analysis.daily import Analysis
 from volmon.json_types import json_ready
 from volmon.limits.settings import Limit, Measure, Unit, units_of
 from volmon.market.identity import Market
-from volmon.portfolio.positions import gross_value
-from volmon.portfolio.record import RecordedAnalysis
-from volmon.portfolio.stress.results import CrisisLoss
+from volmon.portfolios.positions import gross_value
+from volmon.portfolios.record import RecordedAnalysis
+from volmon.portfolios.stress.results import CrisisLoss
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import tail_losses
 from volmon.risk.outlook import next_day_risk
@@ -108,7 +108,7 @@ class Gauge:
         """Whether it cannot be judged, although the latest day has its price."""
         if self.analysis is None or self.missing:
             return False
-        is_priced = not math.isnan(self.exposure.daily_pnl(self.analysis.bars)[-1])
+        is_priced = not math.isnan(self.exposure.daily_pnl(self.analysis.moves)[-1])
         return is_priced and self.latest.state is LimitState.UNKNOWN
 
     def on(self, row: int) -> LimitUse:
@@ -119,7 +119,7 @@ class Gauge:
             return LimitUse(limit, self.market, None, math.nan, line, unit, self.missing)
         is_latest = row == len(analysis.table) - 1
         missing = self.missing if is_latest else ""
-        if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.bars)[row])):
+        if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.moves)[row])):
             missing = missing or analysis.table["data_note"].iloc[row] or "its move is not known"
         size, as_held = self._as_held(row if limit.measure.is_daily else row + 1)
         per_unit = 1.0 if unit is Unit.MONEY else 100 / (size or math.nan)

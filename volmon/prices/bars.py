@@ -5,10 +5,9 @@ Raw bars are a DataFrame indexed by local date, oldest first, with the float col
 may have a column `stated_return`: the log return that a source itself gives for the day.
 """
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from fractions import Fraction
@@ -19,7 +18,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from volmon.arrays import Array, Days, Rows
+from volmon.arrays import Days
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.text import count
@@ -28,9 +27,6 @@ PRICE_COLUMNS = ["open", "high", "low", "close"]
 
 # New shares for each old one, by the first day at the new price. 1 says that the move was real.
 Splits = Mapping[date, float]
-
-# A fall through zero has no log return, but a forecast must not sleep through it.
-_FALL_THROUGH_ZERO_TEACHES = math.log(0.5)
 
 
 class Fault(StrEnum):
@@ -163,42 +159,6 @@ class CheckedBars:
         """The next session or, without a calendar, the earliest that it can be."""
         usual = get_calendar(EVERY_DAY) if self.trades_every_day else weekday_calendar()
         return (self.calendar or usual).next_session(self.last_day)
-
-    @property
-    def outcome(self) -> Array:
-        """The moves to hold against a VaR: `log_return`, but known around zero too."""
-        moves = self.frame["log_return"].to_numpy()
-        if not any(flagged.fault is Fault.BELOW_ZERO for flagged in self.flagged):
-            return moves
-        with np.errstate(divide="ignore"):
-            around_zero = np.log1p(self.frame["simple_return"].to_numpy().clip(min=-1))
-        return np.where(np.isnan(moves), around_zero, moves)
-
-    @property
-    def false_closes(self) -> Rows:
-        """The rows that were believed on their day, and shown to be false by the next."""
-        days = [doubt.day for doubt in self.doubts if doubt.fault is Fault.UNDONE]
-        return np.asarray(self.frame.index.searchsorted(np.array(days, dtype="M8[D]")))
-
-    @cached_property
-    def lessons(self) -> Self:
-        """The same rows, as later forecasts learn from them: without the `false_closes`."""
-        false, through_zero = self.false_closes, np.flatnonzero(np.isneginf(self.outcome))
-        if not len(false) + len(through_zero):
-            return self
-        frame = self.frame.copy()
-        moves = ["log_return", "up", "down"]
-        frame.loc[frame.index[false], [*moves, "simple_return", "high", "low"]] = np.nan
-        frame.loc[frame.index[false], "has_range"] = False
-        fall = _FALL_THROUGH_ZERO_TEACHES
-        frame.loc[frame.index[through_zero], moves] = np.array([fall, 0.0, fall])
-        return replace(self, frame=frame, doubts=())
-
-    def before(self, row: int) -> Self:
-        """The rows before one, and the doubts that were known by then."""
-        day = self.frame.index[row].date()
-        known = [doubt for doubt in self.doubts if doubt.raised_on < day]
-        return replace(self, frame=self.frame.iloc[:row], doubts=tuple(known), awaited=None)
 
     @cached_property
     def findings(self) -> Sequence[Finding]:

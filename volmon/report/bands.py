@@ -37,8 +37,8 @@ class ShockMark:
 
 def units_of(source: Source) -> Units:
     if isinstance(source, Analysis):
-        return Units(Exposure(source.bars.kind))
-    kinds = (kind for kind in SeriesKind if kind.move_column in source)
+        return Units(Exposure(source.moves.kind))
+    kinds = (kind for kind in SeriesKind if kind.unit.column in source)
     return Units(Exposure(next(kinds, SeriesKind.PRICE)))
 
 
@@ -46,24 +46,24 @@ def daily_table(source: Source) -> pd.DataFrame:
     """With the move, of any kind, in `log_return`."""
     if isinstance(source, Analysis):
         return source.table
-    return source.rename(columns={units_of(source).exposure.kind.move_column: "log_return"})
+    return source.rename(columns={units_of(source).exposure.kind.unit.column: "log_return"})
 
 
 def shown_closes(source: Source) -> Array:
     """Each day's move at the close, even through zero, where there is no log return."""
     shown = units_of(source).shown_move(daily_table(source)["log_return"].to_numpy())
-    if isinstance(source, Analysis) and not source.bars.kind.is_additive:
-        return np.where(np.isnan(shown), 100 * source.bars.frame["simple_return"], shown)
+    if isinstance(source, Analysis) and not source.moves.kind.is_additive:
+        return np.where(np.isnan(shown), 100 * source.moves.simple, shown)
     return shown
 
 
 def move_words(source: Source, rows: Iterable[int], decimals: int = 1) -> list[str]:
     """Each of these days' move at the close, or that it is doubtful."""
     moves, units = daily_table(source)["log_return"].to_numpy(), units_of(source)
-    bars = source.bars if isinstance(source, Analysis) else None
+    known = source.moves if isinstance(source, Analysis) else None
     return [
-        units.day_move(bars, row)
-        if bars and math.isnan(moves[row])
+        units.day_move(known, row)
+        if known and math.isnan(moves[row])
         else units.move(moves[row], decimals)
         for row in rows
     ]
@@ -79,9 +79,9 @@ def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
     close, floor = (table[name].to_numpy()[rows] for name in ("log_return", "value_at_risk_99"))
     top = np.asarray(table.get("value_at_risk_99_short", table["value_at_risk_99"]))[rows]
     beyond = np.full((2, len(close)), np.nan)
-    if isinstance(source, Analysis):
+    if isinstance(source, Analysis) and source.bars:
         prices = np.array([source.bars.frame[name] for name in ("close", "low", "high")])[:, rows]
-        if not source.bars.kind.is_additive:
+        if not source.moves.kind.is_additive:
             prices = np.log(np.where(prices > 0, prices, np.nan))
         beyond = prices[1:] - prices[0]
     shown = units_of(source).shown_move(np.column_stack([*(close + beyond), -floor, top]))

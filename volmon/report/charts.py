@@ -12,7 +12,6 @@ from volmon.analysis.daily import Analysis
 from volmon.errors import InputError
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
-from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import days_of
 from volmon.report import bands, palette
 from volmon.report.canvas import LINE, Axes, Canvas, text_width
@@ -69,7 +68,7 @@ def _day_facts(analysis: Analysis, day: pd.Timestamp) -> str:
     table, units = analysis.table, bands.units_of(analysis)
     row = int(table.index.searchsorted(day))
     (move,) = bands.move_words(analysis, [row])
-    if analysis.bars.kind in (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX):
+    if analysis.moves.kind.is_read_by_level:
         move += f" to {units.level(table['close'].iat[row])}"
     volatility = units.volatility(table["annualized_volatility"].iat[row])
     return f"{day:%Y-%m-%d}: {move}, volatility {volatility}"

@@ -8,8 +8,8 @@ from rich.table import Table
 
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
-from volmon.portfolio.attribution import PairRisk, PositionRisk, PriceState, RiskChange
-from volmon.portfolio.book import Book
+from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, RiskChange
+from volmon.portfolios.book import Book
 from volmon.report.summary import plain_table
 from volmon.risk.outlook import Outlook
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 
 from volmon import text
-from volmon.portfolio.stress.results import (
+from volmon.portfolios.stress.results import (
     STRESSED_DAYS,
     CrisisLoss,
     MoveLoss,

@@ -22,7 +22,6 @@ from volmon.view import MonitorView
 
 _RECENT_SHOCKS = 5
 _RISE_MARK = " ↑"
-_READ_BY_LEVEL = (SeriesKind.RATE, SeriesKind.VOLATILITY_INDEX)
 
 
 def plain_table(
@@ -44,11 +43,11 @@ def overview_cells(
 ) -> dict[str, str]:
     """One market's row among several, by heading."""
     units, exposure = Units(figures.position), figures.position
-    level = f" to {units.level(figures.close)}" if exposure.kind in _READ_BY_LEVEL else ""
+    level = f" to {units.level(figures.close)}" if exposure.kind.is_read_by_level else ""
     side = _RISE_MARK if exposure.loses_on_rise else ""
     cells = {
         "Date": str(figures.day),
-        "Return": units.day_move(figures.analysis.bars) + level + (" !" if figures.shock else ""),
+        "Return": units.day_move(figures.analysis.moves) + level + (" !" if figures.shock else ""),
         "Volatility": units.volatility(figures.annualized_volatility),
         "99% VaR": units.exposed_loss(figures.value_at_risk_99) + side,
     }
@@ -114,10 +113,10 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
         value, low, high = map(units.volatility, ends)
         return f"{value} a year (90% interval {low} to {high})" if math.isfinite(ends[0]) else ""
 
-    bars = figures.analysis.bars
-    pnl = figures.position.daily_pnl(bars)[-1] if figures.position.has_money else math.nan
+    moves = figures.analysis.moves
+    pnl = figures.position.daily_pnl(moves)[-1] if figures.position.has_money else math.nan
     last_move = [
-        f"{units.day_move(bars)} {figures.shock}".strip(),
+        f"{units.day_move(moves)} {figures.shock}".strip(),
         f"P&L {text.signed(pnl, 0)}" if pnl and math.isfinite(pnl) else "",
         figures.data_note,
     ]
@@ -131,9 +130,12 @@ def _today(figures: Outlook, units: Units) -> list[tuple[str, str]]:
         figures.annualized_drift, figures.annualized_drift_low, figures.annualized_drift_high
     )
     return [
-        ("Level", units.level(figures.close) if figures.position.kind in _READ_BY_LEVEL else ""),
+        ("Level", units.level(figures.close) if figures.position.kind.is_read_by_level else ""),
         (f"Last {units.move_name}", "; ".join(filter(None, last_move))),
-        ("Awaited", f"the close of {bars.awaited}, which is the next open" if bars.awaited else ""),
+        (
+            "Awaited",
+            f"the close of {moves.awaited}, which is the next open" if moves.awaited else "",
+        ),
         ("Volatility", volatility),
         ("Regime", figures.regime and f"{figures.regime}; {rank}"),
         ("Weights", figures.analysis.weights_in_words),
@@ -185,8 +187,8 @@ def _position(exposure: Exposure) -> str:
 def _shocks(analysis: Analysis, units: Units) -> tuple[str, str]:
     days = pd.DatetimeIndex(analysis.table.index)
     by_day = {
-        days[row].date(): f"{units.day_move(analysis.bars, row)}, extreme: a fall through zero"
-        for row in np.flatnonzero(np.isneginf(analysis.bars.outcome)).tolist()
+        days[row].date(): f"{units.day_move(analysis.moves, row)}, extreme: a fall through zero"
+        for row in np.flatnonzero(np.isneginf(analysis.moves.outcome)).tolist()
     } | {
         shock.day: f"{units.move(shock.move if shock.within_day else shock.log_return)}"
         f"{' within the day' if shock.within_day else ''}, {shock.severity}: {shock.rarity_words}"

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from volmon import text
+from volmon.analysis.moves import Moves
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
-from volmon.market.kinds import SeriesKind
-from volmon.prices.bars import CheckedBars
-from volmon.risk.instruments import BASIS_POINTS, Exposure
+from volmon.market.kinds import MONEY, SeriesKind
+from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk
 
-_MOVE_NAMES = {SeriesKind.RATE: "change", SeriesKind.PORTFOLIO: "P&L"}
-_SCALES = {SeriesKind.RATE: (BASIS_POINTS, " bp"), SeriesKind.PORTFOLIO: (1, "")}
 _MOST_DECIMALS = 5
 
 
@@ -37,19 +35,19 @@ class Units:
 
     @property
     def move_name(self) -> str:
-        return _MOVE_NAMES.get(self.exposure.kind, "return")
+        return self.exposure.unit.noun
 
     @property
     def suffix(self) -> str:
         """What follows a number from `shown_move` or `shown_volatility`."""
-        return self._scale[1]
+        return self.exposure.unit.suffix
 
     def shown_move(self, move: Numbers) -> Array:
         """For a chart or a cell: a simple return in per cent, basis points, or money."""
-        return self.shown_volatility(move if self.exposure.kind.is_additive else np.expm1(move))
+        return self.shown_volatility(self.exposure.unit.simple(move))
 
     def shown_volatility(self, volatility: Numbers) -> Array:
-        return np.asarray(self._scale[0] * volatility)
+        return np.asarray(self.exposure.unit.shown_per_unit * volatility)
 
     def level(self, close: float) -> str:
         if self.exposure.kind is SeriesKind.RATE:
@@ -60,13 +58,13 @@ class Units:
         shown = round(float(self.shown_move(move)), _MOST_DECIMALS)
         return ("+" if shown > 0 else "") + self._words(shown, decimals, digits=1)
 
-    def day_move(self, bars: CheckedBars, row: int = -1) -> str:
-        """A bar's move, even one through zero, which has no log return."""
-        move, simple_return = bars.frame[["log_return", "simple_return"]].iloc[row]
+    def day_move(self, moves: Moves, row: int = -1) -> str:
+        """A day's move, even one through zero, which has no log return."""
+        move, simple_return = moves.frame[["log_return", "simple_return"]].iloc[row]
         if math.isnan(move) and math.isfinite(simple_return):
             return text.signed(100 * simple_return, 0) + self.suffix
-        day = bars.frame.index[row].date()
-        return "doubtful" if any(doubt.day == day for doubt in bars.doubts) else self.move(move)
+        day = moves.frame.index[row].date()
+        return "doubtful" if any(doubt.day == day for doubt in moves.doubts) else self.move(move)
 
     def volatility(self, volatility: float, decimals: int = 0) -> str:
         return self._words(float(self.shown_volatility(volatility)), decimals, digits=2)
@@ -90,14 +88,10 @@ class Units:
             f"ES {self.exposed_loss(risk.valued_shortfall)}"
         )
 
-    @property
-    def _scale(self) -> tuple[int, str]:
-        return _SCALES.get(self.exposure.kind, (100, "%"))
-
     def _words(self, shown: float, decimals: int, digits: int) -> str:
         if not math.isfinite(shown):
             return text.NO_VALUE
-        if self.exposure.kind is SeriesKind.PORTFOLIO:
+        if self.exposure.unit is MONEY:
             return text.money(shown)
         exponent = int(f"{shown:.{digits - 1}e}".partition("e")[2])
         needed = min(digits - 1 - exponent, _MOST_DECIMALS)

@@ -1,39 +1,105 @@
-"""What is held in one series, and what a move does to it."""
+"""Whatever can be held: the markets that move it, by how much, and its P&L under given moves."""
 
 import math
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from volmon.analysis.moves import Moves
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
 from volmon.errors import InputError
-from volmon.market.kinds import SeriesKind
-from volmon.prices.bars import CheckedBars
+from volmon.market.kinds import MONEY, MoveUnit, SeriesKind
 
-BASIS_POINTS = 100  # in one unit of a rate that is quoted in per cent
+Returns = Mapping[str, Numbers]  # by symbol: simple returns, or a rate's changes
+
+
+class Leg(NamedTuple):
+    """A currency pair's market, whose price converts a currency when raised to `power`."""
+
+    symbol: str
+    power: int
+
+
+class Instrument(ABC):
+    """Amounts are in its holder's currency."""
+
+    @property
+    @abstractmethod
+    def symbols(self) -> tuple[str, ...]:
+        """Of the markets that move it, its own first."""
+
+    @property
+    @abstractmethod
+    def sensitivities(self) -> tuple[float, ...]:
+        """The gain for each unit of a small move in each of `symbols`."""
+
+    @property
+    @abstractmethod
+    def gross_value(self) -> float:
+        """What it adds to a portfolio's size, long or short."""
+
+    @abstractmethod
+    def pnl(self, returns: Returns) -> Array:
+        """The gain, if left alone through these moves."""
 
 
 @dataclass(frozen=True)
-class Exposure:
-    """A move is in its kind's measure: a log return, a change in a rate, or a portfolio's P&L.
+class Exposure(Instrument):
+    """A position that gains in proportion to one series' simple move.
 
-    A loss is such a move against the position, as a positive number. VaR and ES are losses.
+    A loss is a move against it, as a positive number in the series' unit. VaR and ES are losses.
+
+    >>> dax = Exposure(amount=100, symbol="DAX", legs=(Leg("EURUSD=X", 1),))
+    >>> dax.pnl({"DAX": np.array([0.1]), "EURUSD=X": np.array([-0.5])})
+    array([-45.])
     """
 
     kind: SeriesKind = SeriesKind.PRICE
     amount: float | None = None
     """The position's value, negative for a short; for a rate, its dv01. None if it is not known."""
+    symbol: str = ""
+    legs: tuple[Leg, ...] = ()
+    """From its currency to its holder's, unless that risk is hedged."""
 
-    def __post_init__(self) -> None:
-        if self.amount is not None and not (math.isfinite(self.amount) and self.amount):
-            raise InputError(f"{self.key} must be a number other than 0; got {self.amount}")
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return self.symbol, *(leg.symbol for leg in self.legs)
+
+    @property
+    def sensitivities(self) -> tuple[float, ...]:
+        return self.sensitivity, *(leg.power * self.sensitivity for leg in self.legs)
+
+    @property
+    def gross_value(self) -> float:
+        return 0.0 if self.kind.is_additive else abs(self.amount or 0.0)  # a dv01 is no value
+
+    def pnl(self, returns: Returns) -> Array:
+        own = returns[self.symbol]
+        if self.legs:
+            own = (1 + own) * growth_of(self.legs, returns) - 1
+        return np.asarray(self.sensitivity * own)
+
+    def resized(self, amount: float) -> Self:
+        return replace(self, amount=amount)
+
+    @property
+    def unit(self) -> MoveUnit:
+        return self.kind.unit
 
     @property
     def key(self) -> str:
         """What the amount is called in the config, on the command line and in JSON."""
-        return "dv01" if self.kind is SeriesKind.RATE else "exposure"
+        return self.unit.amount_key
+
+    @property
+    def sensitivity(self) -> float:
+        """With no amount, that of a position that gains 1 from a move of 1."""
+        return 1.0 if self.amount is None else self.unit.gain_per_amount * self.amount
 
     @property
     def loses_on_rise(self) -> bool:
@@ -46,16 +112,15 @@ class Exposure:
 
     @property
     def has_money(self) -> bool:
-        return self.amount is not None or self.kind is SeriesKind.PORTFOLIO
+        return self.amount is not None or self.unit is MONEY
 
-    def pnl(self, move: Numbers) -> Array:
-        """The gain in money. With no amount, the gain on a position of 1."""
-        return np.asarray(self.sensitivity * (move if self.kind.is_additive else np.expm1(move)))
+    def gain(self, move: Numbers) -> Array:
+        """From a move of its own series alone."""
+        return self.sensitivity * self.unit.simple(move)
 
-    def daily_pnl(self, bars: CheckedBars) -> Array:
-        """Of each bar, even one that takes a price through zero; NaN where the move is unknown."""
-        moves = bars.frame["log_return" if self.kind.is_additive else "simple_return"]
-        return np.asarray(self.sensitivity * moves.to_numpy())
+    def daily_pnl(self, moves: Moves) -> Array:
+        """NaN where the move is not known."""
+        return self.sensitivity * moves.simple
 
     def adverse(self, loss: float) -> float:
         """The move that makes this loss; and so too the loss that a move makes."""
@@ -66,11 +131,18 @@ class Exposure:
 
     def cost(self, loss: float) -> float:
         """In money; with no amount, to a position of 1."""
-        return -float(self.pnl(self.adverse(loss)))
+        return -float(self.gain(self.adverse(loss)))
 
-    @property
-    def sensitivity(self) -> float:
-        """The gain for each unit of a small move."""
-        if self.amount is None:
-            return 1.0
-        return -BASIS_POINTS * self.amount if self.kind is SeriesKind.RATE else self.amount
+
+def growth_of(legs: tuple[Leg, ...], returns: Returns) -> Numbers:
+    """What one unit of a foreign currency becomes."""
+    return math.prod((1 + returns[leg.symbol]) ** leg.power for leg in legs)
+
+
+def stated_exposure(kind: SeriesKind, exposure: float | None, dv01: float | None) -> Exposure:
+    """With whichever amount values this kind of series. Raises InputError."""
+    key = kind.unit.amount_key
+    amount = {"exposure": exposure, "dv01": dv01}[key]
+    if amount is not None and not (math.isfinite(amount) and amount):
+        raise InputError(f"{key} must be a number other than 0; got {amount}")
+    return Exposure(kind, amount)

@@ -44,7 +44,7 @@ def imagine(analysis: Analysis, exposure: Exposure, moves: ArrayLike) -> tuple[W
     gains = after.forecasts.mirrored() if exposure.loses_on_rise else after.forecasts
     rows = np.column_stack([moves, after.annualized_volatility, gains.value_at_risk(0.99)])
     return tuple(
-        WhatIf(move, float(exposure.pnl(move)) + 0.0 if exposure.has_money else None, *risk)
+        WhatIf(move, float(exposure.gain(move)) + 0.0 if exposure.has_money else None, *risk)
         for move, *risk in rows.tolist()
     )
 
@@ -106,7 +106,7 @@ class Outlook:
     @cached_property
     def what_ifs(self) -> tuple[WhatIf, ...]:
         sizes = np.array(self._what_if_sizes)
-        moves = sizes if self.position.kind.is_additive else np.log1p(sizes)
+        moves = self.position.unit.move(sizes)
         return imagine(self.analysis, self.position, moves)
 
     @property
@@ -134,7 +134,7 @@ class Outlook:
             "date": self.day.isoformat(),
             "kind": kind,
             "close": self.close,
-            kind.move_column: self.log_return,
+            kind.unit.column: self.log_return,
             **self._named("shock", "data_note", "provisional"),
             self.position.key: self.position.amount,
             **self._with_interval("annualized_volatility"),
@@ -165,7 +165,7 @@ class Outlook:
             },
             "what_if": [
                 {
-                    kind.move_column if kind.is_additive else "simple_return": size,
+                    kind.unit.column if kind.is_additive else "simple_return": size,
                     **({} if after.pnl is None else {"pnl": after.pnl}),
                     "annualized_volatility": after.annualized_volatility,
                     **self._loss("value_at_risk_99", after.value_at_risk_99),
@@ -216,7 +216,7 @@ def outlook(analysis: Analysis, exposure: Exposure, levels: Iterable[float] = LE
     return Outlook(
         analysis=analysis,
         day=analysis.last_day,
-        close=float(today.close),
+        close=float(today.get("close", np.nan)),
         log_return=float(today.log_return),
         shock=today.shock,
         data_note=today.data_note,

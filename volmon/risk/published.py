@@ -21,9 +21,9 @@ def published_table(
     analysis: Analysis, exposure: Exposure, levels: Sequence[float] = ()
 ) -> pd.DataFrame:
     """A heading that ends in `_short` is of the upper tail; in `_money`, of the position's own."""
-    table = analysis.table.rename(columns={"log_return": exposure.kind.move_column})
+    table = analysis.table.rename(columns={"log_return": exposure.kind.unit.column})
     if exposure.amount is not None:
-        table["pnl"] = exposure.daily_pnl(analysis.bars)
+        table["pnl"] = exposure.daily_pnl(analysis.moves)
     losses_at = cache(partial(tail_losses, analysis.forecasts[:-1], exposure))
     for heading, column in _loss_columns(exposure, levels).items():
         if heading not in table:
@@ -31,7 +31,7 @@ def published_table(
             loss = (
                 (valued if column.in_money else shortfall) if column.is_shortfall else value_at_risk
             )
-            table[heading] = -exposure.pnl(exposure.tail * loss) if column.in_money else loss
+            table[heading] = -exposure.gain(exposure.tail * loss) if column.in_money else loss
     return table
 
 
@@ -41,7 +41,7 @@ def shared_headings(
     """Those that an analysis's table would be published under for any of these positions."""
     headings: list[str] = []
     for exposure in exposures:
-        move = exposure.kind.move_column
+        move = exposure.kind.unit.column
         headings += [move if name == "log_return" else name for name in table.columns]
         headings += [] if exposure.amount is None else ["pnl"]
         headings += _loss_columns(exposure, levels)

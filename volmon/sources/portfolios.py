@@ -18,7 +18,7 @@ from volmon.market.currencies import (
 )
 from volmon.market.identity import describe_market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolio.positions import (
+from volmon.portfolios.positions import (
     LARGEST_AMOUNT,
     MAX_POSITIONS,
     Leg,

@@ -11,7 +11,7 @@ import pandas as pd
 
 from volmon.errors import InputError
 from volmon.market.currencies import currency_code
-from volmon.portfolio.positions import LARGEST_AMOUNT, MAX_POSITIONS, Position
+from volmon.portfolios.positions import LARGEST_AMOUNT, MAX_POSITIONS, Position
 from volmon.sources.files import open_grids
 from volmon.sources.options import DecimalMark, option
 from volmon.sources.tables.cells import folded, is_null, listed, shown, text_of

@@ -10,8 +10,8 @@ from hashlib import sha256
 from pydantic import TypeAdapter
 
 from volmon.analysis.shocks import Shock
-from volmon.portfolio.positions import Holding
-from volmon.portfolio.record import OPEN_DAYS, Holdings, Issue, RecordedDay, TrackRecord
+from volmon.portfolios.positions import Holding
+from volmon.portfolios.record import OPEN_DAYS, Holdings, Issue, RecordedDay, TrackRecord
 
 Keys = Mapping[str, object]  # one market's settings, as the config would give them
 

@@ -14,7 +14,7 @@ from volmon.analysis.settings import ModelSettings
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.risk.instruments import Exposure
+from volmon.risk.instruments import Exposure, stated_exposure
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
@@ -84,7 +84,7 @@ class Request:
         return [self._exposure_to(kind) for kind in SeriesKind if kind in kinds]
 
     def _exposure_to(self, kind: SeriesKind) -> Exposure:
-        return Exposure(kind, self.dv01 if kind is SeriesKind.RATE else self.exposure)
+        return stated_exposure(kind, self.exposure, self.dv01)
 
 
 @dataclass(frozen=True)

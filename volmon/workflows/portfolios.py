@@ -17,8 +17,8 @@ from volmon.cores import spread
 from volmon.errors import FetchError, InputError, UnknownSymbolError
 from volmon.market.currencies import CurrencyCode
 from volmon.market.timetable import DELAY_MINUTES, Moment, Timetable
-from volmon.portfolio.book import Book, analyze_portfolio
-from volmon.portfolio.factors import Factor, factor_of
+from volmon.portfolios.book import Book, analyze_portfolio
+from volmon.portfolios.factors import Factor, factor_of
 from volmon.settings import Settings
 from volmon.sources.choosing import Sources
 from volmon.sources.portfolios import Markets, PortfolioSettings, Statement, with_currencies

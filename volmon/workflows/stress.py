@@ -10,11 +10,11 @@ from volmon.analysis.daily import analyze_market
 from volmon.config import Config, load_config
 from volmon.errors import InputError
 from volmon.market.catalogue import Crisis, load_catalogue
-from volmon.portfolio.book import Book
-from volmon.portfolio.factors import Factor, factor_of
-from volmon.portfolio.stress.moves import ChosenMove, find_market, read_moves, sizes_by_symbol
-from volmon.portfolio.stress.results import StressResult
-from volmon.portfolio.stress.testing import Stress, stress_of_book, stress_of_market
+from volmon.portfolios.book import Book
+from volmon.portfolios.factors import Factor, factor_of
+from volmon.portfolios.stress.moves import ChosenMove, find_market, read_moves, sizes_by_symbol
+from volmon.portfolios.stress.results import StressResult
+from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
 from volmon.workflows.analyze import Request, as_day
 from volmon.workflows.loading import load_series
 from volmon.workflows.monitoring.portfolios import preview

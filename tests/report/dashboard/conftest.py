@@ -9,7 +9,7 @@ from tests.support.views import MADE_AT, monitor_view
 from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
 from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
-from volmon.portfolio.factors import factor_of
+from volmon.portfolios.factors import factor_of
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.dashboard.site import write_dashboard
 from volmon.sources.samples import read_sample

@@ -37,7 +37,7 @@ class AlignedMarket:
     @cached_property
     def daily_volatility(self) -> Array:
         """The belief after each close."""
-        days_per_year = self.analysis.bars.frame["days_per_year"]
+        days_per_year = self.analysis.moves.frame["days_per_year"]
         return (self.analysis.table["annualized_volatility"] / days_per_year**0.5).to_numpy()
 
     @cached_property

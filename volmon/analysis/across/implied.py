@@ -84,7 +84,7 @@ def imply_gaps(
 def _missing_sessions(market: AlignedMarket) -> Days:
     gaps = [market.days[:0]]
     if calendar := market.market.trading_calendar:
-        for row in np.flatnonzero(market.analysis.bars.frame["days_spanned"] > 1):
+        for row in np.flatnonzero(market.analysis.moves.lengths.sessions[:-1] > 1):
             gaps.append(calendar.session_days(market.days[row - 1].item(), market.days[row].item()))
     return np.setdiff1d(np.concatenate(gaps), market.days)
 

@@ -99,7 +99,7 @@ class AcrossMarkets:
     def _traded(self) -> list[AlignedMarket]:
         """A volatility index or a portfolio would count the markets behind it a second time."""
         own_news = SeriesKind.PRICE, SeriesKind.RATE
-        return [one for one in self.aligned.values() if one.analysis.bars.kind in own_news]
+        return [one for one in self.aligned.values() if one.analysis.moves.kind in own_news]
 
     def _market(self, symbol: str) -> AlignedMarket:
         if symbol not in self.aligned:
@@ -122,7 +122,7 @@ def _as_dict(found: Explained | Implied | None, about: AlignedMarket) -> dict[st
 
     if found is None:
         return None
-    renamed = {"log_return": "change"} if about.analysis.bars.kind.is_additive else {}
+    renamed = {"log_return": "change"} if about.analysis.moves.kind.is_additive else {}
     return {renamed.get(name, name): plain(value) for name, value in vars(found).items()}
 
 

@@ -116,8 +116,7 @@ def _accept(
     dates = stamps.astype("M8[D]")
     priced, unpriced = _priced_rows(dates, close=given[_CLOSE])
     days, given = dates[priced], _kept(given, priced)
-    if kind is not SeriesKind.PORTFOLIO:
-        require_movement(given[_CLOSE])
+    require_movement(given[_CLOSE])
     placed = place(days, calendar)
     repeats = find_repeats(days, given[:-1], placed, kind)
     kept = ~repeats.dropped

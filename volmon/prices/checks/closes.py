@@ -47,9 +47,8 @@ def measure_returns(
 ) -> Returns:
     """`stated` is the source's own figure for each day's move, or NaN."""
     walk = _Walk(days, prices, stated, is_late, kind, splits)
-    if kind is not SeriesKind.PORTFOLIO:  # whose positions' prices have been checked already
-        for row in walk.suspects().tolist():
-            walk.judge(row)
+    for row in walk.suspects().tolist():
+        walk.judge(row)
     return walk.returns()
 
 

@@ -37,7 +37,6 @@ def find_repeats(days: Days, prices: Array, placed: Placed, kind: SeriesKind) ->
     patience = _probable_run(unmoved, run) if kind is SeriesKind.RATE else 1
     frozen = (has_range & outside) | (run >= _FROZEN_DAYS + patience - 1)
     repeat = (unmoved & (copied | ~has_range)) | (count_in_run(frozen, unmoved) > 0)
-    repeat &= kind is not SeriesKind.PORTFOLIO  # its days are those on which a position traded
     if not repeat.any():
         return Repeats(repeat, np.zeros(len(days), dtype=np.intp), [])
 

@@ -121,7 +121,7 @@ def _market(market: MarketBacktest) -> dict[str, Any]:
         "tail": exposure.tail.name.lower(),
         "best_peer": market.best_peer,
         "best_close_only_garch": market.best_close_only_garch,
-        **_renamed(figures, keys | {"log_return": exposure.kind.move_column}),
+        **_renamed(figures, keys | {"log_return": exposure.kind.unit.column}),
     }
 
 

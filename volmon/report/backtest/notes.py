@@ -9,7 +9,7 @@ from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.scores import FEWEST_DAYS_TO_COMPARE
-from volmon.portfolio.book import Book
+from volmon.portfolios.book import Book
 from volmon.report.backtest.wording import listed, odd_close_words
 from volmon.text import count
 

@@ -12,13 +12,12 @@ from volmon.evaluation.crises import CrisisRecord
 from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.results import Results
 from volmon.evaluation.scores import CONFIDENCE_SET_SIZE, SCORES, SIGNIFICANCE
-from volmon.market.kinds import SeriesKind
+from volmon.market.kinds import BASIS_POINTS, SeriesKind
 from volmon.report.backtest import charts, export, wording
 from volmon.report.backtest.verdict.paragraphs import verdict
 from volmon.report.charts import market_chart
 from volmon.report.templating import data_url, render
 from volmon.report.units import Units
-from volmon.risk.instruments import BASIS_POINTS
 from volmon.version import VERSION
 
 _RULE_TITLES = {

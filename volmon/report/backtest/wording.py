@@ -90,8 +90,8 @@ def loss_words(market: MarketBacktest, day: Loss) -> str:
 def multiple_words(market: MarketBacktest, day: Loss, decimals: int = 1) -> str:
     """A loss over its VaR, both as the position would feel them."""
     exposure = market.exposure
-    lost = exposure.pnl(day.log_return) * (day.loss if math.isinf(day.log_return) else 1)
-    allowed = exposure.pnl(exposure.adverse(day.value_at_risk_99))
+    lost = exposure.gain(day.log_return) * (day.loss if math.isinf(day.log_return) else 1)
+    allowed = exposure.gain(exposure.adverse(day.value_at_risk_99))
     return f"{text.number(float(lost / allowed), decimals)} × VaR"
 
 

@@ -10,7 +10,7 @@ from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem, write_atomically
-from volmon.portfolio.book import daily_table
+from volmon.portfolios.book import daily_table
 from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
 from volmon.risk.instruments import Exposure
@@ -29,7 +29,7 @@ def write_downloads(market: Market, analysis: Analysis, catalogue: Catalogue, fo
     )
     rows, columns = _row_hashes(table), tuple(table.columns)
 
-    drawn_from = rows, _row_hashes(analysis.bars.frame[["low", "high"]])
+    drawn_from = rows, _row_hashes(analysis.moves.frame[["down", "up", "traded"]])
     if _digest(picture, *drawn_from, about=(market, catalogue.events)) not in stamp:
         picture = market_chart(market, analysis, catalogue)
     kept = csv.count(b"\n") - 1

@@ -47,9 +47,9 @@ class Day:
 
 def spans(analysis: Analysis) -> dict[int, str]:
     """By row, words for each move that may cover more than one trading day."""
-    days, spanned = days_of(analysis.table), analysis.bars.frame["days_spanned"].to_numpy()
+    days, spanned = days_of(analysis.table), analysis.moves.lengths.sessions[:-1]
     # Without a calendar, a weekday with no price may have been a session.
-    is_known = analysis.bars.calendar or analysis.bars.kind is SeriesKind.PORTFOLIO
+    is_known = analysis.bars is None or analysis.bars.calendar
     skips = () if is_known else np.busday_count(days[:-1] + DAY, days[1:])
     words = {int(row) + 1: f"since {days[row]}" for row in np.flatnonzero(skips)}
     several = np.flatnonzero(spanned > 1)
@@ -85,7 +85,7 @@ def history_chart(
         Pane(f"Daily {units.move_name}", 340, layers, unit, marks=marks),
         _volatility_panel(analysis, vix),
     ]
-    if market.kind is not SeriesKind.PORTFOLIO:
+    if analysis.bars:
         close, quoted_in = table["close"], "%" if market.kind is SeriesKind.RATE else ""
         level = Layer(
             "Close", "none", "ink", close, None, None, quoted_in, close_decimals(analysis)
@@ -98,7 +98,7 @@ def history_chart(
 
 
 def close_decimals(analysis: Analysis) -> int:
-    is_rate = analysis.bars.kind is SeriesKind.RATE
+    is_rate = analysis.moves.kind is SeriesKind.RATE
     return 3 if is_rate else text.price_decimals(analysis.table["close"].iloc[-1])
 
 
@@ -131,7 +131,7 @@ def recent_days(analysis: Analysis) -> list[Day]:
     rows = range(len(table))[: -_RECENT_DAYS - 1 : -1]
     columns = [
         days_of(table)[rows].tolist(),
-        *_at(rows, table, "close"),
+        *_at(rows, table.reindex(columns=["close"]), "close"),
         bands.move_words(analysis, rows, 2),
         [spanned.get(row, "") for row in rows],
         *_at(rows, table, "shock"),
@@ -158,7 +158,7 @@ def largest_shocks(analysis: Analysis) -> list[PastShock]:
     days, notes = days_of(table), table["data_note"].to_numpy()
     figures = {shock.day: shock for shock in analysis.shocks}
     sizes = {day: abs(float(size(shock.move))) for day, shock in figures.items()}
-    undone = {doubt.day for doubt in analysis.bars.doubts if doubt.fault is Fault.UNDONE}
+    undone = {doubt.day for doubt in analysis.moves.doubts if doubt.fault is Fault.UNDONE}
 
     def describe(row: int) -> PastShock:
         day = days[row].item()

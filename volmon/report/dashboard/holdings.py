@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from volmon.portfolio.attribution import PositionRisk
-from volmon.portfolio.book import Book
+from volmon.portfolios.attribution import PositionRisk
+from volmon.portfolios.book import Book
 from volmon.report.dashboard.chart_data import Chart, Colour, Layer, Pane
 
 _MOST_MAPPED = 12

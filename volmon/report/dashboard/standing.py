@@ -139,7 +139,7 @@ class Standing:
         """The last day's loss as a multiple of its VaR, which compares series of any kind."""
         if self.analysis is None:
             return 0
-        loss = self.subject.exposure.adverse(self.analysis.bars.outcome[-1])
+        loss = self.subject.exposure.adverse(self.analysis.moves.outcome[-1])
         return float(np.nan_to_num(loss / self.analysis.health["value_at_risk_99"].iat[-1]))
 
     @property

@@ -65,7 +65,7 @@ def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
     return page(
         "dashboard/market.html",
         decimals=history.close_decimals(analysis),
-        findings=analysis.bars.findings[: -_MOST_NOTES - 1 : -1],
+        findings=analysis.bars and analysis.bars.findings[: -_MOST_NOTES - 1 : -1],
         gaps=view.across.implied_gaps(market.symbol)[: -_MOST_NOTES - 1 : -1],
         contagion=contagion_chart(view.across, market.symbol),
     )

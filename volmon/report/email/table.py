@@ -55,7 +55,7 @@ def row_of(subject: MarketView) -> Row:
         return Row(name, feed.state)
     analysis, units = latest.analysis, Units(subject.exposure)
     shocks = [shock for shock in analysis.shocks[-1:] if shock.day == latest.day]
-    move = brief_move(units, shocks[0]) if shocks else units.day_move(analysis.bars)
+    move = brief_move(units, shocks[0]) if shocks else units.day_move(analysis.moves)
     if subject.market.kind is SeriesKind.VOLATILITY_INDEX:
         move += f" to {units.level(latest.close)}"
     flags = (
@@ -94,9 +94,9 @@ def _caveats(subject: MarketView, view: MonitorView) -> list[str]:
         found.append("some prices are held and not used; `volmon prices show` says why")
     if subject.analysis and subject.analysis.provisional:
         found.append(f"figures are provisional, from under {PROVISIONAL_DAYS} days of history")
-    if subject.analysis and (day := subject.analysis.bars.awaited):
+    if subject.analysis and (day := subject.analysis.moves.awaited):
         found.append(f"the close of {day} is awaited, as it comes with the next bar")
-    if subject.analysis and (days := subject.analysis.bars.frame["days_spanned"].iloc[-1]) > 1:
+    if subject.analysis and (days := subject.analysis.moves.lengths.sessions[-2]) > 1:
         found.append(f"the last move covers {days} trading days")
     if isinstance(subject, PortfolioView) and subject.book:
         found += [f"the {clause}" for clause in qualifiers(subject.book)]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from volmon.market.kinds import SeriesKind
 from volmon.view import MarketView, PortfolioView
 
 # These two stand for a unit that depends on the row, and name the column that gives it.
@@ -25,9 +24,7 @@ def units_of(subject: MarketView) -> SubjectUnits:
     if isinstance(subject, PortfolioView):
         currency = (subject.book and subject.book.currency) or "portfolio's currency"
         return SubjectUnits(currency, currency)
-    is_rate = subject.market.kind is SeriesKind.RATE
-    own = "percentage points" if is_rate else "log return, as a fraction"
-    return SubjectUnits(own, "exposure's currency")
+    return SubjectUnits(subject.exposure.unit.description, "exposure's currency")
 
 
 COLUMNS = {

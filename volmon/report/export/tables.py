@@ -10,8 +10,7 @@ import pandas as pd
 
 from volmon.alerts.alert import AlertRecord
 from volmon.analysis.daily import Analysis
-from volmon.market.kinds import SeriesKind
-from volmon.portfolio.book import Book
+from volmon.portfolios.book import Book
 from volmon.report.export.columns import SubjectUnits, units_of
 from volmon.report.portfolio import position_note
 from volmon.risk.published import published_table, shared_headings
@@ -66,8 +65,7 @@ def _since(first: date, subject: MarketView, by_date: pd.DataFrame) -> Part:
 
 
 def _days(subject: MarketView, analysis: Analysis) -> pd.DataFrame:
-    table = published_table(analysis, subject.exposure)
-    return table.drop(columns="close") if subject.market.kind is SeriesKind.PORTFOLIO else table
+    return published_table(analysis, subject.exposure)
 
 
 def _next_day(subject: MarketView) -> dict[str, object]:
@@ -131,8 +129,8 @@ def _exceptions(subject: MarketView, analysis: Analysis) -> pd.DataFrame:
     columns = {"loss": exposure.tail * health["log_return"], "value_at_risk_99": value_at_risk}
     days = pd.DataFrame(columns)
     if exposure.has_money:
-        days["loss_money"] = -exposure.daily_pnl(analysis.bars)
-        days["value_at_risk_99_money"] = -exposure.pnl(exposure.tail * value_at_risk.to_numpy())
+        days["loss_money"] = -exposure.daily_pnl(analysis.moves)
+        days["value_at_risk_99_money"] = -exposure.gain(exposure.tail * value_at_risk.to_numpy())
     return days[health["breach"]]
 
 

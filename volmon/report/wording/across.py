@@ -83,7 +83,7 @@ def _has_yet_to_trade(other: MarketView, fact: ClosingShock) -> bool:
     if other.analysis is None or not other.feed.is_up_to_date:
         return False
     if other.analysis.last_day != fact.day:
-        return (other.analysis.bars.awaited or other.analysis.last_day) < fact.day
+        return (other.analysis.moves.awaited or other.analysis.last_day) < fact.day
     theirs, ours = other.market.trading_calendar, fact.subject.market.trading_calendar
     return bool(theirs and ours and theirs.closes_at(fact.day) <= ours.opens_at(fact.day))
 

@@ -70,7 +70,8 @@ def source_change(fact: SourceChange) -> Words:
         f"Data alert: {name} prices come from its fallback, as {provenance.first} is down",
         [
             f"Cause: {provenance.failure or 'its prices are late'}.",
-            f"Alerts go on, with prices from {provenance.fallback}, until {provenance.first} is back.",
+            f"Alerts go on, with prices from {provenance.fallback}, "
+            f"until {provenance.first} is back.",
         ],
         f"{name} on its fallback",
     )

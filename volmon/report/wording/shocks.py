@@ -10,7 +10,6 @@ from volmon.alerts.alert import Alert, AlertKind, Severity
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
 from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
-from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.data import roll_lines
@@ -91,14 +90,14 @@ def correction(fact: Correction) -> Words:
 
 def describe_move(analysis: Analysis, shock: Shock) -> str:
     """What happened, and how rare its largest move was."""
-    units = Units(Exposure(analysis.bars.kind))
+    units = Units(Exposure(analysis.moves.kind))
     closed, moved, extreme = (
         units.move(shock.log_return),
         units.move(shock.move),
         _extreme(shock.move),
     )
     at_close = f"The day's P&L was {closed}"
-    if units.exposure.kind is not SeriesKind.PORTFOLIO:
+    if analysis.bars:
         close = analysis.table["close"][pd.Timestamp(shock.day)]
         at_close = f"Closed {closed} at {units.level(close)}"
     at_extreme = f"The {extreme} was {moved}"

@@ -11,7 +11,7 @@ from volmon.analysis.daily import Analysis, analyze_market
 from volmon.errors import InputError, VolmonError
 from volmon.evaluation.across import AcrossScores, score_across
 from volmon.evaluation.desk import review_desk
-from volmon.evaluation.market import DailyDetail, MarketBacktest, prices_sha256
+from volmon.evaluation.market import DailyDetail, MarketBacktest, data_sha256
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.results import Failure
 from volmon.market.identity import Market
@@ -60,7 +60,7 @@ def run_backtest(
         for market, at in zip(markets, order, strict=True)
         if (detail := tested[at][1])
     }
-    lead_sha256 = prices_sha256(lead_analysis.bars.frame) if lead_analysis else None
+    lead_sha256 = data_sha256(lead_analysis) if lead_analysis else None
     if lead_market:
         lead_market = _place_lead(lead_market, lead_sha256, markets)
     watched = [one for one in markets if one.market.kind is not SeriesKind.PORTFOLIO]

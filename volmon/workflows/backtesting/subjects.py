@@ -16,7 +16,7 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.market.kinds import SeriesKind
 from volmon.report.backtest.notes import book_notes, window_notes
 from volmon.report.wording.facts import words_for
-from volmon.risk.instruments import Exposure
+from volmon.risk.instruments import Exposure, stated_exposure
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
 from volmon.workflows.backtesting.series import GivenSeries
@@ -66,11 +66,9 @@ def _headline(fact: Fact) -> str:
 
 def _exposure(plan: BacktestPlan, series: GivenSeries, kind: SeriesKind) -> Exposure:
     """The position that was given, or else the one that the config holds."""
-    stated: list[BacktestPlan | MarketSettings] = [plan]
-    if isinstance(series.source, MarketSettings):
-        stated.append(series.source)
-    amounts = (each.dv01 if kind is SeriesKind.RATE else each.exposure for each in stated)
-    exposure = Exposure(kind, next((each for each in amounts if each is not None), None))
+    exposure = stated_exposure(kind, plan.exposure, plan.dv01)
+    if exposure.amount is None and isinstance(series.source, MarketSettings):
+        exposure = series.source.position
     if exposure.amount is None and (plan.exposure is not None or plan.dv01 is not None):
         raise InputError(f"its position must be given as --{exposure.key}")
     return exposure

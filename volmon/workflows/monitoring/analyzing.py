@@ -84,13 +84,13 @@ def _feed(watch: Watch, analysis: Analysis | None, moment: Moment) -> FeedStatus
     if analysis is None:
         return FeedStatus(trouble, failure)
     timetable = watch.timetable
-    if not watch.market.calendar and analysis.bars.trades_every_day:
+    if not watch.market.calendar and analysis.bars and analysis.bars.trades_every_day:
         timetable = Timetable(get_calendar(EVERY_DAY), knows_holidays=True, delay=watch.delay)
     priced = watch.bars.index[-1]
     is_blank = (
         priced < watch.prices.bars.index[-1] and profile_of(watch.settings).is_blank_overnight
     )
-    last_day = analysis.bars.awaited or analysis.last_day
+    last_day = analysis.moves.awaited or analysis.last_day
     feed = assess_feed(timetable, moment, last_day, priced.date(), is_blank=is_blank)
     if provenance.is_from_fallback and not feed.detail:
         feed = replace(feed, detail=f"the latest price is from the fallback, {provenance.source}")

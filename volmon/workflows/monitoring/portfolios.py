@@ -9,7 +9,7 @@ from typing import NamedTuple
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.timetable import Moment
-from volmon.portfolio.positions import Portfolio
+from volmon.portfolios.positions import Portfolio
 from volmon.sources.portfolios import Markets, Statement, with_currencies
 from volmon.sources.settings import MarketSettings
 from volmon.store.state import Store, open_scratch, open_snapshot

@@ -9,11 +9,11 @@ from functools import lru_cache, partial
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.market.timetable import Moment
-from volmon.portfolio.attribution import PriceState
-from volmon.portfolio.book import Book, analyze_holdings, holdings_of
-from volmon.portfolio.factors import Factor, factor_of
-from volmon.portfolio.positions import Portfolio, symbols_of
-from volmon.portfolio.record import (
+from volmon.portfolios.attribution import PriceState
+from volmon.portfolios.book import Book, analyze_holdings, holdings_of
+from volmon.portfolios.factors import Factor, factor_of
+from volmon.portfolios.positions import Portfolio, symbols_of
+from volmon.portfolios.record import (
     Holdings,
     Issue,
     RecordedDay,

@@ -104,7 +104,7 @@ def _notes(watches: Sequence[Watch], view: MonitorView) -> tuple[str, ...]:
     notes = []
     for watch, market in zip(watches, view.markets, strict=True):
         own = [watch.pause_note]
-        if market.analysis and watch.has_new_bars:
+        if market.analysis and market.analysis.bars and watch.has_new_bars:
             own += [
                 watch.reading_note,
                 market.analysis.bars.summary_since(watch.record.judged_through),

@@ -14,11 +14,11 @@ import numpy as np
 
 from volmon.arrays import Array
 from volmon.bayes.wishart import learn_wishart
-from volmon.portfolio.correlations import Correlations
-from volmon.portfolio.factors import Factor
-from volmon.portfolio.model import CORRELATION_DISCOUNTS
-from volmon.portfolio.panel import Panel
-from volmon.portfolio.positions import Holding
+from volmon.portfolios.correlations import Correlations
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.model import CORRELATION_DISCOUNTS
+from volmon.portfolios.panel import Panel
+from volmon.portfolios.positions import Holding
 from volmon.risk.instruments import Exposure
 
 _MOST_PAIRS = 5
@@ -175,7 +175,7 @@ class Attribution:
         # Above 1 only for a stale market, whose volatility has risen with the others'.
         rise = max(self.panel.if_open[-1, column] / factor.volatility[-1], 1.0)
         move = factor.next_forecast.quantile(0.99 if exposure.loses_on_rise else 0.01)
-        return -exposure.pnl(rise * move).item()
+        return -exposure.gain(rise * move).item()
 
     def _state(self, column: int) -> PriceState:
         factor: Factor = self.panel.factors[column]

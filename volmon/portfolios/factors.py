@@ -133,6 +133,7 @@ class Factor:
 
 
 def factor_of(market: Market, analysis: Analysis, *, is_failing: bool = False) -> Factor:
+    assert analysis.bars
     frame, forecaster = analysis.bars.frame, analysis.forecaster
     moves = "log_return" if market.kind.is_additive else "simple_return"
     volatility, ordinary = analysis.forecasts.volatility, forecaster.volatility.estimate

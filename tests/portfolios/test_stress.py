@@ -11,9 +11,9 @@ from tests.support.books import book_of, closes_of, factor, factors_of, linked_r
 from tests.support.desk import sp500
 from tests.support.prices import shared_bars
 from volmon.market.catalogue import Crisis, load_catalogue
-from volmon.portfolio.book import analyze_holdings
-from volmon.portfolio.positions import Holding, Leg
-from volmon.portfolio.stress.testing import stress_of_book
+from volmon.portfolios.book import analyze_holdings
+from volmon.portfolios.positions import Holding, Leg
+from volmon.portfolios.stress.testing import stress_of_book
 from volmon.sources.samples import read_sample
 
 VALUES = {"sample:sp500": 5e6, "sample:nasdaq": -2e6}

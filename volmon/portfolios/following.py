@@ -8,9 +8,9 @@ import numpy as np
 
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.bayes.wishart import Wishart, expect_given
-from volmon.portfolio.correlations import Correlations
-from volmon.portfolio.factors import Factor
-from volmon.portfolio.panel import Panel, align, returns_on, union_of_days
+from volmon.portfolios.correlations import Correlations
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.panel import Panel, align, returns_on, union_of_days
 
 # Bars further apart than any ordinary closure have a hole between them.
 _LONGEST_CLOSURE = np.timedelta64(30, "D")

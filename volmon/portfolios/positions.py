@@ -11,8 +11,7 @@ from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
 from volmon.market.currencies import DOLLAR, Pair, read_quote
 from volmon.market.identity import Market
-from volmon.market.kinds import SeriesKind
-from volmon.risk.instruments import BASIS_POINTS
+from volmon.market.kinds import BASIS_POINTS, SeriesKind
 
 MAX_POSITIONS = 5_000
 LARGEST_AMOUNT = 1e18

@@ -15,7 +15,7 @@ from tests.support.books import book_of, closes_of, factor, factors_of, linked_r
 from volmon.analysis.simulation import ten_day_value_at_risk
 from volmon.errors import InputError
 from volmon.market.kinds import SeriesKind
-from volmon.portfolio.attribution import PriceState
+from volmon.portfolios.attribution import PriceState
 
 RISK = ["pnl", "forecast_volatility", "value_at_risk_99", "expected_shortfall_975"]
 

@@ -21,7 +21,7 @@ from volmon.bayes.discounting import discounted_mean, discounted_sum
 from volmon.bayes.gamma import Gamma, track_laplace_rate
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.wishart import track_sum_variance
-from volmon.portfolio.panel import Panel
+from volmon.portfolios.panel import Panel
 
 CORRELATION_DISCOUNTS = (0.94, 0.99, 0.997)
 _SLOW = 0.999

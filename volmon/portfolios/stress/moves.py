@@ -7,8 +7,7 @@ from pathlib import PurePath
 
 from volmon.errors import InputError
 from volmon.market.identity import Market
-from volmon.market.kinds import SeriesKind
-from volmon.risk.instruments import BASIS_POINTS
+from volmon.market.kinds import BASIS_POINTS, SeriesKind
 from volmon.text import MINUS, some, suggest
 
 _SIZE = re.compile(r"([+-]?(?:\d{1,4}\.?\d*|\.\d+))\s*(%|bps?)?")

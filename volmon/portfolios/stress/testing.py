@@ -21,11 +21,11 @@ from volmon.errors import InputError
 from volmon.market.catalogue import Crisis
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolio.book import Book
-from volmon.portfolio.factors import Factor, factor_of
-from volmon.portfolio.following import Followers, History
-from volmon.portfolio.positions import Holding
-from volmon.portfolio.stress.results import (
+from volmon.portfolios.book import Book
+from volmon.portfolios.factors import Factor, factor_of
+from volmon.portfolios.following import Followers, History
+from volmon.portfolios.positions import Holding
+from volmon.portfolios.stress.results import (
     STRESSED_DAYS,
     CrisisLoss,
     MoveLoss,

@@ -10,7 +10,7 @@ import numpy as np
 from volmon.analysis.evidence import WARM_UP_DAYS
 from volmon.arrays import DAY, Array, Days, Mask
 from volmon.bayes.wishart import expect_given, learn_wishart
-from volmon.portfolio.factors import Factor
+from volmon.portfolios.factors import Factor
 
 # One freak day must not set a correlation for months.
 _LARGEST_SCORE = 4.0

@@ -12,21 +12,20 @@ import pandas as pd
 
 from volmon.analysis.daily import Analysis
 from volmon.analysis.evidence import gather_evidence
+from volmon.analysis.moves import Moves
 from volmon.analysis.settings import DEFAULT_SHOCKS_PER_YEAR, ModelSettings, Tail
-from volmon.analysis.shocks import SHOCK_CLOSED_DAY
 from volmon.arrays import Array
 from volmon.errors import InputError
 from volmon.json_types import json_ready
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolio.attribution import Attribution, PairRisk, PositionRisk, RiskChange
-from volmon.portfolio.correlations import Correlations
-from volmon.portfolio.factors import Factor
-from volmon.portfolio.model import BookFilter, build_up, with_unseen
-from volmon.portfolio.panel import Panel, align
-from volmon.portfolio.positions import Holding, Portfolio, symbols_of, value_positions
-from volmon.prices.bars import CheckedBars
-from volmon.prices.checks.check import check_bars
+from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange
+from volmon.portfolios.correlations import Correlations
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.model import BookFilter, build_up, with_unseen
+from volmon.portfolios.panel import Panel, align
+from volmon.portfolios.positions import Holding, Portfolio, symbols_of, value_positions
+from volmon.prices.checks.spacing import days_per_year
 from volmon.risk.instruments import Exposure
 from volmon.risk.outlook import Outlook, outlook
 from volmon.text import some
@@ -236,15 +235,13 @@ def analyze_holdings(
 
     sensitivities = _sensitivities(panel, holdings)
     pnl = np.where(panel.priced.any(axis=1), total_pnl(panel, holdings), np.nan)
-    bars, built = _as_bars(panel, pnl), build_up(panel, sensitivities)
-    lessons = np.where(built.is_idle[:-1], np.nan, with_unseen(panel, sensitivities, pnl))
-    evidence = gather_evidence(with_pnl(bars, lessons / built.share[:-1]))
-    forecaster = BookFilter(replace(evidence, closed_days=0 * built.share), lessons, built)
-    # With one side of a hedge closed a day is wide for a known reason, as after a market's holiday.
-    extra_variance = np.maximum(built.share**2 - 1, 0)
-    evidence = replace(evidence, closed_days=extra_variance / SHOCK_CLOSED_DAY)
+    built = build_up(panel, sensitivities)
+    observed = np.where(built.is_idle[:-1], np.nan, with_unseen(panel, sensitivities, pnl))
+    moves = _as_moves(panel, pnl, np.maximum(built.share**2 - 1, 0))
+    evidence = gather_evidence(with_pnl(moves, observed / built.share[:-1]))
+    forecaster = BookFilter(evidence, observed, built)
     analysis = Analysis(
-        bars, ModelSettings(), shocks_per_year, Tail.LOWER, evidence, forecaster, lead_day=None
+        moves, ModelSettings(), shocks_per_year, Tail.LOWER, evidence, forecaster, lead_day=None
     )
     return Book(market, currency, holdings, panel, analysis, forecaster.if_open)
 
@@ -256,7 +253,7 @@ def total_pnl(panel: Panel, holdings: Iterable[Holding]) -> Array:
 
 def daily_table(analysis: Analysis) -> pd.DataFrame:
     """A portfolio's analysis, under its published headings."""
-    table = analysis.table.rename(columns={"log_return": "pnl"}).drop(columns="close")
+    table = analysis.table.rename(columns={"log_return": "pnl"})
     return table[[*_FIRST_COLUMNS, *table.columns.drop(_FIRST_COLUMNS)]]
 
 
@@ -280,18 +277,17 @@ def _require_common_days(panel: Panel) -> None:
     )
 
 
-def _as_bars(panel: Panel, pnl: Array) -> CheckedBars:
-    """The running total is the close."""
-    index = pd.DatetimeIndex(panel.days.astype("M8[us]"), name="date")
-    bars = check_bars(pd.DataFrame({"close": np.nancumsum(pnl)}, index), kind=SeriesKind.PORTFOLIO)
+def _as_moves(panel: Panel, pnl: Array, extra: Array) -> Moves:
     notes = np.full(len(pnl), "", dtype=object)
     symbols = np.array(list(panel.columns))
     for row in np.flatnonzero(panel.implied.any(axis=1)):
         names = some(symbols[panel.implied[row]].tolist())
         notes[row] = f"no price for {names}, so the P&L includes an implied move"
-    return with_pnl(CheckedBars(bars.frame.assign(data_note=notes), kind=bars.kind), pnl)
+    return Moves.of_pnl(
+        panel.days, pnl, panel.next_day, days_per_year(panel.days, None), extra, notes.tolist()
+    )
 
 
-def with_pnl(bars: CheckedBars, pnl: Array) -> CheckedBars:
+def with_pnl(bars: Moves, pnl: Array) -> Moves:
     frame = bars.frame.assign(log_return=pnl, up=pnl.clip(min=0), down=pnl.clip(max=0))
     return replace(bars, frame=frame)

@@ -16,10 +16,10 @@ from volmon.analysis.health import track_health
 from volmon.analysis.shocks import Shock
 from volmon.arrays import Array
 from volmon.bayes.predictive import Distribution
-from volmon.portfolio.attribution import RiskChange
-from volmon.portfolio.book import Book, with_pnl
-from volmon.portfolio.factors import Factor
-from volmon.portfolio.positions import Holding, symbols_of
+from volmon.portfolios.attribution import RiskChange
+from volmon.portfolios.book import Book, with_pnl
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.positions import Holding, symbols_of
 
 # Prices that arrive or change later than this leave a day as it was judged.
 OPEN_DAYS = 20
@@ -145,15 +145,15 @@ def change_on_record(book: Book, days: Sequence[RecordedDay], as_held: AsHeld) -
 class RecordedAnalysis(Analysis):
     """Today's positions' analysis, except on the days since watching began."""
 
-    recorded: tuple[RecordedDay, ...]
+    recorded: tuple[RecordedDay, ...] = ()
 
     @classmethod
     def of(cls, analysis: Analysis, days: Iterable[RecordedDay]) -> "RecordedAnalysis":
         """The analysis has a row for each recorded day up to its last."""
         recorded = tuple(each for each in days if each.day <= analysis.last_day)
-        pnl = analysis.bars.frame["log_return"].copy()
+        pnl = analysis.moves.frame["log_return"].copy()
         pnl[pd.DatetimeIndex([each.day for each in recorded])] = [each.pnl for each in recorded]
-        held = replace(analysis, bars=with_pnl(analysis.bars, pnl.to_numpy()))
+        held = replace(analysis, moves=with_pnl(analysis.moves, pnl.to_numpy()))
         return cls(
             **{each.name: getattr(held, each.name) for each in fields(held)}, recorded=recorded
         )
@@ -186,7 +186,7 @@ class RecordedAnalysis(Analysis):
 
     @cached_property
     def health(self) -> pd.DataFrame:
-        return track_health(self.bars, self._issued, self.tail)
+        return track_health(self.moves, self._issued, self.tail)
 
     @cached_property
     def shocks(self) -> tuple[Shock, ...]:
@@ -198,4 +198,4 @@ class RecordedAnalysis(Analysis):
     def _issued(self) -> Array:
         """Each row's VaR on record; NaN on the others."""
         issued = {pd.Timestamp(each.day): each.value_at_risk_99 for each in self.recorded}
-        return np.asarray(pd.Series(issued, dtype=float).reindex(self.bars.frame.index))
+        return np.asarray(pd.Series(issued, dtype=float).reindex(self.moves.frame.index))

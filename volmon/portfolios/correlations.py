@@ -15,8 +15,8 @@ import pandas as pd
 from volmon.arrays import Array, Rows
 from volmon.bayes.discounting import discounted_sum
 from volmon.bayes.wishart import PRIOR_DAYS, learn_wishart, track_correlations
-from volmon.portfolio.model import CORRELATION_DISCOUNTS
-from volmon.portfolio.panel import Panel
+from volmon.portfolios.model import CORRELATION_DISCOUNTS
+from volmon.portfolios.panel import Panel
 
 _WEEK = 5
 _LONG_RUN = max(CORRELATION_DISCOUNTS)
