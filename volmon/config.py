@@ -17,9 +17,8 @@ from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
 from volmon.limits.settings import LimitSettings
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
-from volmon.market.kinds import SeriesKind
 from volmon.market.timetable import DELAY_MINUTES
-from volmon.risk.instruments import Exposure
+from volmon.risk.instruments import IN_MONEY
 from volmon.settings import ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
 from volmon.sources.portfolios import PortfolioSettings
@@ -137,7 +136,7 @@ class Config(Settings):
     ) -> object:
         if "markets" not in info.data or "portfolios" not in info.data:
             return limits  # their own fault is the one to report
-        subjects = {each.name: Exposure(SeriesKind.PORTFOLIO) for each in info.data["portfolios"]}
+        subjects = {each.name: IN_MONEY for each in info.data["portfolios"]}
         subjects |= {each.symbol: each.position for each in info.data["markets"]}
         for entry in limits:
             entry.check(subjects)

@@ -13,19 +13,17 @@ from volmon.limits.settings import LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolios.attribution import RiskChange
+from volmon.portfolios.attribution import PriceState
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import Factor, factor_of
 from volmon.portfolios.positions import gross_value
-from volmon.portfolios.record import RecordedAnalysis, RecordedDay
 from volmon.portfolios.stress.results import StressResult
 from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.prices.ledger.provenance import Provenance
-from volmon.risk.instruments import Exposure
+from volmon.risk.instruments import IN_MONEY, Exposure
 from volmon.risk.outlook import Outlook, outlook
-
-_IN_MONEY = Exposure(SeriesKind.PORTFOLIO)
+from volmon.text import some
 
 
 @dataclass(frozen=True)
@@ -41,25 +39,27 @@ class MarketView:
     def outlook(self) -> Outlook | None:
         return outlook(self.analysis, self.exposure) if self.analysis else None
 
+    @cached_property
+    def factor(self) -> Factor | None:
+        return factor_of(self.market, self.analysis, self.feed) if self.analysis else None
+
 
 @dataclass(frozen=True)
 class PortfolioView(MarketView):
-    """Its `analysis` holds the track record, where the book's has today's positions throughout."""
-
     book: Book | None = None  # None if the portfolio failed; `feed.detail` says why
-    change: RiskChange | None = None  # from the VaR that was issued for its latest day
 
     @classmethod
-    def of(
-        cls, book: Book, feed: FeedStatus, days: Sequence[RecordedDay], change: RiskChange
-    ) -> "PortfolioView":
-        analysis = RecordedAnalysis.of(book.analysis, days)
-        return cls(book.market, feed, analysis, _IN_MONEY, book=book, change=change)
+    def of(cls, book: Book) -> "PortfolioView":
+        return cls(book.market, _feed_of(book), book.analysis, IN_MONEY, book=book)
+
+    @cached_property
+    def outlook(self) -> Outlook | None:
+        return self.book.outlook if self.book else None
 
     @classmethod
     def failed(cls, name: str, reason: str) -> "PortfolioView":
         market = Market(name, name, kind=SeriesKind.PORTFOLIO)
-        return cls(market, FeedStatus(FeedState.FAILING, reason), None, _IN_MONEY)
+        return cls(market, FeedStatus(FeedState.FAILING, reason), None, IN_MONEY)
 
     def as_dict(self) -> dict[str, Any]:
         state = {
@@ -67,7 +67,7 @@ class PortfolioView(MarketView):
             "state": self.feed.state,
             "state_detail": self.feed.detail,
         }
-        return state | (self.book.as_dict(self.outlook, self.change) if self.book else {})
+        return state | (self.book.as_dict() if self.book else {})
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,10 @@ class MonitorView:
 
     def stress_of(self, subject: MarketView) -> Stress | None:
         if isinstance(subject, PortfolioView):
-            return stress_of_book(subject.book, self._factors) if subject.book else None
+            return stress_of_book(subject.book, self.factors) if subject.book else None
         if subject.analysis is None:
             return None
-        return stress_of_market(subject.market, subject.analysis, subject.exposure, self._factors)
+        return stress_of_market(subject.market, subject.analysis, subject.exposure, self.factors)
 
     def crisis_losses(self, subject: MarketView) -> StressResult | None:
         """Its positions through the whole catalogue."""
@@ -130,16 +130,16 @@ class MonitorView:
         return view.analysis.model.name == "adaptive" and view.analysis.lead_day is None
 
     @cached_property
-    def _factors(self) -> list[Factor]:
-        return [factor_of(each.market, each.analysis) for each in self.markets if each.analysis]
+    def factors(self) -> list[Factor]:
+        return [each.factor for each in self.markets if each.factor]
 
     def _gauges_of(self, subject: MarketView) -> list[Gauge]:
         market, exposure, feed = subject.market, subject.exposure, subject.feed
         limits = limits_on(market.symbol, exposure, self.limit_settings)
         size = abs(exposure.sensitivity)
         if isinstance(subject, PortfolioView) and subject.book:
-            size = gross_value(subject.book.holdings)
-            if all(each.is_rate for each in subject.book.holdings):
+            size = gross_value(subject.book.model.holdings)
+            if all(each.is_rate for each in subject.book.positions):
                 # It has no value to take a per cent of. A limit that names it stays, to say so.
                 own = [each for each in self.limit_settings if not each.is_for_all]
                 named = limits_on(market.symbol, exposure, own)
@@ -152,3 +152,17 @@ class MonitorView:
             Gauge(limit, market, exposure, subject.analysis, size, missing, worst)
             for limit in limits
         ]
+
+
+def _feed_of(book: Book) -> FeedStatus:
+    """As good as its worst market's."""
+    stale = [symbol for position in book.positions for symbol in position.stale_markets]
+    troubled = [factor.symbol for factor in book.panel.factors if factor.is_failing]
+    absent = [each.symbol for each in book.positions if each.state is PriceState.NO_PRICE]
+    if names := list(dict.fromkeys([*stale, *troubled])):
+        detail = f"no trusted price for {some(names)}; any missing move is implied by the others"
+        return FeedStatus(FeedState.LATE, detail, book.day)
+    if absent:
+        detail = f"no price for {some(absent)} on {book.day}, for an unknown reason"
+        return FeedStatus(FeedState.NO_PRICE, detail, book.day)
+    return FeedStatus(FeedState.FRESH, last_day=book.day)

@@ -119,14 +119,14 @@ def test_each_kind_of_limit_that_is_broken_on_the_first_run_alerts_at_once(desk)
     assert {alert.severity for alert in desk.alerts("limit")} == {"extreme"}
     found = status(desk, "2008-09-15")
     (market,), values = found["markets"], {use["limit"]: use["value"] for use in found["limits"]}
-    total = sp500()["close"].pct_change()["2007-08":"2008-09-15"].cumsum()
+    closes = sp500()["close"]["2007-07-31":"2008-09-15"]
     assert values == pytest.approx(
         {
             "value_at_risk_above": market["next_day"]["value_at_risk_99_money"],
             "expected_shortfall_above": market["next_day"]["expected_shortfall_975_money"] / 1e4,
             "volatility_above": 100 * market["annualized_volatility"],
             "loss_above": 100 * (1 - 1192.70 / 1251.70),
-            "stress_loss_above": 1e6 * (total.cummax() - total).max(),
+            "stress_loss_above": 1e6 * (1 - closes / closes.cummax()).max(),
             "var_breach": 1e6 * (1 - 1192.70 / 1251.70),
         },
         rel=1e-4,

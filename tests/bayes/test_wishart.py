@@ -31,7 +31,9 @@ def test_blocks_of_days_equal_a_plain_loop(days, discount):
     expected = looped_correlations(values, discount, unseen)
 
     variance = np.einsum("kti,tij,ktj->kt", sizes, expected, sizes)
-    assert track_sum_variance(values, sizes, discount, unseen) == pytest.approx(variance)
+    seen = np.tile(np.arange(days + 1), 2)
+    tracked = track_sum_variance(values, sizes.reshape(-1, 4), seen, discount, unseen)
+    assert tracked == pytest.approx(variance.ravel())
     assert learn_wishart(values, discount, unseen).correlation == pytest.approx(expected[-1])
     tracked = track_correlations(values, first, second, discount, unseen)
     assert tracked == pytest.approx(expected[1:, first, second])
@@ -41,9 +43,11 @@ def test_a_series_unseen_for_decades_is_uncorrelated():
     values = np.zeros((13_000, 2))
     values[:, 0] = 1.0
 
-    variance = track_sum_variance(values, np.ones((1, 13_000, 2)), 0.94, np.zeros_like(values))
+    variance = track_sum_variance(
+        values, np.ones((1, 2)), np.array([13_000]), 0.94, np.zeros_like(values)
+    )
 
-    assert variance[0, -1] == pytest.approx(2)
+    assert variance[0] == pytest.approx(2)
 
 
 def test_the_expected_value_is_the_regression_on_the_known_ones():

@@ -68,8 +68,8 @@ def test_a_foreign_position_carries_its_currency_in_either_quotation(desk, fund,
 
     unhedged = 1000 * CLOSES["A"].iloc[-1] * dollars.iloc[-1]
     assert book.positions[0].value == pytest.approx(unhedged + 40_000)
-    in_dollars = (CLOSES["A"] * dollars).pct_change().iloc[-1]
-    assert book.positions[0].pnl == pytest.approx(unhedged * in_dollars + 40_000 * LAST.A)
+    in_dollars = (CLOSES["A"] * dollars).diff().iloc[-1]
+    assert book.positions[0].pnl == pytest.approx(1000 * in_dollars + 40_000 * LAST.A)
     assert book.positions[0].contribution == pytest.approx(book.value_at_risk_99)
     assert book.positions[0].standalone_value_at_risk_99 == pytest.approx(
         book.value_at_risk_99, rel=0.2
@@ -118,7 +118,7 @@ def test_the_latest_day_waits_for_a_market_that_is_still_open(desk, fund, monkey
         def now(cls, tz=None):
             return datetime(2012, 2, 24, 10, tzinfo=UTC)
 
-    monkeypatch.setattr("volmon.workflows.portfolios.datetime", TokyoEvening)
+    monkeypatch.setattr("volmon.workflows.survey.datetime", TokyoEvening)
     desk.save(CLOSES["B"].rename("close")[:"2012-02-23"], "fund/b.csv")
     markets = [{"symbol": "^N225", "file": "fund/a.csv"}, {"symbol": "^GSPC", "file": "fund/b.csv"}]
     desk.configure(markets)

@@ -48,7 +48,7 @@ def test_contributions_and_pnl_sum_to_the_total(values):
     assert totals.contribution == pytest.approx(book.value_at_risk_99)
     assert totals.shortfall_contribution == pytest.approx(book.expected_shortfall_975)
     assert totals.pnl == pytest.approx(book.table["pnl"].iloc[-1])
-    before = book.table["value_at_risk_99"].iloc[-1]
+    before = book.model.value_at_risk(-2)
     assert before + book.change.total == pytest.approx(book.value_at_risk_99)
 
 
@@ -190,13 +190,13 @@ def test_a_rate_loses_its_dv01_for_each_basis_point_that_it_rises():
     assert book.value_at_risk_99 == pytest.approx(8500 * 5 * 2.33, rel=0.3)
 
 
-def test_a_short_history_counts_from_its_first_forecast_and_is_provisional():
-    with_d, without = book_of({"A": 1e5, "D": 9e5}, ragged()), book_of({"A": 1e5}, ragged())
+def test_a_short_history_counts_from_its_first_move_cautiously_and_is_provisional():
+    with_d, without = book_of({"A": 5e5, "D": 5e5}, ragged()), book_of({"A": 5e5}, ragged())
 
-    first_forecast = ragged_closes()["D"].dropna().index[21]
-    early = without.table.index[without.table.index < first_forecast]
-    assert with_d.table["pnl"][early].equals(without.table["pnl"][early])
-    assert with_d.table["value_at_risk_99"][first_forecast] > 5 * without.value_at_risk_99
+    listed, first_move, *later = ragged_closes()["D"].dropna().index
+    assert with_d.table["pnl"][:listed].dropna().equals(without.table["pnl"][:listed].dropna())
+    value_at_risk = with_d.table["value_at_risk_99"]
+    assert value_at_risk[first_move] > value_at_risk[later[25]] > 1.5 * without.value_at_risk_99
     assert [position.provisional for position in with_d.positions] == [False, True]
 
 
@@ -240,15 +240,15 @@ def test_a_closed_market_is_not_a_dead_one(day, calendar, is_failing, state):
     assert (book.positions[1].pnl != 0) == (state is PriceState.IMPLIED)
 
 
-def test_a_market_that_will_be_closed_is_left_out_of_that_day_alone():
+def test_a_market_that_will_be_closed_is_left_out_of_that_days_own_forecast_alone():
     closes = closes_of(linked_returns())[:"2012-07-03"]
     factors = factors_of(closes[["A", "B"]])
     on_holiday = factors | {"B": factor("B", closes["B"], calendar="XNYS")}
 
     book, open_book = (book_of({"A": 1e6, "B": 1e6}, each) for each in (on_holiday, factors))
 
-    assert book.positions[1].contribution == 0
-    assert book.value_at_risk_99 < 0.7 * open_book.value_at_risk_99
+    assert book.as_dict()["next_day"]["value_at_risk_99"] < 0.75 * open_book.value_at_risk_99
+    assert book.value_at_risk_99 == pytest.approx(open_book.value_at_risk_99, rel=0.05)
     volatilities = [each.outlook.annualized_volatility for each in (book, open_book)]
     assert volatilities[0] == pytest.approx(volatilities[1], rel=0.05)
 
@@ -272,11 +272,11 @@ def test_an_imagined_day_gives_the_risk_that_the_same_real_day_would():
     values = dict.fromkeys("AB", 1e6)
     evening = book_of(values, factors_of(closes_of(returns).iloc[:-1]))
 
-    imagined = evening.after(np.log1p(returns.iloc[-1]).to_dict())
+    imagined = evening.model.after(np.log1p(returns.iloc[-1]).to_dict())
 
     real = book_of(values, factors_of(closes_of(returns)))
-    assert imagined.table["pnl"].iloc[-1] == pytest.approx(-80_000)
-    assert imagined.value_at_risk_99 == pytest.approx(real.value_at_risk_99, rel=0.05)
+    assert imagined.pnl[-1] == pytest.approx(-80_000)
+    assert imagined.value_at_risk() == pytest.approx(real.value_at_risk_99, rel=0.05)
 
 
 def test_markets_with_no_days_in_common_are_refused():

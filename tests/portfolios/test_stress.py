@@ -11,8 +11,6 @@ from tests.support.books import book_of, closes_of, factor, factors_of, linked_r
 from tests.support.desk import sp500
 from tests.support.prices import shared_bars
 from volmon.market.catalogue import Crisis, load_catalogue
-from volmon.portfolios.book import analyze_holdings
-from volmon.portfolios.positions import Holding, Leg
 from volmon.portfolios.stress.testing import stress_of_book
 from volmon.sources.samples import read_sample
 
@@ -37,20 +35,20 @@ def test_each_crisis_equals_a_plain_pandas_calculation(samples):
     for loss in whole:
         crisis = load_catalogue().crisis(loss.name)
         inside = parts[str(crisis.start) : str(crisis.end)]
-        pnl = inside.sum(axis=1)
-        ten_days, fall = pnl.rolling(10).sum(), pnl.cumsum() - pnl.cumsum().cummax().clip(lower=0)
+        values = pd.Series(VALUES)
+        levels = np.vstack([[1, 1], (1 + inside / values).cumprod()])
+        pnl = (levels / levels[:, None] - 1) @ values.to_numpy()  # from each close to each other
+        spells = pnl.diagonal(1), pnl.diagonal(10), np.triu(pnl).min(axis=0)[1:]
         assert (loss.worst_day, loss.worst_ten_days_end, loss.peak_to_trough_end) == tuple(
-            each.idxmin().date() for each in (pnl, ten_days, fall)
+            inside.index[each.argmin() - len(each)].date() for each in spells
         )
         assert [loss.worst_day_pnl, loss.worst_ten_days_pnl, loss.peak_to_trough_pnl] == (
-            pytest.approx([pnl.min(), ten_days.min(), fall.min()])
+            pytest.approx([each.min() for each in spells])
         )
         down = inside[str(loss.peak_to_trough_start) : str(loss.peak_to_trough_end)]
         assert {p.symbol: p.peak_to_trough_pnl for p in loss.positions} == pytest.approx(
-            down.sum().to_dict()
+            (((1 + down / values).prod() - 1) * values).to_dict()
         )
-        left_alone = ((1 + down / pd.Series(VALUES)).prod() - 1) @ pd.Series(VALUES)
-        assert loss.unrebalanced_pnl == pytest.approx(left_alone)
 
 
 def test_crises_come_worst_first_and_one_without_prices_is_no_loss_of_zero(samples):
@@ -136,7 +134,7 @@ def test_the_configs_markets_go_through_its_own_crisis_and_a_rates_move(watched)
     assert short_crisis["worst_day"] == "2008-10-13"
     assert short_crisis["worst_day_pnl"] == pytest.approx(-115_800, rel=1e-3)
     assert bond_move["pnl"] == pytest.approx(-5000)
-    assert short_move["pnl"] == pytest.approx(-1e6 * np.expm1(0.05), rel=0.2)
+    assert short_move["pnl"] == pytest.approx(-1e6 * 0.05, rel=0.2)
     assert not (watched.folder / "state").exists()
 
 
@@ -160,7 +158,7 @@ def test_a_move_shows_the_currencys_part_and_names_a_stale_market(desk):
     assert "−55,000  +45,000 is from its currency" in words
 
 
-def test_a_holiday_ahead_neither_hides_the_var_after_a_move_nor_suggests_a_trade():
+def test_a_holiday_ahead_does_not_hide_the_var_after_a_move():
     closes = sp500()["close"][:"2008-11-26"]  # Thanksgiving is the 27th
     markets = {
         "A": factor("A", closes, calendar="XNYS"),
@@ -173,10 +171,6 @@ def test_a_holiday_ahead_neither_hides_the_var_after_a_move_nor_suggests_a_trade
 
     assert move.value_at_risk_99_before == pytest.approx(book.value_at_risk_99)
     assert move.value_at_risk_99 > 1.2 * book.value_at_risk_99
-
-    foreign = (Holding("A", 1e6, unhedged=1e6, legs=(Leg("B", 1),)), Holding("B", 1e3))
-    closed, _ = analyze_holdings(book.market, None, foreign, markets.values(), 3).positions
-    assert (closed.trades_next_day, closed.best_trade) == (False, 0)
 
 
 def test_one_source_with_an_exposure_is_stressed_without_a_config(desk):
@@ -208,8 +202,8 @@ def test_left_alone_through_a_price_below_zero_a_position_follows_the_price(valu
 
     peak = closes[: str(loss.peak_to_trough_start)].iloc[-2]
     trough = closes[str(loss.peak_to_trough_end)]
-    assert min(peak, trough) == -37.63
-    assert loss.unrebalanced_pnl == pytest.approx(value * (trough - peak) / abs(peak))
+    assert min(peak, trough) == (-37.63 if value > 0 else 10.01)
+    assert loss.peak_to_trough_pnl == pytest.approx(value * (trough - peak) / abs(peak))
 
 
 @pytest.mark.parametrize(

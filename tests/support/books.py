@@ -1,5 +1,7 @@
 """Portfolios for tests, from bars in memory."""
 
+from dataclasses import replace
+from datetime import date
 from functools import cache
 
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 
 from volmon.analysis.daily import analyze_market
 from volmon.market.identity import describe_market
-from volmon.portfolios.book import analyze_portfolio
+from volmon.portfolios.book import unwatched_book
 from volmon.portfolios.factors import factor_of
 from volmon.portfolios.positions import Portfolio, Position
 from volmon.prices.checks.check import check_bars
@@ -30,7 +32,7 @@ def closes_of(returns):
 def factor(symbol, closes, **described):
     market = describe_market(symbol, from_file=True, **described)
     bars = check_bars(closes.dropna().to_frame("close"), market.trading_calendar, market.kind)
-    return factor_of(market, analyze_market(bars))
+    return replace(factor_of(market, analyze_market(bars)), due_day=date(2030, 1, 1))
 
 
 def factors_of(closes):
@@ -41,4 +43,4 @@ def book_of(values, factors):
     """`values` holds pairs of a symbol and a value, or maps one to the other."""
     pairs = values.items() if isinstance(values, dict) else values
     positions = tuple(Position(symbol, value) for symbol, value in pairs)
-    return analyze_portfolio(Portfolio("Fund", None, positions), factors)
+    return unwatched_book(Portfolio("Fund", None, positions), {s: factors[s] for s, _ in pairs}, 3)

@@ -124,7 +124,7 @@ class _Story:
             elif (
                 stage
                 and use.state is LimitState.MET
-                and not use.use >= clears_at * self.gauge.lull(row)
+                and not use.use >= clears_at * self.gauge.share_of_recent_high(row)
             ):
                 yield self._fact(use, Phase.OVER)
                 stage = 0

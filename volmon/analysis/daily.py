@@ -51,6 +51,8 @@ class Analysis:
     """The lead's close behind the next day's forecast; None if that rests on own history."""
     bars: CheckedBars | None = None
     """The prices behind the moves, for whatever shows a price. The analysis never reads them."""
+    full_days: Distribution | None = None
+    """A portfolio's forecasts, had every position traded on each day and on the one before."""
 
     @property
     def last_day(self) -> date:
@@ -69,6 +71,11 @@ class Analysis:
     def forecasts(self) -> Distribution:
         """Of the log return of each row of the table, and then of the next trading day."""
         return self.forecaster.forecasts.scaled(np.sqrt(self.moves.lengths.sessions))
+
+    @property
+    def headline(self) -> Distribution:
+        """Behind the VaR that is published and limited. Never widened by days that went missing."""
+        return self.forecaster.forecasts if self.full_days is None else self.full_days
 
     @property
     def next_volatility(self) -> Volatility[float]:
@@ -92,13 +99,13 @@ class Analysis:
         outcome = self.moves.outcome
         # A fall through zero has no log return to score.
         severity = np.where(
-            np.isneginf(outcome), SEVERITIES.index("extreme"), self._shock_scores.severity
+            np.isneginf(outcome), SEVERITIES.index("extreme"), self.shock_scores.severity
         )
         columns = {
             **({"close": self.bars.frame["close"]} if self.bars else {}),
             "log_return": frame["log_return"],
             "forecast_volatility": forecasts.volatility,
-            "value_at_risk_99": self._value_at_risk[Tail.LOWER],
+            "value_at_risk_99": self.value_at_risk[Tail.LOWER][:-1],
             "expected_shortfall_975": forecasts.expected_shortfall(0.975),
             "log_score": forecasts.log_density(log_return),
             "pit": forecasts.cdf(log_return),
@@ -106,17 +113,17 @@ class Analysis:
             "annualized_volatility_low": self._annualized(volatility.low),
             "annualized_volatility_high": self._annualized(volatility.high),
             "shock": _words(SEVERITIES, severity),
-            "shock_rarity_days": self._shock_scores.rarity_days.copy(),
+            "shock_rarity_days": self.shock_scores.rarity_days.copy(),
             "data_note": frame["data_note"],
             "regime": _words(REGIMES, regimes),
-            "breach": self.tail * outcome > self._value_at_risk[self.tail],
-            "value_at_risk_99_short": self._value_at_risk[Tail.UPPER],
+            "breach": self.tail * outcome > self.value_at_risk[self.tail][:-1],
+            "value_at_risk_99_short": self.value_at_risk[Tail.UPPER][:-1],
         }
         return pd.DataFrame(columns, index=frame.index, copy=False)
 
     @cached_property
     def health(self) -> pd.DataFrame:
-        return track_health(self.moves, self._value_at_risk[self.tail], self.tail)
+        return track_health(self.moves, self.value_at_risk[self.tail][:-1], self.tail)
 
     @cached_property
     def regime(self) -> pd.DataFrame:
@@ -130,7 +137,7 @@ class Analysis:
     @cached_property
     def shocks(self) -> tuple[Shock, ...]:
         volatility = self._annualized(self.forecaster.volatility.estimate)
-        return describe_shocks(self.moves, self._shock_scores, volatility)
+        return describe_shocks(self.moves, self.shock_scores, volatility)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -145,11 +152,12 @@ class Analysis:
         return ", ".join(f"{percent(weight)} {trait}" for trait, weight in leading.items())
 
     @cached_property
-    def _value_at_risk(self) -> dict[Tail, Array]:
-        return {tail: tail * self.forecasts[:-1].quantile(0.5 + 0.49 * tail) for tail in Tail}
+    def value_at_risk(self) -> dict[Tail, Array]:
+        """At 99%, of each of the `forecasts`."""
+        return {tail: tail * self.forecasts.quantile(0.5 + 0.49 * tail) for tail in Tail}
 
     @cached_property
-    def _shock_scores(self) -> ShockScores:
+    def shock_scores(self) -> ShockScores:
         return score_shocks(self.moves, self.evidence, self.shocks_per_year)
 
     def _annualized(self, daily: Array) -> Array:

@@ -13,6 +13,7 @@ from volmon.arrays import DAY, Array, Days, Rows
 from volmon.market.calendars import weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import CheckedBars, Doubt, Fault, days_of
+from volmon.prices.checks.spacing import WEEKDAYS_PER_YEAR
 
 # A fall through zero has no log return, but a forecast must not sleep through it.
 _FALL_THROUGH_ZERO_TEACHES = math.log(0.5)
@@ -62,8 +63,8 @@ class Moves:
         days: Days,
         pnl: Array,
         next_day: date,
-        days_per_year: Array,
-        extra_variance: Array,
+        days_per_year: Array | float = WEEKDAYS_PER_YEAR,
+        extra_variance: Array | float = 0.0,
         notes: list[str] | str = "",
     ) -> Self:
         columns = {
@@ -76,7 +77,8 @@ class Moves:
             "traded": np.nan,
         }
         frame = pd.DataFrame(columns, pd.DatetimeIndex(days.astype("M8[us]"), name="date"))
-        lengths = DayLengths(np.ones(len(days) + 1), np.zeros(len(days) + 1), extra_variance)
+        none = np.zeros(len(days) + 1)
+        lengths = DayLengths(none + 1, none, none + extra_variance)
         return cls(SeriesKind.PORTFOLIO, frame, lengths, next_day)
 
     def __len__(self) -> int:

@@ -40,9 +40,16 @@ class Losses:
     loss: Array
     probability: Array
 
+    @property
+    def reached(self) -> Array:
+        """The chance of a loss as large as each."""
+        return np.cumsum(self.probability) - self.probability / 2
+
+    def at(self, chances: Array | float) -> Array:
+        return np.asarray(np.interp(chances, self.reached, self.loss))
+
     def value_at_risk(self, level: float) -> float:
-        reached = np.cumsum(self.probability) - self.probability / 2
-        return float(np.interp(tail_probability(level), reached, self.loss))
+        return float(self.at(tail_probability(level)))
 
     def expected_shortfall(self, level: float) -> float:
         threshold = self.value_at_risk(level)
@@ -90,18 +97,21 @@ class Start:
     def of(cls, analysis: Analysis, row: int | None = None) -> Self:
         """By default, the evening of the latest day."""
         row, forecaster = len(analysis.moves) if row is None else row, analysis.forecaster
-        volatility = float(forecaster.forecasts[row].volatility)
+        volatility = float(analysis.headline[row].volatility)
         days_per_year = float(analysis.moves.days_per_year[-1])
         return cls(row, forecaster.paths_before(row), volatility, analysis.tail, days_per_year)
 
 
 def simulate(analysis: Analysis, *, seed: int = 0) -> Horizon:
     """Ten-day risk and the term structure, from the evening of the latest day."""
-    start = Start.of(analysis)
+    return simulate_from(Start.of(analysis), seed)
+
+
+def simulate_from(start: Start, seed: int = 0) -> Horizon:
     months = (round(start.days_per_year * months / 12) for months in (1, 3, 6, 12))
     horizons = (1, 5, RISK_DAYS, *months)
     volatilities = _term_structure(start, horizons, seed) * math.sqrt(start.days_per_year)
-    losses = _ten_day_losses(start, _RISK_PATHS, seed)
+    losses = losses_from(start, _RISK_PATHS, seed)
     return Horizon(losses, dict(zip(horizons, volatilities.tolist(), strict=True)))
 
 
@@ -140,7 +150,7 @@ def ten_day_value_at_risk(
     def starting_with(row: int) -> float:
         if analysis.evidence.warming_up[row]:
             return math.nan
-        return _ten_day_losses(Start.of(analysis, row), paths, seed).value_at_risk(level)
+        return losses_from(Start.of(analysis, row), paths, seed).value_at_risk(level)
 
     return np.array([starting_with(int(row)) for row in np.ravel(rows)], dtype=np.float64)
 
@@ -166,7 +176,7 @@ def _term_structure(start: Start, horizons: Sequence[int], seed: int) -> Array:
     return np.array([means[days] for days in horizons])
 
 
-def _ten_day_losses(start: Start, paths: int, seed: int) -> Losses:
+def losses_from(start: Start, paths: int = _RISK_PATHS, seed: int = 0) -> Losses:
     tail, factor = start.tail, start.paths.ten_day_factor
     days = list(islice(_walk(start, paths, seed, lean=tail * _TILT), RISK_DAYS))
     loss = tail * factor * np.sum([day.log_return for day in days], axis=0)

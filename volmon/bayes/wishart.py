@@ -78,22 +78,23 @@ def track_correlations(
     return np.asarray((products / np.sqrt(squares(first) * squares(second))).T)
 
 
-def track_sum_variance(values: Array, sizes: Array, discount: float, unseen: Array) -> Array:
-    """`xᵀ·R·x` for each day's `x`, under the correlations `R` believed on the evening before.
+def track_sum_variance(
+    values: Array, sizes: Array, seen: Rows, discount: float, unseen: Array
+) -> Array:
+    """`xᵀ·R·x` for each row `x` of `sizes`, under the correlations `R` after `seen` days.
 
-    `sizes` has axes (sum, day, series) and the result (sum, day); they may run one day past the
-    values. No day's matrix is formed. Within a block of days the scatter is the one carried in
-    plus the block's earlier outer products, so its part is a discounted sum of squared dot
-    products, and a few matrix products do the whole block.
+    No day's matrix is formed. Within a block of days the scatter is the one carried in plus the
+    block's earlier outer products, so its part is a discounted sum of squared dot products, and a
+    few matrix products do the whole block.
     """
-    count, days, series = sizes.shape
+    series = sizes.shape[1]
     decay = discount ** np.arange(_BLOCK_DAYS + 1.0)
     age = np.subtract.outer(np.arange(_BLOCK_DAYS + 1), np.arange(_BLOCK_DAYS) + 1)
     weights = np.where(age >= 0, decay[age], 0.0)  # of day j in the belief before day k
 
-    variance = np.zeros((count, days))
+    variance = np.zeros(len(sizes))
     scatter, diagonal = np.zeros((series, series)), np.full(series, PRIOR_DAYS)
-    for start in range(0, days, _BLOCK_DAYS):
+    for start in range(0, len(values) + 1, _BLOCK_DAYS):
         block = slice(start, start + _BLOCK_DAYS)
         z = values[block]
         within = weights[:, : len(z)]
@@ -102,9 +103,10 @@ def track_sum_variance(values: Array, sizes: Array, discount: float, unseen: Arr
             diagonals += within @ unseen[block]
         squares = diagonals + np.outer(decay, scatter.diagonal()) + within @ z**2
 
-        which, day = np.nonzero(sizes[:, block].any(axis=2))
-        y = sizes[which, start + day] / np.sqrt(squares[day])
-        variance[which, start + day] = (
+        which = np.flatnonzero((start <= seen) & (seen < start + _BLOCK_DAYS))
+        day = seen[which] - start
+        y = sizes[which] / np.sqrt(squares[day])
+        variance[which] = (
             decay[day] * np.vecdot(y @ scatter, y)
             + np.vecdot((y @ z.T) ** 2, within[day])
             + np.vecdot(y**2, diagonals[day])

@@ -50,9 +50,9 @@ def portfolio(
         book = load_book(
             positions, settings, as_of, currency=currency, sheet=sheet, encoding=encoding
         )
-        found = [(book, book.outlook, book.change)]
+        found = [book]
     else:
-        from volmon.workflows.monitoring.portfolios import preview
+        from volmon.workflows.survey import preview
 
         if currency or sheet or encoding:
             raise InputError("--currency, --sheet and --encoding go with a positions file")
@@ -61,7 +61,7 @@ def portfolio(
                 "the config has no portfolios; add `portfolios:` to it, or name a positions file"
             )
         views = preview(settings, as_of).portfolios
-        found = [(v.book, v.outlook, v.change) for v in views if v.book and v.outlook and v.change]
+        found = [view.book for view in views if view.book]
         problems = [f"{v.market.name} failed: {v.feed.detail}" for v in views if not v.book]
     if not found:
         finish(problems, status=2)
@@ -69,13 +69,13 @@ def portfolio(
     is_many = len(found) + len(problems) > 1
     if output is Format.TABLE:
         for each in found:
-            console().print(portfolio_summary(*each))
+            console().print(portfolio_summary(each))
     elif output is Format.JSON:
-        figures = [book.as_dict(latest, change) for book, latest, change in found]
+        figures = [book.as_dict() for book in found]
         print_json(figures if is_many else figures[0])
     else:
-        named = [book.table.assign(portfolio=book.market.name) for book, *_ in found]
-        sys.stdout.write(daily_csv(pd.concat(named) if is_many else found[0][0].table))
+        named = [book.table.assign(portfolio=book.market.name) for book in found]
+        sys.stdout.write(daily_csv(pd.concat(named) if is_many else found[0].table))
     if output is not Format.TABLE:
-        warn(f"{book.market.name}: {caveat}" for book, *_ in found for caveat in caveats(book))
+        warn(f"{book.market.name}: {caveat}" for book in found for caveat in caveats(book))
     finish(problems, status=2)

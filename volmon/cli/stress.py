@@ -52,8 +52,8 @@ def stress(
     from volmon.report.stress import stress_summary
     from volmon.sources.options import ReadOptions
     from volmon.workflows.analyze import Request
-    from volmon.workflows.portfolios import load_book
-    from volmon.workflows.stress import Scenarios, stress_book, stress_config, stress_source
+    from volmon.workflows.portfolios import statement_of
+    from volmon.workflows.stress import Scenarios, stress_config, stress_source, stress_statement
 
     is_one_market = exposure is not None or dv01 is not None
     if not positions and (is_one_market or currency or sheet or encoding):
@@ -70,10 +70,9 @@ def stress(
         request = Request(reading, None, model, DEFAULT_SHOCKS_PER_YEAR, as_of, exposure, dv01)
         results = [stress_source(positions, request, settings, scenarios)]
     elif positions:
-        book = load_book(
-            positions, settings, as_of, currency=currency, sheet=sheet, encoding=encoding
-        )
-        results = [stress_book(book, settings, scenarios, as_of)]
+        keys = {"currency": currency, "sheet": sheet, "encoding": encoding}
+        statement = statement_of(positions, settings, keys)
+        results = [stress_statement(statement, settings, scenarios, as_of)]
     elif settings:
         results, problems = stress_config(settings, scenarios, as_of)
 

@@ -29,7 +29,7 @@ from volmon.evaluation.scores import (
     daily_losses,
     diebold_mariano,
 )
-from volmon.portfolios.book import Book
+from volmon.portfolios.model import RiskModel
 
 VOLMON = "volmon"  # the model under test, whichever it is
 CLOSE_ONLY_GARCH = ("garch_t", "gjr", "tarch", "egarch")
@@ -52,7 +52,7 @@ class ModelRecord:
     failed_fits: int
 
 
-def gather_forecasts(days: Days, quick: bool, book: Book | None) -> dict[str, Forecasts]:
+def gather_forecasts(days: Days, quick: bool, book: RiskModel | None) -> dict[str, Forecasts]:
     """volmon's forecasts of the position's gain on the scored days and then the peers'."""
     analysis, scored, first = days.analysis, days.scored, days.span.first_scored
     bars, can_fit = days.bars_for_peers, first >= SHORTEST_SAMPLE and not quick

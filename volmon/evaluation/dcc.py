@@ -17,7 +17,7 @@ from volmon.evaluation.peers import (
     tabulate,
     tarch_volatility,
 )
-from volmon.portfolios.book import Book
+from volmon.portfolios.model import RiskModel
 
 # Each market is fitted once for each year, so the time is that of so many backtests.
 MOST_MARKETS = 30
@@ -25,7 +25,7 @@ _NEWS, _MEMORY = 0.02, 0.97
 _DEGREES_OF_FREEDOM = (5, 7, 10)
 
 
-def dcc_forecasts(book: Book, days: Days) -> Forecasts:
+def dcc_forecasts(book: RiskModel, days: Days) -> Forecasts:
     """Of the scored days, with whichever Student-t tails score best on them."""
     rows, first = days.table["row"].to_numpy(), days.span.first_scored
     returns, begins = book.panel.returns[rows], book.panel.priced[rows].argmax(axis=0)
@@ -42,7 +42,7 @@ def dcc_forecasts(book: Book, days: Days) -> Forecasts:
         scores = np.divide(returns[:end], volatility, out=0 * volatility, where=volatility > 0)
         start = max(0, origin - LONGEST_SAMPLE)
         correlations = _correlations(scores[start:], origin - start)[..., origin - start :]
-        sizes = book.sensitivities * volatility[origin:]
+        sizes = book.panel.sensitivities * volatility[origin:]
         variance[origin:end] = np.einsum("di,ijd,dj->d", sizes, correlations, sizes)
 
     spread = np.sqrt(np.maximum(variance[first:], LOWEST_VOLATILITY**2))

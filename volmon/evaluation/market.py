@@ -32,7 +32,7 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.scores import Advantage
 from volmon.evaluation.tails import Tails, tails_by_kind
 from volmon.market.identity import Market
-from volmon.portfolios.book import Book
+from volmon.portfolios.model import RiskModel
 from volmon.prices.bars import PRICE_COLUMNS, CheckedBars
 from volmon.risk.instruments import Exposure
 
@@ -97,7 +97,7 @@ def backtest_market(
     exposure: Exposure,
     days: Days,
     plan: BacktestPlan,
-    book: Book | None = None,
+    book: RiskModel | None = None,
     *,
     headline: Headline,
     detailed: bool,

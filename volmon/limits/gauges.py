@@ -13,8 +13,7 @@ from volmon.analysis.daily import Analysis
 from volmon.json_types import json_ready
 from volmon.limits.settings import Limit, Measure, Unit, units_of
 from volmon.market.identity import Market
-from volmon.portfolios.positions import gross_value
-from volmon.portfolios.record import RecordedAnalysis
+from volmon.portfolios.recorded import RecordedAnalysis
 from volmon.portfolios.stress.results import CrisisLoss
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import tail_losses
@@ -121,20 +120,20 @@ class Gauge:
         missing = self.missing if is_latest else ""
         if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.moves)[row])):
             missing = missing or analysis.table["data_note"].iloc[row] or "its move is not known"
-        size, as_held = self._as_held(row if limit.measure.is_daily else row + 1)
+        size = self._size_on(row if limit.measure.is_daily else row + 1)
         per_unit = 1.0 if unit is Unit.MONEY else 100 / (size or math.nan)
         crisis = self.worst_crisis if is_latest and limit.measure is Measure.STRESS_LOSS else None
         match limit.measure:
             case Measure.VALUE_AT_RISK:
                 risk = next_day_risk(analysis, self.exposure, 0.99, row)
-                cost = as_held * self.exposure.cost(risk.value_at_risk)
+                cost = self.exposure.cost(risk.value_at_risk)
             case Measure.EXPECTED_SHORTFALL:
                 risk = next_day_risk(analysis, self.exposure, 0.975, row)
-                cost = as_held * self.exposure.cost(risk.valued_shortfall)
+                cost = self.exposure.cost(risk.valued_shortfall)
             case Measure.VOLATILITY:
                 volatility = analysis.table["annualized_volatility"].iloc[row]
                 volatility = analysis.next_volatility.estimate if is_latest else volatility
-                cost = as_held * float(volatility) * abs(self.exposure.sensitivity)
+                cost = float(volatility) * abs(self.exposure.sensitivity)
             case Measure.STRESS_LOSS:
                 cost = -crisis.peak_to_trough_pnl if crisis else math.nan
                 missing = missing or ("" if crisis else "it has no prices in any crisis")
@@ -150,27 +149,26 @@ class Gauge:
         day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
         return LimitUse(limit, self.market, day, value, line, unit, missing, title)
 
-    def lull(self, row: int) -> float:
-        """The figure as a share of its highest in the past week, had the positions been the same.
-
-        An ordinary day's risk counts too, since a holiday in one market lowers a portfolio's.
-        """
+    def share_of_recent_high(self, row: int) -> float:
+        """The figure over its highest in the past week, had the positions been the same."""
         if self.analysis is None or self.limit.measure is Measure.STRESS_LOSS:
             return 1.0
-        forecaster = self.analysis.forecaster
-        days = np.arange(max(row + 1 - _WEEK, 0), row + 1) + 1
-        ordinary = forecaster.volatility.estimate[days]
+        analysis, days = self.analysis, np.arange(max(row + 1 - _WEEK, 0), row + 1) + 1
+        if isinstance(analysis, RecordedAnalysis):
+            days, analysis = analysis.entries[days], analysis.todays
+        ordinary = analysis.forecaster.volatility.estimate[days]
         is_of_next_day = self.limit.measure in _OF_THE_NEXT_DAY
-        figures = forecaster.forecasts[days].volatility if is_of_next_day else ordinary
+        figures = analysis.headline[days].volatility if is_of_next_day else ordinary
         return float(figures[-1]) / (float(np.fmax.reduce([*figures, *ordinary])) or math.nan)
 
-    def _as_held(self, row: int) -> tuple[float, float]:
-        """Of the positions held through a row's day: their size, and their risk against today's."""
+    def _size_on(self, row: int) -> float:
+        """Of the positions held through a row's day."""
         analysis = self.analysis
-        if not isinstance(analysis, RecordedAnalysis) or row == len(analysis.table):
-            return self.size, 1.0
-        held = analysis.held_on(analysis.table.index[row].date())
-        return gross_value(held) if held else self.size, float(analysis.risk_as_held[row])
+        if isinstance(analysis, RecordedAnalysis) and analysis.first_recorded <= row < len(
+            analysis.moves
+        ):
+            return analysis.recorded[row - analysis.first_recorded].forecast.gross_value
+        return self.size
 
     @property
     def _unit(self) -> Unit:

@@ -15,14 +15,21 @@ import pandas as pd
 from volmon.arrays import Array, Rows
 from volmon.bayes.discounting import discounted_sum
 from volmon.bayes.wishart import PRIOR_DAYS, learn_wishart, track_correlations
-from volmon.portfolios.model import CORRELATION_DISCOUNTS
 from volmon.portfolios.panel import Panel
 
+CORRELATION_DISCOUNTS = (0.94, 0.99, 0.997)
 _WEEK = 5
 _LONG_RUN = max(CORRELATION_DISCOUNTS)
 # Over n days, chance alone parts the two correlations' Fisher z by up to about √(this / n).
 _CHANCE = 10.0
 _LARGEST = 1 - 1e-12
+
+
+def believed_correlation(panel: Panel, entry: int = -1) -> Array:
+    """The same-day correlations behind a day's forecast; by default, the next day's."""
+    scores, unseen = (each[: panel.learnt_before[entry]] for each in panel.learnt_scores)
+    total = sum(learn_wishart(scores, d, unseen).correlation for d in CORRELATION_DISCOUNTS)
+    return np.asarray(total / len(CORRELATION_DISCOUNTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +58,7 @@ class Correlations:
         return np.asarray(np.mean(self._same_day, axis=0) - long_run)
 
     def history(self, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
-        """Each pair's correlation after each day; NaN until both have a forecast."""
+        """Each pair's correlation after each day that taught it; NaN until both have a forecast."""
         places = [[self.symbols.index(symbol) for symbol in pair] for pair in pairs]
         first, second = np.array(places, dtype=np.intp).reshape(-1, 2).T
 
@@ -62,10 +69,13 @@ class Correlations:
         days = discounted_sum(np.ones(len(self._scores)), _LONG_RUN, start=PRIOR_DAYS)[:, None]
         lag = _lag_effect(track(self._weekly, _LONG_RUN), same_day[_LONG_RUN], days)
         values = np.tanh(_fisher(np.mean(list(same_day.values()), axis=0)) + lag)
-        has_forecast = self.panel.if_open[1:, self._columns] > 0
+        learnt = self.panel.days[self.panel.is_learnt]
+        has_forecast = learnt[:, None] >= [
+            self.panel.factors[c].warm_up_ends for c in self._columns
+        ]
         return pd.DataFrame(
             np.where(has_forecast[:, first] & has_forecast[:, second], values, np.nan),
-            index=pd.DatetimeIndex(self.panel.days, name="date"),
+            index=pd.DatetimeIndex(learnt, name="date"),
             columns=pd.MultiIndex.from_arrays(
                 [[pair[side] for pair in pairs] for side in (0, 1)], names=["first", "second"]
             ),
@@ -94,11 +104,11 @@ class Correlations:
 
     @property
     def _scores(self) -> Array:
-        return self.panel.scores[:, self._columns]
+        return self.panel.learnt_scores[0][:, self._columns]
 
     @property
     def _unseen(self) -> Array:
-        return self.panel.unseen[:, self._columns]
+        return self.panel.learnt_scores[1][:, self._columns]
 
     @property
     def _weekly(self) -> Array:

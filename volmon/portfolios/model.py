@@ -1,182 +1,144 @@
-"""The forecast of a portfolio's P&L: its markets' volatilities, joined by their correlations.
-
-Arrays have one entry more than there are days, as in any forecaster.
-"""
+"""Some positions on every past day: their P&L, its forecasts, and their risk now."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
-from volmon.analysis.adaptive import AdaptiveFilter, with_interval
-from volmon.analysis.evidence import Evidence
-from volmon.analysis.forecaster import Paths
-from volmon.analysis.members import BOOK_FORMS
-from volmon.analysis.simulation import RISK_DAYS
-from volmon.analysis.weighing import mix_forms, weigh_scales
-from volmon.arrays import Array, Mask
-from volmon.bayes.discounting import discounted_mean, discounted_sum
-from volmon.bayes.gamma import Gamma, track_laplace_rate
-from volmon.bayes.mixtures import Mixture
-from volmon.bayes.wishart import track_sum_variance
-from volmon.portfolios.panel import Panel
-
-CORRELATION_DISCOUNTS = (0.94, 0.99, 0.997)
-_SLOW = 0.999
-# Ten days on which the mean absolute P&L was three quarters of its volatility.
-_SCALE_PRIOR = Gamma(10.0, 7.5)
-_LARGEST_RATIO = 8.0
-# How far the second scale leans from the built-up volatility to that of the P&L's own history.
-# It rescues a tight hedge, whose small residual the markets' own volatilities miss.
-_OWN_SHARE = 0.75
-# Losses raise correlations as well as volatilities; for a short book, gains do.
-_LEVERAGES, _LEVERAGE_DISCOUNT = (0.4, 0.0, -0.4), 0.9
-_LARGEST_SCORE = 5.0
-_NO_LAG_DAYS = 250
-_LEAST_SHARE = 0.5
-# A book with no risk still needs a distribution.
-_LEAST_SCALE = 1e-15
+from volmon.analysis.daily import Analysis
+from volmon.analysis.evidence import gather_evidence
+from volmon.analysis.moves import Moves
+from volmon.analysis.settings import ModelSettings, Tail
+from volmon.arrays import Array
+from volmon.errors import InputError
+from volmon.portfolios.bounds import Bounds
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.forecasting import BookFilter
+from volmon.portfolios.panel import MATERIAL_SHARE, Panel, align
+from volmon.portfolios.positions import Holding, NetPosition, net_positions
+from volmon.risk.instruments import Instrument, sensitivities_of
+from volmon.text import some
 
 
-@dataclass(frozen=True)
-class BuiltUp:
-    """The volatility of the P&L that the markets imply; NaN without a forecast."""
+@dataclass(frozen=True, eq=False)
+class RiskModel:
+    """The positions are at the same values on every day. Each figure waits until it is read."""
 
-    if_open: Array
-    """With every market open, and none catching up."""
-    share: Array
-    """The day's own volatility, as a share of that."""
-    is_idle: Mask
-    """Too little is open for the day to teach anything. With nothing open, the share is 1."""
+    holdings: tuple[Holding, ...]
+    panel: Panel
+    shocks_per_year: float
 
-
-def build_up(panel: Panel, sensitivities: Array) -> BuiltUp:
-    """A catch-up is yesterday's news, so it is correlated only with other catch-ups."""
-    has_closure = (panel.if_open != panel.volatility).any(axis=1)
-    sizes = np.zeros((3, *panel.volatility.shape))
-    sizes[0], sizes[1] = panel.volatility, panel.catch_up
-    sizes[2, has_closure] = panel.if_open[has_closure]
-    sizes *= sensitivities
-    ordinary, catch_up, if_open = np.mean(
-        [track_sum_variance(panel.scores, sizes, d, panel.unseen) for d in CORRELATION_DISCOUNTS],
-        axis=0,
-    )
-    if_open = np.sqrt(np.where(has_closure, if_open, ordinary))
-    as_traded = np.sqrt(ordinary + catch_up)
-    share = np.divide(as_traded, if_open, out=np.ones_like(if_open), where=as_traded * if_open > 0)
-    is_idle = as_traded < _LEAST_SHARE * if_open
-    if_open[: panel.first_forecast] = np.nan
-    return BuiltUp(if_open, share, is_idle)
-
-
-def with_unseen(panel: Panel, sensitivities: Array, pnl: Array) -> Array:
-    """The P&L to learn from. An implied move is smaller than a real one, and must teach no calm."""
-    rows = np.flatnonzero(panel.implied.any(axis=1))
-    variance = (panel.unseen[rows] * panel.volatility[rows] ** 2) @ sensitivities**2
-    lessons = pnl.copy()
-    lessons[rows] = np.copysign(
-        np.hypot(pnl[rows], np.sqrt(variance) / _SCALE_PRIOR.mean), pnl[rows]
-    )
-    return lessons
-
-
-@dataclass(frozen=True)
-class BookPaths:
-    """No market's future is simulated: the volatility moves as the P&L's own history has it."""
-
-    start: Mixture
-    own: Paths | None
-    """None where the P&L has hardly ever moved."""
-    own_start: float
-    """Its volatility when the paths set out."""
-    ten_day_factor: float
-    growth: Array
-    reverts: ClassVar[bool] = True
+    @classmethod
+    def of(
+        cls,
+        holdings: tuple[Holding, ...],
+        factors: Mapping[str, Factor],
+        shocks_per_year: float,
+        also: Sequence[date] = (),
+    ) -> Self:
+        """`factors` may be more than are needed. Each of `also` gets a row. Raises InputError."""
+        positions = net_positions(holdings)
+        sensitivities = sensitivities_of(positions)
+        needed = [factors[symbol] for symbol in sensitivities]
+        panel = align(needed, sensitivities, held_markets(positions), also)
+        _require_common_days(panel)
+        return cls(holdings, panel, shocks_per_year)
 
     @cached_property
-    def forecast(self) -> Mixture:
-        return self.start.scaled(self.growth)
+    def positions(self) -> tuple[NetPosition, ...]:
+        return net_positions(self.holdings)
 
-    @property
-    def volatility(self) -> Array:
-        return self.forecast.volatility
+    @cached_property
+    def bounds(self) -> Bounds:
+        return Bounds(self.panel, self.positions)
 
-    def after(self, log_returns: Array) -> Self:
-        if self.own is None:
-            return replace(self, growth=np.ones_like(log_returns))
-        own = self.own.after(log_returns * self.own_start / self.start.volatility)
-        return replace(self, own=own, growth=own.volatility / self.own_start)
+    @cached_property
+    def pnl(self) -> Array:
+        """NaN on a day with no real price."""
+        returns, panel = self.panel.returns_in(slice(None)), self.panel
+        total = sum((each.pnl(returns) for each in self.positions), np.zeros(len(panel.days)))
+        return np.where(panel.priced.any(axis=1), total, np.nan)
 
+    @cached_property
+    def analysis(self) -> Analysis:
+        """Of the P&L, as any market's is of its returns."""
+        panel, forecaster = self.panel, BookFilter(self.panel, self.pnl, self.bounds)
 
-class BookFilter:
-    """Two bases, each at three leverages, are weighed as a market's scale rules are."""
+        def moves(pnl: Array, notes: list[str] | str = "") -> Moves:
+            # With one side of a hedge closed, a day is wide for a known reason.
+            extra = np.maximum(forecaster.built.share**2 - 1, 0)
+            return Moves.of_pnl(
+                panel.days, pnl, panel.next_day, _days_per_year(panel), extra, notes
+            )
 
-    def __init__(self, evidence: Evidence, pnl: Array, built: BuiltUp) -> None:
-        self._own = AdaptiveFilter(evidence, None)
-        # A P&L that has never moved has no volatility, whatever the prior on correlations says.
-        has_moved = np.append(False, np.logical_or.accumulate(np.abs(pnl) > 0))
-        volatility, own = built.if_open * has_moved, self._own.volatility.estimate
-        own = np.where(np.isnan(own + volatility), volatility, own)
-        blended = volatility ** (1 - _OWN_SHARE) * own**_OWN_SHARE
-        as_if_open = pnl / built.share[:-1]
-        bases = np.array([_calibrated(each, as_if_open) for each in (volatility, blended)])
-
-        self._scores = (as_if_open / bases[1, :-1]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-        # A mean that starts from nothing, so that a short history's first day is no trend.
-        recent = discounted_sum(np.append(0, np.nan_to_num(self._scores)), _LEVERAGE_DISCOUNT)
-        recent *= 1 - _LEVERAGE_DISCOUNT
-        scales = np.array([base * np.exp(-k * recent) for base in bases for k in _LEVERAGES])
-        weights = weigh_scales(scales, np.append(as_if_open, np.nan))
-        if_open = (weights * scales).sum(axis=0)
-
-        # What a closure leaves unhedged is a market's own risk, of which the hedge teaches nothing.
-        exposed = np.sqrt(np.maximum(built.share**2 - 1, 0)) * volatility / _SCALE_PRIOR.mean
-        as_traded = np.hypot(if_open * np.minimum(built.share, 1), exposed)
-        self.forecasts = mix_forms(tuple(BOOK_FORMS.values()), as_traded, np.append(pnl, np.nan))
-        self.if_open = float(if_open[-1] / as_traded[-1])
-
-        # An average day's, so that a holiday is no calm and a week holds its share of weekends.
-        shares = np.append(1, np.minimum(built.share[:-1], 1))
-        self.scale = if_open * np.sqrt(discounted_mean(shares**2, _SLOW))
-        self._average_day = replace(self.forecasts, scale=self.scale)
-        self.volatility = with_interval(self._average_day.volatility)
-        self.traits = _traits(weights[:, -1].reshape(len(bases), -1), self.forecasts.weights[:, -1])
-
-    def paths_before(self, row: int) -> BookPaths:
-        own = self._own.paths_before(row) if self._own.volatility.estimate[row] > 0 else None
-        return BookPaths(
-            start=self._average_day[row],
-            own=own,
-            own_start=float(own.volatility[0]) if own else math.nan,
-            ten_day_factor=math.sqrt(1 + 2 * (1 - 1 / RISK_DAYS) * self._lag_correlation[row]),
-            growth=np.ones(1),
+        return Analysis(
+            moves(self.pnl, _notes(panel)),
+            ModelSettings(),
+            self.shocks_per_year,
+            Tail.LOWER,
+            gather_evidence(moves(np.where(panel.is_learnt, forecaster.as_if_open, np.nan))),
+            forecaster,
+            lead_day=None,
+            full_days=forecaster.full_days,
         )
 
-    @cached_property
-    def _lag_correlation(self) -> Array:
-        """Of each day's P&L with the day before's, as when markets close at different hours."""
-        scores = np.nan_to_num(self._scores)
-        products = discounted_sum(scores * np.append(0, scores[:-1]), _SLOW)
-        squares = discounted_sum(scores**2, _SLOW, start=_NO_LAG_DAYS)
-        return np.append(0, products / np.maximum(squares, 1)).clip(-0.5, 0.5)
+    def value_at_risk(self, entry: int = -1) -> float:
+        """The headline 99% VaR; by default, the next day's."""
+        return self.analysis.headline[np.array([entry])].value_at_risk(0.99).item()
+
+    def after(self, moves: Mapping[str, float]) -> Self:
+        """After one more day, imagined, of these log returns or changes in each of its markets."""
+        day = self.panel.next_day
+        factors = {f.symbol: f.after(day, moves[f.symbol]) for f in self.panel.factors}
+        return self.of(self.holdings, factors, self.shocks_per_year)
+
+    def with_rows(self, days: Sequence[date]) -> Self:
+        """With a row for each of these days too, on which its own markets may all be closed."""
+        if np.isin(np.array(days, dtype="M8[D]"), self.panel.days).all():
+            return self
+        factors = {factor.symbol: factor for factor in self.panel.factors}
+        return self.of(self.holdings, factors, self.shocks_per_year, days)
 
 
-def _traits(scale_weights: Array, form_weights: Array) -> dict[str, float]:
-    """`scale_weights` has axes (base, leverage)."""
-    names = (
-        *BOOK_FORMS,
-        *("built up from its markets", "leans on its own history"),
-        *("reacts to losses", "treats losses and gains alike", "reacts to gains"),
-    )
-    totals = [*form_weights, *scale_weights.sum(axis=1), *scale_weights.sum(axis=0)]
-    return dict(zip(names, map(float, totals), strict=True))
+def held_markets(positions: Sequence[Instrument]) -> set[str]:
+    """Those whose trading makes a day: not a currency that converts, nor a position of nothing."""
+    held = [each for each in positions if any(each.sensitivities)]
+    return {symbol for each in held or positions for symbol in each.symbols[:1]}
 
 
-def _calibrated(volatility: Array, pnl: Array) -> Array:
-    """The expected absolute P&L, by a Gamma–Laplace belief on its ratio to this volatility."""
-    volatility = np.maximum(volatility, _LEAST_SCALE)
-    ratio = np.minimum(np.abs(pnl) / volatility[:-1], _LARGEST_RATIO)
-    rate = np.append(_SCALE_PRIOR.mean, track_laplace_rate(ratio, _SCALE_PRIOR, _SLOW).mean)
-    return np.asarray(volatility / rate)
+def _days_per_year(panel: Panel) -> Array:
+    """Full days' worth of risk in a year: more than 252 as far as the risk trades at weekends."""
+    risks = np.abs(panel.sensitivities) * panel.if_open[1:]
+    own = np.array([factor.days_per_year for factor in panel.factors])
+    total = risks.sum(axis=1)
+    usual = np.full(len(total), own.min())
+    return np.asarray(np.divide(risks @ own, total, out=usual, where=total > 0))
+
+
+def _notes(panel: Panel) -> list[str]:
+    notes, symbols = [""] * len(panel.days), np.array(list(panel.columns))
+    for row in np.flatnonzero(panel.implied.any(axis=1)).tolist():
+        names = some(symbols[panel.implied[row]].tolist())
+        notes[row] = f"no price for {names}, so the P&L includes an implied move"
+    return notes
+
+
+def _require_common_days(panel: Panel) -> None:
+    risks = np.abs(panel.sensitivities) * panel.if_open[-1]
+    matter = [
+        factor
+        for factor, risk in zip(panel.factors, risks, strict=True)
+        if risk > MATERIAL_SHARE * math.fsum(risks) and not factor.stand_in
+    ]
+    ended = min(matter, key=lambda factor: factor.days[-1], default=None)
+    began = max(matter, key=lambda factor: factor.days[0], default=None)
+    if ended and began and ended.days[-1] <= began.days[0]:
+        raise InputError(
+            f"the markets have no days in common to learn from: {ended.symbol} ends on "
+            f"{ended.days[-1]}, and {began.symbol} starts on {began.days[0]}; "
+            "give prices that overlap"
+        )

@@ -1,20 +1,24 @@
-"""Several markets on one run of days: closed ones count for nothing, and stale ones are implied."""
+"""Markets on a portfolio's business days: closed ones stand still, and stale ones are implied."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
-from volmon.analysis.evidence import WARM_UP_DAYS
-from volmon.arrays import DAY, Array, Days, Mask
-from volmon.bayes.wishart import expect_given, learn_wishart
+from volmon.arrays import DAY, Array, Days, Mask, Rows
+from volmon.bayes.wishart import learn_wishart
 from volmon.portfolios.factors import Factor
+from volmon.portfolios.implied import imply, typical_moves
 
 # One freak day must not set a correlation for months.
 _LARGEST_SCORE = 4.0
 _IMPLYING_DISCOUNT = 0.99
+# Of the positions' risk, added up. A day on which less trades teaches nothing, so that a small
+# position's calendar or age does not change what is learnt about the rest.
+MATERIAL_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Panel:
     """
 
     factors: tuple[Factor, ...]
+    sensitivities: Array
     days: Days
     next_day: date
     returns: Array
@@ -36,14 +41,12 @@ class Panel:
     """Returns over their forecast volatility."""
     unseen: Array
     """The variance of an implied score's error."""
-    volatility: Array
-    """Of an ordinary day."""
-    catch_up: Array
-    """What a return after a closure adds to that, as a volatility of its own."""
     if_open: Array
-    """The volatility, for a closed market too."""
-    first_forecast: int
-    """The first row on which all the markets that the days began with have a forecast."""
+    """An ordinary day's volatility, for a closed market too."""
+    volatility: Array
+    """The same, for the markets that trade."""
+    catch_up: Array
+    """What a holiday or a weekend before the day adds to that, as a volatility of its own."""
 
     @property
     def last_day(self) -> date:
@@ -52,89 +55,106 @@ class Panel:
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        return {factor.market.symbol: column for column, factor in enumerate(self.factors)}
+        return {factor.symbol: column for column, factor in enumerate(self.factors)}
+
+    def returns_in(self, rows: slice) -> dict[str, Array]:
+        return dict(zip(self.columns, self.returns[rows].T, strict=True))
+
+    @cached_property
+    def is_learnt(self) -> Mask:
+        """The days on which a material share of the risk traded, with forecasts of its own."""
+        trading, total = np.zeros((2, len(self.days)))
+        for column, factor in enumerate(self.factors):
+            size, if_open = abs(self.sensitivities[column]), self.if_open[:-1, column]
+            has_forecast = self.days > factor.warm_up_ends
+            trading += size * self.volatility[:-1, column] * has_forecast
+            total += size * np.where(has_forecast, if_open, factor.first_volatility)
+        return np.asarray(trading > MATERIAL_SHARE * total)
+
+    @cached_property
+    def learnt_before(self) -> Rows:
+        """How many days had been learnt from before each day, and before the next."""
+        return np.append(0, self.is_learnt.cumsum())
+
+    @cached_property
+    def learnt_scores(self) -> tuple[Array, Array]:
+        """`scores` and `unseen` on those days."""
+        rows = slice(None) if self.is_learnt.all() else self.is_learnt
+        return self.scores[rows], self.unseen[rows]
 
 
-def align(factors: Sequence[Factor], held: Collection[str], also: Sequence[date] = ()) -> Panel:
-    """The factors on each day that a `held` one traded, and on `also`.
+def align(
+    factors: Sequence[Factor],
+    sensitivities: Mapping[str, float],
+    held: Collection[str],
+    also: Sequence[date] = (),
+) -> Panel:
+    """The factors on each business day that a `held` one traded, and on `also`.
 
-    The others' moves wait for such a day.
+    Other moves wait for such a day.
     """
-    leading = [factor for factor in factors if factor.market.symbol in held]
-    days = union_of_days([*(factor.days for factor in leading), np.array(also, dtype="M8[D]")])
+    leading = [factor for factor in factors if factor.symbol in held]
+    week = business_week(leading)
+    days = np.union1d(business_days(leading, week), np.array(also, dtype="M8[D]"))
     last_day: date = days[-1].item()
     factors = [factor.through(last_day) for factor in factors]
-    next_day = min(factor.calendar.next_session(last_day) for factor in leading)
+    next_session = min(factor.calendar.next_session(last_day) for factor in leading)
+    next_day = cast(date, np.busday_offset(next_session, 0, "forward", week).item())
 
     # Filled a factor at a time, so each factor's days lie together.
     returns, scores, unseen = np.zeros((3, len(factors), len(days)))
-    volatility, catch_up, if_open = np.zeros((3, len(factors), len(days) + 1))
+    if_open, volatility, catch_up = np.zeros((3, len(factors), len(days) + 1))
     priced, implied = np.zeros((2, len(factors), len(days)), dtype=bool)
-    first_forecast = 0
     for column, factor in enumerate(factors):
-        returns[column], priced[column] = returns_on(days, factor)
-        volatility[column], catch_up[column], if_open[column] = _volatility_on(
+        returns[column], priced[column] = factor.returns_on(days)
+        if_open[column], volatility[column], catch_up[column] = _volatility_on(
             days, next_day, factor
         )
-        if (ready := np.flatnonzero(if_open[column])).size == 0:
-            ready = np.array([len(days)])
-        if factor.days[0] < days[min(WARM_UP_DAYS, len(days) - 1)]:
-            first_forecast = max(first_forecast, ready[0])
-        else:  # it counts from its first forecast
-            returns[column, : ready[0]], priced[column, : ready[0]] = 0.0, False
     whole = np.hypot(volatility[:, :-1], catch_up[:, :-1])
     np.divide(returns, whole, out=scores, where=whole > 0)
     scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=scores)
 
-    panel = Panel(
-        factors=tuple(factors),
-        days=days,
-        next_day=next_day,
-        returns=returns.T,
-        priced=priced.T,
-        implied=implied.T,
-        scores=scores.T,
-        unseen=unseen.T,
-        volatility=volatility.T,
-        catch_up=catch_up.T,
-        if_open=if_open.T,
-        first_forecast=int(first_forecast),
+    sizes = np.array([sensitivities.get(factor.symbol, 0.0) for factor in factors])
+    by_day: tuple[Any, ...] = (
+        returns,
+        priced,
+        implied,
+        scores,
+        unseen,
+        if_open,
+        volatility,
+        catch_up,
     )
+    panel = Panel(tuple(factors), sizes, days, next_day, *(each.T for each in by_day))
     _imply_stale(panel)
     return panel
 
 
-def union_of_days(runs: Sequence[Days]) -> Days:
-    """Counting is many times quicker than sorting."""
-    days = np.concatenate(runs)
-    first = days.min()
-    return np.asarray(first + DAY * np.flatnonzero(np.bincount((days - first).view(np.int64))))
+def business_week(factors: Sequence[Factor]) -> str:
+    """Monday to Friday, and any day of the weekend on which they all trade."""
+    weekend = (min(factor.calendar.weekmask[day] for factor in factors) for day in (5, 6))
+    return "11111" + "".join(weekend)
 
 
-def returns_on(days: Days, factor: Factor) -> tuple[Array, Mask]:
-    known = ~np.isnan(factor.returns) & (factor.days > days[0])
-    rows, moves = days.searchsorted(factor.days[known]), factor.returns[known]
-    returns, bars = np.bincount(rows, moves, len(days)), np.bincount(rows, minlength=len(days))
-    if not factor.market.kind.is_additive and (bars > 1).any():
-        growth = np.ones(len(days))
-        np.multiply.at(growth, rows, 1 + moves)
-        returns = np.where(bars > 1, growth - 1, returns)
-    return np.asarray(returns, dtype=np.float64), bars > 0
+def business_days(factors: Sequence[Factor], week: str) -> Days:
+    """Those on which any of them traded. Counting is many times quicker than sorting."""
+    days = np.concatenate([factor.days for factor in factors])
+    days = days.min() + DAY * np.flatnonzero(np.bincount((days - days.min()).view(np.int64)))
+    return np.asarray(days[np.is_busday(days, week)])
 
 
 def _volatility_on(days: Days, next_day: date, factor: Factor) -> tuple[Array, Array, Array]:
-    """The ordinary volatility, the catch-up, and the volatility if open."""
-    every_day = np.append(days, np.datetime64(next_day))
-    next_bar = factor.calendar.next_session(days[-1].item())
-    bar_days = np.append(factor.days, np.datetime64(next_bar))
-    counts = np.append(~np.isnan(factor.returns), next_bar <= next_day)
-    counts &= ~np.isnan(factor.volatility) & (bar_days > days[0])
-    rows = every_day.searchsorted(bar_days[counts])
-    ordinary = np.minimum(factor.ordinary, factor.volatility)
-    ordinary = np.bincount(rows, ordinary[counts] ** 2, len(every_day))
-    whole = np.bincount(rows, factor.volatility[counts] ** 2, len(every_day))
-    bars_before = np.append(0, factor.days.searchsorted(days, "right"))
-    return np.sqrt(ordinary), np.sqrt(whole - ordinary), np.nan_to_num(factor.ordinary[bars_before])
+    """As known the evening before, however many of its bars a day takes in."""
+    entries = factor.entries_before(days)
+    if_open = factor.ordinary[entries] * (entries > 0)
+    known = factor.days[~np.isnan(factor.returns) & (factor.days > days[0])]
+    bars = np.append(
+        np.bincount(days.searchsorted(known), minlength=len(days)),
+        len(factor.calendar.session_days(days[-1].item() + timedelta(1), next_day)),
+    )
+    extra = np.maximum(factor.volatility[entries] ** 2 - if_open**2, 0) + (bars - 1) * if_open**2
+    is_open = (bars > 0) & (if_open > 0)
+    return if_open, if_open * is_open, np.sqrt(extra * is_open)
 
 
 def _imply_stale(panel: Panel) -> None:
@@ -149,21 +169,24 @@ def _imply_stale(panel: Panel) -> None:
     every_day = np.append(panel.days, np.datetime64(panel.next_day))
     for start, columns in by_start.items():
         belief = learn_wishart(panel.scores[:start], _IMPLYING_DISCOUNT)
-        expected, unexplained = expect_given(belief, live, panel.scores[start:, live])
+        typical = typical_moves(panel.factors, every_day[max(start - 1, 0)].item())
+        moves, unexplained = imply(
+            panel.factors, belief, typical, live, panel.returns[start:, live]
+        )
         stress = _rise_in_volatility(panel.if_open[start:, live])
         for column in columns:
             factor = panel.factors[column]
             sessions = factor.calendar.session_days(every_day[start].item(), panel.next_day)
-            is_due = np.isin(every_day[start:], sessions)
-            panel.if_open[start:, column] = factor.ordinary[-1] * stress
-            panel.volatility[start:, column] = panel.if_open[start:, column] * is_due
+            is_due, if_open = np.isin(every_day[start:], sessions), factor.ordinary[-1] * stress
+            panel.if_open[start:, column] = if_open
+            panel.volatility[start:, column] = if_open * is_due
             panel.catch_up[start:, column] = 0.0
             panel.implied[start:, column] = is_due[:-1]
-            panel.scores[start:, column] = expected[:, column] * is_due[:-1]
-            panel.unseen[start:, column] = unexplained[column] * is_due[:-1]
-            panel.returns[start:, column] = (
-                panel.scores[start:, column] * panel.volatility[start:-1, column]
+            panel.returns[start:, column] = returns = moves[:, column] * is_due[:-1]
+            panel.scores[start:, column] = (returns / if_open[:-1]).clip(
+                -_LARGEST_SCORE, _LARGEST_SCORE
             )
+            panel.unseen[start:, column] = unexplained[column] * is_due[:-1]
 
 
 def _rise_in_volatility(volatility: Array) -> Array:

@@ -1,27 +1,23 @@
 """A portfolio's positions as they are stated, and what they are worth in its currency."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 
 import numpy as np
 
 from volmon.arrays import Array
-from volmon.bayes.predictive import Numbers
 from volmon.market.currencies import DOLLAR, Pair, read_quote
 from volmon.market.identity import Market
-from volmon.market.kinds import BASIS_POINTS, SeriesKind
+from volmon.market.kinds import SeriesKind
+from volmon.portfolios.factors import Factor
+from volmon.risk.instruments import Exposure, Instrument, Leg, Returns, sensitivities_of
 
 MAX_POSITIONS = 5_000
 LARGEST_AMOUNT = 1e18
-
-
-class Leg(NamedTuple):
-    """A currency pair's market, whose price converts a currency when raised to `power`."""
-
-    symbol: str
-    power: int
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Position:
     hedged: bool = False
     is_dv01: bool = False
     """The value was called a dv01, so the market must be a rate."""
-    place: str = ""
+    place: str = field(default="", compare=False)
     """Where it was stated, for messages."""
 
 
@@ -64,57 +60,68 @@ class Portfolio:
 
 @dataclass(frozen=True)
 class Holding:
-    """All that is held in one market."""
+    """A line, valued."""
 
-    symbol: str
-    value: float
-    """In the portfolio's currency; for a rate, its dv01."""
-    is_rate: bool = False
-    currency: str | None = None
-    unhedged: float = 0.0
-    """The part of the value that moves with a foreign currency."""
-    legs: tuple[Leg, ...] = ()
+    line: Position
+    instrument: Instrument
+
+    @property
+    def key(self) -> Hashable:
+        """The lines that share one are published as one position."""
+        return self.line.symbol
+
+
+@dataclass(frozen=True)
+class NetPosition(Instrument):
+    """The lines that hold the same thing, added up."""
+
+    holdings: tuple[Holding, ...]
+
+    @property
+    def key(self) -> Hashable:
+        return self.holdings[0].key
+
+    @property
+    def line(self) -> Position:
+        """The first, for what they share."""
+        return self.holdings[0].line
 
     @property
     def symbols(self) -> tuple[str, ...]:
-        """The markets that move it."""
-        return self.symbol, *(leg.symbol for leg in self.legs)
+        return tuple(self._sensitivities)
 
     @property
     def sensitivities(self) -> tuple[float, ...]:
-        """The gain for each unit of a small return in each of `symbols`."""
-        own = -BASIS_POINTS * self.value if self.is_rate else self.value
-        return own, *(leg.power * self.unhedged for leg in self.legs)
+        return tuple(self._sensitivities.values())
 
     @property
-    def per_unit(self) -> tuple[float, ...]:
-        """The sensitivities of a value of 1, hedged in the same proportion."""
-        unhedged = self.unhedged / self.value if self.value else 0.0
-        return replace(self, value=1.0, unhedged=unhedged).sensitivities
+    def value(self) -> float:
+        return math.fsum(each.instrument.value for each in self.holdings)
 
-    def pnl(self, returns: Mapping[str, Numbers]) -> Array:
-        """The gain in money, given each market's simple returns, or a rate's changes.
+    @property
+    def gross_value(self) -> float:
+        instruments = (each.instrument for each in self.holdings)
+        return abs(math.fsum(math.copysign(each.gross_value, each.value) for each in instruments))
 
-        >>> dax = Holding("DAX", 100, unhedged=100, legs=(Leg("EURUSD=X", 1),))
-        >>> dax.pnl({"DAX": np.array([0.1]), "EURUSD=X": np.array([-0.5])})
-        array([-45.])
-        """
-        own = returns[self.symbol]
-        gain = self.sensitivities[0] * own
-        if self.legs:
-            growth = math.prod((1 + returns[leg.symbol]) ** leg.power for leg in self.legs)
-            gain = gain + self.unhedged * (1 + own) * (growth - 1)
-        return np.asarray(gain)
+    def pnl(self, returns: Returns) -> Array:
+        return np.asarray(sum(each.instrument.pnl(returns) for each in self.holdings))
+
+    @cached_property
+    def _sensitivities(self) -> dict[str, float]:
+        return sensitivities_of(each.instrument for each in self.holdings)
+
+
+def net_positions(holdings: Iterable[Holding]) -> tuple[NetPosition, ...]:
+    """In the order that they first appear."""
+    by_key = defaultdict(list)
+    for holding in holdings:
+        by_key[holding.key].append(holding)
+    return tuple(NetPosition(tuple(lines)) for lines in by_key.values())
 
 
 def gross_value(holdings: Iterable[Holding]) -> float:
-    """Longs and shorts together. A rate's dv01 is no value."""
-    return sum(abs(each.value) for each in holdings if not each.is_rate)
-
-
-def symbols_of(holdings: Iterable[Holding]) -> list[str]:
-    """The markets that move them, each once."""
-    return list(dict.fromkeys(symbol for holding in holdings for symbol in holding.symbols))
+    """Longs and shorts together."""
+    return math.fsum(each.gross_value for each in net_positions(holdings))
 
 
 def find_conversion(foreign: str, home: str, pairs: Mapping[Pair, str]) -> tuple[Leg, ...]:
@@ -136,30 +143,17 @@ def find_conversion(foreign: str, home: str, pairs: Mapping[Pair, str]) -> tuple
 
 
 def value_positions(
-    portfolio: Portfolio, markets: Mapping[str, Market], closes: Mapping[str, float]
+    portfolio: Portfolio, factors: Mapping[str, Factor], day: date
 ) -> tuple[Holding, ...]:
-    """One holding for each market, in the order that they first appear."""
-    by_symbol: dict[str, list[Position]] = {}
-    for position in portfolio.positions:
-        by_symbol.setdefault(position.symbol, []).append(position)
-    return tuple(
-        _holding(markets[symbol], lines, portfolio, closes) for symbol, lines in by_symbol.items()
-    )
+    """Each line, at the closes that stood after a day."""
 
+    def instrument(line: Position) -> Instrument:
+        currency, unit = read_quote(line.currency) if line.currency else (None, 1.0)
+        legs, amount = portfolio.conversions.get(currency or "", ()), line.value
+        if line.quantity:
+            rate = math.prod(factors[symbol].close_on(day) ** power for symbol, power in legs)
+            amount += line.quantity * factors[line.symbol].close_on(day) * unit * rate
+        kind = factors[line.symbol].market.kind
+        return Exposure(kind, amount, line.symbol, () if line.hedged or not amount else legs)
 
-def _holding(
-    market: Market, lines: Sequence[Position], portfolio: Portfolio, closes: Mapping[str, float]
-) -> Holding:
-    code = lines[0].currency
-    currency, unit = read_quote(code) if code else (None, 1.0)
-    legs = portfolio.conversions.get(currency or "", ())
-    price = closes[market.symbol] * unit * math.prod(closes[s] ** power for s, power in legs)
-
-    def total(some: Sequence[Position]) -> float:
-        return math.fsum(line.value + line.quantity * price for line in some)
-
-    unhedged = total([line for line in lines if not line.hedged]) if legs else 0.0
-    is_rate = market.kind is SeriesKind.RATE
-    return Holding(
-        market.symbol, total(lines), is_rate, currency, unhedged, legs if unhedged else ()
-    )
+    return tuple(Holding(line, instrument(line)) for line in portfolio.positions)

@@ -8,10 +8,10 @@ from rich.table import Table
 
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
+from volmon.analysis.settings import Tail
 from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, RiskChange
 from volmon.portfolios.book import Book
 from volmon.report.summary import plain_table
-from volmon.risk.outlook import Outlook
 
 _MOST_POSITIONS = 30
 _MOST_CORRELATED = 8
@@ -37,13 +37,20 @@ def change_in_words(change: RiskChange) -> str:
 
 
 def diversification_in_words(book: Book) -> str:
-    """The book has its own calibration, so with little to diversify its VaR can pass the sum."""
     total = text.money(book.undiversified_value_at_risk_99)
     if book.diversification <= 0:
         return f"saves nothing: stand-alone VaRs add up to {total}"
     return (
         f"saves {text.money(book.diversification)} of the {total} that stand-alone VaRs add up to"
     )
+
+
+def as_traded_in_words(book: Book) -> str:
+    """The VaR that will judge the next day's P&L, where a closure makes it another one."""
+    value_at_risk = text.money(book.analysis.value_at_risk[Tail.LOWER][-1])
+    if value_at_risk == text.money(book.value_at_risk_99):
+        return ""
+    return f"99% VaR {value_at_risk}, as markets are closed or catching up"
 
 
 def pair_in_words(pair: PairRisk) -> str:
@@ -76,9 +83,9 @@ def caveats(book: Book) -> list[str]:
     stale = {symbol for position in positions for symbol in position.stale_markets}
     missing = {
         "Stale: {}. Missing moves are implied by the other markets; the risk still counts.": [
-            f"{factor.market.symbol} (last priced {factor.last_priced})"
+            f"{factor.symbol} (last priced {factor.last_priced})"
             for factor in book.panel.factors
-            if factor.market.symbol in stale
+            if factor.symbol in stale
         ],
         "No price for {}, and no calendar to say why: taken as unchanged.": [
             each.symbol for each in positions if each.state is PriceState.NO_PRICE
@@ -102,9 +109,6 @@ def qualifiers(book: Book) -> list[str]:
     awaited = {s for each in positions for s in each.implied_markets if s not in each.stale_markets}
     clauses = {
         "latest move of {} is implied, as its close is not known yet": sorted(awaited),
-        f"VaR leaves out {{}}, closed on {book.next_day}": [
-            each.symbol for each in positions if not each.trades_next_day
-        ],
         f"risk of {{}} is provisional, from under {PROVISIONAL_DAYS} days of prices": [
             each.symbol for each in positions if each.provisional
         ],
@@ -116,8 +120,8 @@ def _sentences(names_by_words: Mapping[str, Sequence[str]]) -> list[str]:
     return [words.format(text.some(names)) for words, names in names_by_words.items() if names]
 
 
-def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group:
-    """One portfolio in full. In a monitor, `outlook` and `change` rest on the track record."""
+def portfolio_summary(book: Book) -> Group:
+    outlook, change = book.outlook, book.change
     currency = f" in {book.currency}" if book.currency else ""
     title = (
         f"{book.market.name}: {text.count(len(book.positions), 'position')}{currency}, {book.day}"
@@ -126,7 +130,8 @@ def portfolio_summary(book: Book, outlook: Outlook, change: RiskChange) -> Group
     events = [outlook.shock, "a breach of its 99% VaR" if outlook.breach else ""]
     rows = [
         ("P&L", ", ".join(filter(None, [gain(outlook.log_return), *events]))),
-        (f"Next day, {book.next_day}", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
+        ("Next full day", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
+        (f"On {book.next_day}", as_traded_in_words(book)),
         ("Next 10 days", _risk(ten_days.value_at_risk(0.99), ten_days.expected_shortfall(0.975))),
         ("Since the day before", change_in_words(change)),
         ("Diversification", diversification_in_words(book)),

@@ -23,10 +23,10 @@ _NAMED_POSITIONS = 3
 
 def stressed_in_words(risk: StressedRisk | None) -> str:
     if risk is None:
-        return f"Stressed VaR needs {STRESSED_DAYS} days of prices."
+        return f"Stressed one-day VaR needs {STRESSED_DAYS} days of prices."
     implied = f" Implied in part: {text.some(risk.implied)}." if risk.implied else ""
     return (
-        f"Stressed 99% VaR {text.money(risk.value_at_risk_99)} and 97.5% ES "
+        f"Stressed one-day 99% VaR {text.money(risk.value_at_risk_99)} and 97.5% ES "
         f"{text.money(risk.expected_shortfall_975)}, over the worst {STRESSED_DAYS} days: "
         f"{risk.start} to {risk.end}.{implied}"
     )
@@ -90,15 +90,14 @@ def _crises(losses: tuple[CrisisLoss, ...]) -> list[RenderableType]:
             f"{gain(loss.worst_ten_days_pnl)}\nto {loss.worst_ten_days_end}",
             f"{gain(loss.peak_to_trough_pnl)}\n"
             f"{loss.peak_to_trough_start} to {loss.peak_to_trough_end}",
-            gain(loss.unrebalanced_pnl),
             crisis_note(loss),
         )
         for loss in losses
     )
-    headings = ("Crisis", "Worst day", "Worst 10 days", "Peak to trough", "Unrebalanced", "")
+    headings = ("Crisis", "Worst day", "Worst 10 days", "Peak to trough", "")
     return [
-        plain_table(headings, rows, numbers=slice(1, 5)),
-        "Positions keep today's values each day. Unrebalanced is peak to trough if left alone.",
+        plain_table(headings, rows, numbers=slice(1, 4)),
+        "Today's positions are put on as each spell begins, and then left alone.",
     ]
 
 

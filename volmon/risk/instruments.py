@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,11 @@ class Instrument(ABC):
     @abstractmethod
     def sensitivities(self) -> tuple[float, ...]:
         """The gain for each unit of a small move in each of `symbols`."""
+
+    @property
+    @abstractmethod
+    def value(self) -> float:
+        """As it is published: negative for a short, and for a rate its dv01."""
 
     @property
     @abstractmethod
@@ -75,17 +81,18 @@ class Exposure(Instrument):
         return self.sensitivity, *(leg.power * self.sensitivity for leg in self.legs)
 
     @property
+    def value(self) -> float:
+        return self.amount or 0.0
+
+    @property
     def gross_value(self) -> float:
-        return 0.0 if self.kind.is_additive else abs(self.amount or 0.0)  # a dv01 is no value
+        return 0.0 if self.kind.is_additive else abs(self.value)  # a dv01 is no value
 
     def pnl(self, returns: Returns) -> Array:
         own = returns[self.symbol]
         if self.legs:
             own = (1 + own) * growth_of(self.legs, returns) - 1
         return np.asarray(self.sensitivity * own)
-
-    def resized(self, amount: float) -> Self:
-        return replace(self, amount=amount)
 
     @property
     def unit(self) -> MoveUnit:
@@ -132,6 +139,18 @@ class Exposure(Instrument):
     def cost(self, loss: float) -> float:
         """In money; with no amount, to a position of 1."""
         return -float(self.gain(self.adverse(loss)))
+
+
+IN_MONEY = Exposure(SeriesKind.PORTFOLIO)  # to a series that is itself P&L
+
+
+def sensitivities_of(instruments: Iterable[Instrument]) -> dict[str, float]:
+    """Of all together, for each market that moves any."""
+    parts = defaultdict(list)
+    for each in instruments:
+        for symbol, sensitivity in zip(each.symbols, each.sensitivities, strict=True):
+            parts[symbol].append(sensitivity)
+    return {symbol: math.fsum(each) for symbol, each in parts.items()}
 
 
 def growth_of(legs: tuple[Leg, ...], returns: Returns) -> Numbers:

@@ -1,6 +1,6 @@
 """The latest day's figures for one market, and the risk in the days after it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, cached_property, partial
@@ -13,8 +13,9 @@ from volmon.analysis.daily import Analysis
 from volmon.analysis.drift import track_drift
 from volmon.analysis.health import describe_health
 from volmon.analysis.simulation import Horizon, simulate, what_if
+from volmon.bayes.predictive import Distribution
 from volmon.json_types import json_ready
-from volmon.market.kinds import SeriesKind
+from volmon.market.kinds import MONEY, SeriesKind
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk, checked_levels, simulated_risk, tail_losses
 
@@ -24,8 +25,10 @@ _WHAT_IF_STEPS = (-10, -5, -3, -1, 0, 1, 3, 5, 10)
 
 def next_day_risk(analysis: Analysis, exposure: Exposure, level: float, row: int = -1) -> Risk:
     """The next trading day's VaR and ES, as they stood after this row of the daily table."""
-    # Not the next row's own forecast, which is widened if days then went missing.
-    forecast = analysis.forecaster.forecasts[1:][np.array([row])]
+    return _risk(analysis.headline[1:][np.array([row])], exposure, level)
+
+
+def _risk(forecast: Distribution, exposure: Exposure, level: float) -> Risk:
     return Risk(level, *(each.item() for each in tail_losses(forecast, exposure, level)))
 
 
@@ -95,13 +98,26 @@ class Outlook:
     breach_rate_high: float
     health_line: str
 
+    simulation: Callable[[], Horizon] = field(repr=False, compare=False)
+
     @cached_property
     def horizon(self) -> Horizon:
         """Ten-day risk and the term structure: a seeded simulation, run when first read."""
-        return simulate(self.analysis)
+        return self.simulation()
 
     def ten_day_risk(self, level: float) -> Risk:
         return simulated_risk(self.horizon.ten_day_losses, self.position, level)
+
+    @property
+    def losses(self) -> dict[str, tuple[float, float]]:
+        """The headline ones by their published names, each with the move that gives its cost."""
+        ten_day, tail = self.horizon.ten_day_value_at_risk_99, self.ten_day_risk(0.975)
+        return {
+            "value_at_risk_99": (self.value_at_risk_99, self.value_at_risk_99),
+            "expected_shortfall_975": (self.expected_shortfall_975, self.valued_shortfall_975),
+            "ten_day_value_at_risk_99": (ten_day, ten_day),
+            "ten_day_expected_shortfall_975": (tail.expected_shortfall, tail.valued_shortfall),
+        }
 
     @cached_property
     def what_ifs(self) -> tuple[WhatIf, ...]:
@@ -130,10 +146,12 @@ class Outlook:
         With `simulated=False` the simulation is not run, and its two keys are left out.
         """
         kind = self.position.kind
+        as_it_is = cache(partial(_risk, self.analysis.forecasts[-1:], self.position))
+        tail = as_it_is(0.975)
         figures = {
             "date": self.day.isoformat(),
             "kind": kind,
-            "close": self.close,
+            **({"close": self.close} if self.analysis.bars else {}),
             kind.unit.column: self.log_return,
             **self._named("shock", "data_note", "provisional"),
             self.position.key: self.position.amount,
@@ -148,9 +166,9 @@ class Outlook:
             },
             "next_day": {
                 "forecast_volatility": self.forecast_volatility,
-                **self._loss("value_at_risk_99", self.value_at_risk_99),
+                **self._loss("value_at_risk_99", as_it_is(0.99).value_at_risk),
                 **self._loss(
-                    "expected_shortfall_975", self.expected_shortfall_975, self.valued_shortfall_975
+                    "expected_shortfall_975", tail.expected_shortfall, tail.valued_shortfall
                 ),
                 "levels": [
                     {
@@ -160,7 +178,7 @@ class Outlook:
                             "expected_shortfall", risk.expected_shortfall, risk.valued_shortfall
                         ),
                     }
-                    for risk in self.risks
+                    for risk in (as_it_is(each.level) for each in self.risks)
                 ],
             },
             "what_if": [
@@ -174,12 +192,11 @@ class Outlook:
             ],
         }
         if simulated:
-            tail = self.ten_day_risk(0.975)
             figures["ten_days"] = {
-                **self._loss("value_at_risk_99", self.horizon.ten_day_value_at_risk_99),
-                **self._loss(
-                    "expected_shortfall_975", tail.expected_shortfall, tail.valued_shortfall
-                ),
+                key: figure
+                for name, losses in self.losses.items()
+                if name.startswith("ten_day_")
+                for key, figure in self._loss(name.removeprefix("ten_day_"), *losses).items()
             }
             figures["term_structure"] = [
                 {"days": days, "annualized_volatility": volatility}
@@ -191,8 +208,8 @@ class Outlook:
     def _what_if_sizes(self) -> list[float]:
         """In steps of 1%, of 5 basis points, or of about a portfolio's daily volatility."""
         step = 0.05 if self.position.kind is SeriesKind.RATE else 0.01
-        if self.position.kind is SeriesKind.PORTFOLIO:
-            step = float(f"{self.forecast_volatility:.1g}")
+        if self.position.unit is MONEY:
+            step = float(f"{self.analysis.headline[-1:].volatility.item():.1g}")
         steps = _WHAT_IF_STEPS if self.position.loses_on_rise else _WHAT_IF_STEPS[:-1]
         return [round(step * each, 12) for each in steps]
 
@@ -246,4 +263,5 @@ def outlook(analysis: Analysis, exposure: Exposure, levels: Iterable[float] = LE
         breach_rate_low=float(health.breach_rate_low),
         breach_rate_high=float(health.breach_rate_high),
         health_line=describe_health(health),
+        simulation=partial(simulate, analysis),
     )

@@ -7,8 +7,19 @@ from typing import NamedTuple
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
+from volmon.market.kinds import MONEY
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import tail_losses
+
+_FIRST_IN_MONEY = [
+    "pnl",
+    "forecast_volatility",
+    "value_at_risk_99",
+    "expected_shortfall_975",
+    "log_score",
+    "pit",
+    "shock",
+]
 
 
 class _LossColumn(NamedTuple):
@@ -22,6 +33,8 @@ def published_table(
 ) -> pd.DataFrame:
     """A heading that ends in `_short` is of the upper tail; in `_money`, of the position's own."""
     table = analysis.table.rename(columns={"log_return": exposure.kind.unit.column})
+    if exposure.unit is MONEY:
+        table = table[[*_FIRST_IN_MONEY, *table.columns.drop(_FIRST_IN_MONEY)]]
     if exposure.amount is not None:
         table["pnl"] = exposure.daily_pnl(analysis.moves)
     losses_at = cache(partial(tail_losses, analysis.forecasts[:-1], exposure))

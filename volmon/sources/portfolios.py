@@ -18,14 +18,15 @@ from volmon.market.currencies import (
 )
 from volmon.market.identity import describe_market
 from volmon.market.kinds import SeriesKind
+from volmon.market.symbols import key_of
 from volmon.portfolios.positions import (
     LARGEST_AMOUNT,
     MAX_POSITIONS,
-    Leg,
     Portfolio,
     Position,
     find_conversion,
 )
+from volmon.risk.instruments import Leg
 from volmon.settings import ConfigPath, Settings
 from volmon.sources.addresses import Address, is_url
 from volmon.sources.choosing import is_yahoo_symbol, source_label
@@ -114,8 +115,8 @@ class Markets:
 
     def __init__(self, watched: Iterable[MarketSettings], reserved: Iterable[str] = ()) -> None:
         """`reserved` are the portfolios' names."""
-        self._reserved = {name.upper() for name in reserved}
-        self._by_symbol = {settings.symbol.upper(): settings for settings in watched}
+        self._reserved = {key_of(name) for name in reserved}
+        self._by_symbol = {key_of(settings.symbol): settings for settings in watched}
         self._watched = [settings.symbol for settings in self._by_symbol.values()]
         self._watched_files: dict[Path, list[MarketSettings]] = {}
         for settings in self._by_symbol.values():
@@ -124,7 +125,7 @@ class Markets:
         self._added_files: dict[Path, MarketSettings] = {}
 
     def __getitem__(self, symbol: str) -> MarketSettings:
-        return self._by_symbol[symbol.upper()]
+        return self._by_symbol[key_of(symbol)]
 
     def __iter__(self) -> Iterator[MarketSettings]:
         return iter(self._by_symbol.values())
@@ -173,9 +174,9 @@ class Markets:
         return replace(position, symbol=settings.symbol)
 
     def _find(self, position: Position, folder: Path) -> MarketSettings:
-        typed, known = position.symbol, self._by_symbol.get(position.symbol.upper())
+        typed, known = position.symbol, self._by_symbol.get(key_of(position.symbol))
         kind = SeriesKind.RATE if position.is_dv01 else None
-        if typed.upper() in self._reserved:
+        if key_of(typed) in self._reserved:
             raise InputError(f"{typed} is a portfolio's name, not a market's; rename the portfolio")
         if known and known.file not in self._added_files:
             return known
@@ -194,7 +195,7 @@ class Markets:
         if is_file:
             return self._file(typed, path.resolve(), kind)
         if is_yahoo_symbol(typed):
-            return self._add(MarketSettings.of(symbol=typed.upper()))
+            return self._add(MarketSettings.of(symbol=key_of(typed)))
         remedy = self.suggestion(typed) or "paths start at the positions file"
         raise InputError(
             f"{source_label(typed)[:200]} is no watched market, file or Yahoo symbol; {remedy}"
@@ -221,11 +222,11 @@ class Markets:
     def _add(self, settings: MarketSettings) -> MarketSettings:
         """Another source under a symbol that is taken gets a number."""
         symbol, number = settings.symbol, 1
-        while symbol.upper() in self._by_symbol:
+        while key_of(symbol) in self._by_symbol:
             number += 1
             symbol = f"{settings.symbol} ({number})"
-        self._by_symbol[symbol.upper()] = settings.model_copy(update={"symbol": symbol})
-        return self._by_symbol[symbol.upper()]
+        self._by_symbol[key_of(symbol)] = settings.model_copy(update={"symbol": symbol})
+        return self._by_symbol[key_of(symbol)]
 
 
 def _pair(settings: MarketSettings) -> Pair | None:

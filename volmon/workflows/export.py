@@ -10,9 +10,9 @@ from volmon.output import replacing
 from volmon.report.export.long_csv import write_long_csv
 from volmon.report.export.tables import export_tables
 from volmon.report.export.workbook import write_workbook
-from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.outbox import list_alerts
 from volmon.workflows.status import read_status
+from volmon.workflows.survey import with_added_markets
 
 _WRITERS = {".xlsx": write_workbook, ".csv": write_long_csv}
 

@@ -13,9 +13,9 @@ from volmon.report.email.notices import compose_test
 from volmon.store.state import open_snapshot, open_store
 from volmon.text import one_line
 from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, send_unqueued
-from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.monitoring.run import draw
 from volmon.workflows.status import read_status
+from volmon.workflows.survey import with_added_markets
 
 LONGEST_SILENCE = timedelta(days=90)
 

@@ -15,8 +15,8 @@ from volmon.prices.ledger.stored import accepting
 from volmon.sources.settings import MarketSettings
 from volmon.store.prices import MarketPrices
 from volmon.store.state import Store, open_snapshot, open_store
-from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.monitoring.watch import stored_series
+from volmon.workflows.survey import with_added_markets
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,8 +23,8 @@ from volmon.sources.source import Recorded, Source
 from volmon.store.state import open_scratch
 from volmon.view import MonitorView
 from volmon.workflows.monitoring.fetching import live_prices
-from volmon.workflows.monitoring.portfolios import portfolios_without, with_added_markets
 from volmon.workflows.monitoring.run import RunResult, monitor
+from volmon.workflows.survey import portfolios_without, with_added_markets
 
 LEHMAN = date(2008, 9, 15)
 _DEMO_POSITIONS = {"sample:sp500": 5_000_000, "sample:nasdaq": -2_000_000}

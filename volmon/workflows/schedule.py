@@ -25,9 +25,9 @@ from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of
 from volmon.workflows.monitoring.fetching import Fetch, live_prices
 from volmon.workflows.monitoring.live import receipts_of, run_live
-from volmon.workflows.monitoring.portfolios import with_added_markets
 from volmon.workflows.monitoring.run import RunResult
 from volmon.workflows.monitoring.watch import timetable_of
+from volmon.workflows.survey import with_added_markets
 
 TICK = timedelta(seconds=30)
 RETRY = timedelta(minutes=15)

@@ -15,7 +15,7 @@ from volmon.report.wording.limits import use_in_words
 from volmon.store.runs import Run
 from volmon.store.state import open_snapshot
 from volmon.view import MarketView, MonitorView
-from volmon.workflows.monitoring.portfolios import survey
+from volmon.workflows.survey import survey
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,22 @@
 """`stress`: which positions, which crises and which moves."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Self
 
-from volmon.analysis.daily import analyze_market
 from volmon.config import Config, load_config
 from volmon.errors import InputError
 from volmon.market.catalogue import Crisis, load_catalogue
-from volmon.portfolios.book import Book
-from volmon.portfolios.factors import Factor, factor_of
-from volmon.portfolios.stress.moves import ChosenMove, find_market, read_moves, sizes_by_symbol
+from volmon.market.symbols import BySymbol
+from volmon.portfolios.stress.moves import ChosenMove, read_moves, sizes_by_symbol
 from volmon.portfolios.stress.results import StressResult
 from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
+from volmon.sources.portfolios import Statement
 from volmon.workflows.analyze import Request, as_day
-from volmon.workflows.loading import load_series
-from volmon.workflows.monitoring.portfolios import preview
-from volmon.workflows.portfolios import PositionsLike, load_book
+from volmon.workflows.portfolios import PositionsLike, statement_of
+from volmon.workflows.survey import preview, survey_book
 
 Moves = Mapping[str, str | float] | Iterable[str] | str
 
@@ -36,17 +34,6 @@ class Scenarios:
         catalogue, chosen = config.catalogue if config else load_catalogue(), read_moves(moves)
         named = [catalogue.crisis(name) for name in ([names] if isinstance(names, str) else names)]
         return cls(named if named or chosen else catalogue.crises, chosen, bool(named))
-
-    def watched(self, config: Config, held: set[str], as_of: date | None) -> list[Factor]:
-        """The config's markets that are moved but not held."""
-        markets = [each.market for each in config.markets]
-        moved = {find_market(move.typed_symbol, markets) for move in self.moves}
-        loaded = (
-            load_series(each, as_of=as_of)
-            for each in config.markets
-            if each.market in moved and each.symbol not in held
-        )
-        return [factor_of(it.market, analyze_market(it.checked, config.model)) for it in loaded]
 
     def run(self, stresses: Sequence[Stress], config: Config | None) -> list[StressResult]:
         priced = [f.market for each in stresses for f in (*each.factors, *each.watched)]
@@ -99,28 +86,29 @@ def stress(
     """
     settings, day = load_config(Path(config)) if config else None, as_day(as_of)
     scenarios = Scenarios.of(settings, crises, moves)
-    book = load_book(positions, settings, day, currency=currency, sheet=sheet, encoding=encoding)
-    return stress_book(book, settings, scenarios, day)
+    keys = {"currency": currency, "sheet": sheet, "encoding": encoding}
+    return stress_statement(statement_of(positions, settings, keys), settings, scenarios, day)
 
 
-def stress_book(
-    book: Book, config: Config | None, scenarios: Scenarios, as_of: date | None
+def stress_statement(
+    statement: Statement, config: Config | None, scenarios: Scenarios, as_of: date | None
 ) -> StressResult:
-    guides = scenarios.watched(config, set(book.panel.columns), as_of) if config else []
-    return scenarios.run([stress_of_book(book, guides)], config)[0]
+    book, watched = survey_book(statement, config, as_of, with_watched=True)
+    return scenarios.run([stress_of_book(book, watched)], config)[0]
 
 
 def stress_source(
     source: str, request: Request, config: Config | None, scenarios: Scenarios
 ) -> StressResult:
     """Of the request's position in one source, which may be a watched market."""
-    watched = {each.symbol.upper(): each for each in config.markets} if config else {}
-    done = request.analyze(watched.get(source.upper(), source))
+    settings = BySymbol({each.symbol: each for each in config.markets} if config else {})
+    view = preview(config.model_copy(update={"portfolios": ()}), request.as_of) if config else None
+    request = replace(request, lead=view[view.lead].analysis if view and view.lead else None)
+    done = request.analyze(settings.get(source, source))
     if done.misfit:
         raise InputError(done.misfit)
-    market = done.series.market
-    guides = scenarios.watched(config, {market.symbol}, request.as_of) if config else []
-    stressed = stress_of_market(market, done.analysis, done.exposure, guides)
+    watched = view.factors if view else []
+    stressed = stress_of_market(done.series.market, done.analysis, done.exposure, watched)
     return scenarios.run([stressed], config)[0]
 
 

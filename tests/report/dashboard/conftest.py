@@ -9,7 +9,6 @@ from tests.support.views import MADE_AT, monitor_view
 from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
 from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
-from volmon.portfolios.factors import factor_of
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.dashboard.site import write_dashboard
 from volmon.sources.samples import read_sample
@@ -38,8 +37,10 @@ def lehman_view():
     }
     view = monitor_view(bars, lead="^GSPC", feeds=feeds, exposures={"^GSPC": 20_000_000_000})
     values = {"^GSPC": 500_000_000, "CLOSED": -200_000_000, "../<i>": 100_000_000}
-    book = book_of(values, {s: factor_of(view[s].market, view[s].analysis) for s in values})
-    fund = PortfolioView.of(book, FeedStatus(FeedState.FRESH), (), book.change)
+    due = view.made_at.date()
+    fund = PortfolioView.of(
+        book_of(values, {s: replace(view[s].factor, due_day=due) for s in values})
+    )
     portfolios = fund, PortfolioView.failed("Typo", "line 2 has no value")
     limit = LimitSettings.of(**{"for": "all", "value_at_risk_above": 5_000_000_000})
     return replace(view, portfolios=portfolios, limit_settings=(limit,))

@@ -280,7 +280,7 @@ def test_a_fallbacks_price_and_a_hold_are_named_with_their_sources(site_of):
     view = monitor_view({A: BARS, B: BARS})
     standing_in = Provenance("Yahoo", "fred.example", frozenset([LAST_DAY]), LAST_DAY)
     stray = Provenance("b.csv", hold=Hold(Cause.STRAY, LAST_DAY, LAST_DAY, 1, stops=False))
-    markets = replace(view["A"], supply=standing_in), replace(view["B"], supply=stray)
+    markets = replace(view["A"], provenance=standing_in), replace(view["B"], provenance=stray)
 
     site = site_of(replace(view, markets=markets))
 
@@ -310,7 +310,7 @@ def test_a_position_is_shown_through_past_crises(site_of):
     site = site_of({A: bars, B: bars}, exposures={"A": 1e6})
 
     assert re.search(f"Lehman acute phase [^A-Z]* −{-worst:,.0f} 2008-10-15", site.words("A"))
-    assert "Stressed 99% VaR" in site.words("A")
+    assert "Stressed one-day 99% VaR" in site.words("A")
     assert "Stress" not in site.words("B")
 
 

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import BASIS_POINTS, SeriesKind
+from volmon.market.symbols import key_of
 from volmon.text import MINUS, some, suggest
 
 _SIZE = re.compile(r"([+-]?(?:\d{1,4}\.?\d*|\.\d+))\s*(%|bps?)?")
@@ -58,11 +59,11 @@ def _read_move(typed: str) -> ChosenMove:
 
 def find_market(typed: str, markets: Sequence[Market]) -> Market | None:
     """By its symbol, or else by its name or its file's, if no other market shares that."""
-    wanted = typed.upper()
-    found = [each for each in markets if each.symbol.upper() == wanted] or [
+    wanted = key_of(typed)
+    found = [each for each in markets if key_of(each.symbol) == wanted] or [
         each
         for each in markets
-        if wanted in (each.name.upper(), PurePath(each.symbol).stem.upper())
+        if wanted in (key_of(each.name), key_of(PurePath(each.symbol).stem))
     ]
     return found[0] if len({each.symbol for each in found}) == 1 else None
 

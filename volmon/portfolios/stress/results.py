@@ -24,7 +24,7 @@ class PositionInCrisis:
 
 @dataclass(frozen=True)
 class CrisisLoss:
-    """A spell runs from the first day of its loss to the last."""
+    """A spell runs from the first day of its loss to the last. Positions are left alone in it."""
 
     name: str
     title: str
@@ -40,8 +40,6 @@ class CrisisLoss:
     peak_to_trough_start: date
     peak_to_trough_end: date
     peak_to_trough_pnl: float
-    unrebalanced_pnl: float
-    """Over the same days, had the positions been left to shrink and grow with their prices."""
     positions: tuple[PositionInCrisis, ...]
 
     @property
@@ -73,7 +71,7 @@ class MoveLoss:
 
 @dataclass(frozen=True)
 class StressedRisk:
-    """By historical simulation, over the days that give the largest VaR."""
+    """For one day, by historical simulation, over the days that give the largest VaR."""
 
     value_at_risk_99: float
     expected_shortfall_975: float

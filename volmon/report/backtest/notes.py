@@ -56,7 +56,7 @@ def book_notes(book: Book, days: Days, plan: BacktestPlan) -> list[str]:
     panel, rows = book.panel, days.scored["row"].to_numpy()
     money = book.currency or "the positions' own currency"
     notes = [
-        f"Every day's P&L is that of {count(len(book.holdings), 'position')}, valued on "
+        f"Every day's P&L is that of {count(len(book.positions), 'position')}, valued on "
         f"{book.day}. Amounts are in {money}."
     ]
     begins = panel.priced.argmax(axis=0)  # each market's first day in the P&L

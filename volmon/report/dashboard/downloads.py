@@ -8,9 +8,7 @@ import pandas as pd
 from volmon.analysis.daily import Analysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
-from volmon.market.kinds import SeriesKind
 from volmon.output import file_stem, write_atomically
-from volmon.portfolios.book import daily_table
 from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
 from volmon.risk.instruments import Exposure
@@ -23,10 +21,7 @@ def write_downloads(market: Market, analysis: Analysis, catalogue: Catalogue, fo
     stem = file_stem(market.symbol)
     paths = folder / f"charts/{stem}.png", folder / f"data/{stem}.csv", folder / f".stamps/{stem}"
     old = picture, csv, stamp = tuple(map(_read, paths))
-    is_portfolio = market.kind is SeriesKind.PORTFOLIO
-    table = (
-        daily_table(analysis) if is_portfolio else published_table(analysis, Exposure(market.kind))
-    )
+    table = published_table(analysis, Exposure(market.kind))
     rows, columns = _row_hashes(table), tuple(table.columns)
 
     drawn_from = rows, _row_hashes(analysis.moves.frame[["down", "up", "traded"]])

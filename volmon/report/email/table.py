@@ -63,8 +63,6 @@ def row_of(subject: MarketView) -> Row:
         "VaR breach" if latest.breach else "",
     )
     before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
-    if isinstance(subject, PortfolioView) and subject.change:
-        before = subject.change.before
     is_short = subject.exposure.loses_on_rise and not subject.market.kind.is_additive
     return Row(
         f"{name}, short" if is_short else name,

@@ -46,7 +46,11 @@ def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date)
             "exceptions", [_since(first, one, _exceptions(one, a)) for one, a in analysed]
         ),
         _small_table("alerts", [Part(pd.DataFrame(_alerts(alerts, first)))], "number"),
-        Dataset("days", day_headings, (_since(first, one, _days(one, a)) for one, a in analysed)),
+        Dataset(
+            "days",
+            day_headings,
+            (_since(first, one, published_table(a, one.exposure)) for one, a in analysed),
+        ),
     ]
 
 
@@ -64,10 +68,6 @@ def _since(first: date, subject: MarketView, by_date: pd.DataFrame) -> Part:
     return _part(subject, kept.rename_axis("date").reset_index())
 
 
-def _days(subject: MarketView, analysis: Analysis) -> pd.DataFrame:
-    return published_table(analysis, subject.exposure)
-
-
 def _next_day(subject: MarketView) -> dict[str, object]:
     market, latest, exposure = subject.market, subject.outlook, subject.exposure
     row: dict[str, object] = {
@@ -81,20 +81,14 @@ def _next_day(subject: MarketView) -> dict[str, object]:
     }
     if latest is None:
         return row
-    risks = {
-        "value_at_risk_99": (latest.value_at_risk_99,) * 2,
-        "expected_shortfall_975": (latest.expected_shortfall_975, latest.valued_shortfall_975),
-        "ten_day_value_at_risk_99": (latest.ten_day_risk(0.99).value_at_risk,) * 2,
-        "ten_day_expected_shortfall_975": (
-            latest.ten_day_risk(0.975).expected_shortfall,
-            latest.ten_day_risk(0.975).valued_shortfall,
-        ),
-    }
     return row | {
         "forecast_volatility": latest.forecast_volatility,
         "annualized_volatility": latest.annualized_volatility,
-        **{name: loss for name, (loss, _) in risks.items()},
-        **{f"{name}_money": exposure.in_money(valued) for name, (_, valued) in risks.items()},
+        **{name: loss for name, (loss, _) in latest.losses.items()},
+        **{
+            f"{name}_money": exposure.in_money(valued)
+            for name, (_, valued) in latest.losses.items()
+        },
         "regime": latest.regime,
         "zone": latest.zone,
         "breaches": latest.breaches,

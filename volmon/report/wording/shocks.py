@@ -48,8 +48,8 @@ def closing(fact: ClosingShock) -> Words:
 def _risk_before_and_after(subject: MarketView, shock: Shock) -> str:
     """A year's volatility in money means little to anyone, so a portfolio gives its VaR."""
     units = Units(subject.exposure)
-    if isinstance(subject, PortfolioView) and subject.book and subject.change:
-        before, after = map(units.loss, (subject.change.before, subject.book.value_at_risk_99))
+    if isinstance(subject, PortfolioView) and subject.book:
+        before, after = map(units.loss, (subject.book.change.before, subject.book.value_at_risk_99))
         return f"VaR {before} → {after}"
     before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
     return f"volatility {before} → {after}"

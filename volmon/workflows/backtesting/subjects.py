@@ -79,9 +79,9 @@ def _backtest_portfolio(plan: BacktestPlan, given: GivenPortfolio, detailed: boo
         given.positions, given.config, None, history_from=plan.history_from, **given.keys
     )
     market = replace(book.market, region=given.region)
-    days = find_days(book.analysis, plan, np.asarray(book.panel.implied.any(axis=1)))
+    days = find_days(book.model.analysis, plan, np.asarray(book.panel.implied.any(axis=1)))
     figures, detail = backtest_market(
-        market, Exposure(market.kind), days, plan, book, headline=_headline, detailed=detailed
+        market, Exposure(market.kind), days, plan, book.model, headline=_headline, detailed=detailed
     )
     notes = book_notes(book, days, plan) + window_notes(figures, days, plan)
     return Tested(replace(figures, notes=tuple(notes)), detail)

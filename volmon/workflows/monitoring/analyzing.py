@@ -1,58 +1,53 @@
-"""From each market's bars to the view that alerts, pages and `status` share."""
+"""From each market's bars to its analysis, and the state of its feed."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import timedelta
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from volmon.analysis.across import across_markets
 from volmon.analysis.daily import Analysis, analyze_market
 from volmon.config import Config
 from volmon.cores import cores_for, spread
-from volmon.errors import InputError
+from volmon.errors import InputError, VolmonError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.timetable import Moment, Timetable
+from volmon.portfolios.factors import Factor
 from volmon.prices.feed import FeedState, FeedStatus, assess_feed
-from volmon.view import MarketView, MonitorView
+from volmon.view import MarketView
 from volmon.workflows.monitoring.watch import Watch, profile_of
 
-# From a bar being due until its absence makes a page stale: enough for one cron run a day.
-_STALE_AFTER = timedelta(hours=24)
+
+@dataclass(frozen=True, eq=False)
+class Surveyed:
+    """One market. Its bars and analysis are large, and kept only where they are to be shown."""
+
+    symbol: str
+    currency: str | None  # as its feed gives it
+    failure: str
+    error: VolmonError | None
+    watch: Watch | None = None  # bars that cannot be analysed make a failure, and are not kept
+    view: MarketView | None = None
+    bare_factor: Factor | None = None
+
+    @property
+    def factor(self) -> Factor | None:
+        return self.view.factor if self.view else self.bare_factor
 
 
-def analyze_all(
-    config: Config, watches: Sequence[Watch], moment: Moment
-) -> tuple[list[Watch], MonitorView]:
-    """The watches come back too: bars that cannot be analysed make a failure, and are not kept."""
-    done = {w: _analyze(config, w, None, moment) for w in watches if w.market.symbol == config.lead}
-    lead = next((market.analysis for _, market in done.values()), None)
-    others = [watch for watch in watches if watch not in done]
-    is_shared = cores_for(len(others)) > 1
+def analyze_markets(
+    config: Config, watches: Sequence[Watch], lead: Analysis | None, *, whole: bool
+) -> list[Surveyed]:
+    def analyze(watch: Watch) -> Surveyed:
+        watch, view = _analyze(config, watch, lead, watch.moment)
+        found = Surveyed(view.market.symbol, watch.record.currency, view.feed.detail, watch.error)
+        if not whole:
+            return replace(found, bare_factor=view.factor)
+        if view.analysis and cores_for(len(watches)) > 1:
+            _ = view.analysis.shocks, view.outlook  # or one core would work them all out later
+        return replace(found, watch=watch, view=view)
 
-    def analyze(watch: Watch) -> tuple[Watch, MarketView]:
-        watch, market = _analyze(config, watch, lead, moment)
-        if is_shared and market.analysis:
-            _ = market.analysis.shocks, market.outlook  # or one core would work them all out later
-        return watch, market
-
-    done |= zip(others, spread(analyze, others), strict=True)
-    results = [done[watch] for watch in watches]
-    markets = tuple(market for _, market in results)
-    view = MonitorView(
-        markets,
-        across_markets(
-            {each.market: each.analysis for each in markets if each.analysis}, config.lead
-        ),
-        config.catalogue,
-        made_at=moment.now,
-        stale_at=min(watch.timetable.next_due_at(moment.now) for watch in watches) + _STALE_AFTER,
-        as_of=moment.as_of,
-        lead=config.lead,
-        limit_settings=config.limits,
-    )
-    return [watch for watch, _ in results], view
+    return spread(analyze, watches)
 
 
 def _analyze(

@@ -91,7 +91,8 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
             reading = source.read()  # restated, perhaps from long before the overlap
             found = _reconcile(watch, source, reading)
     except VolmonError as error:
-        return replace(watch, prices=replace(watch.prices, first=refused(asked, record, error)))
+        prices = replace(watch.prices, first=refused(asked, record, error))
+        return replace(watch, prices=prices, error=error.with_traceback(None))
 
     prices = replace(watch.prices, first=replace(asked, hold=found.hold))
     for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):

@@ -22,8 +22,8 @@ from volmon.workflows.monitoring.delivering import (
 )
 from volmon.workflows.monitoring.fetching import Fetch, refresh_all
 from volmon.workflows.monitoring.judging import Judgement, judge
-from volmon.workflows.monitoring.portfolios import survey
 from volmon.workflows.monitoring.watch import Watch
+from volmon.workflows.survey import survey
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Self
 import pandas as pd
 
 from volmon.config import Config
-from volmon.errors import InputError
+from volmon.errors import InputError, VolmonError
 from volmon.market.calendars import weekday_calendar
 from volmon.market.identity import Market
 from volmon.market.timetable import Moment, Timetable
@@ -43,6 +43,8 @@ class Watch:
     unfinished: pd.DataFrame | None = None  # today's bar so far: never stored or learned from
     reading_note: str = ""
     pause_note: str = ""  # why its source was not asked
+    error: VolmonError | None = None  # its first source's, in this run
+    history_from: date | None = None  # earlier bars are left out
 
     @property
     def timetable(self) -> Timetable:
@@ -56,6 +58,7 @@ class Watch:
     def bars(self) -> pd.DataFrame:
         """Those to analyse, up to the last close."""
         bars = ignoring(self.prices.bars, self.settings.ignore)
+        bars = bars.loc[pd.Timestamp(self.history_from) :] if self.history_from else bars
         days = priced(bars).index
         is_fallback = bool(priced(bars)["from_fallback"].tail(1).any())
         through = self.finished_through(is_fallback=is_fallback)
@@ -143,8 +146,11 @@ def stored_series(settings: MarketSettings, prices: MarketPrices) -> StoredSerie
     )
 
 
-def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:
-    sources = [each for market in config.markets for each in (market, market.fallback) if each]
+def load_watches(
+    config: Config, markets: Sequence[MarketSettings], store: Store, moment: Moment
+) -> list[Watch]:
+    every = {market.symbol: market for market in (*config.markets, *markets)}.values()
+    sources = [each for market in every for each in (market, market.fallback) if each]
     watches = [
         Watch(
             settings,
@@ -156,7 +162,7 @@ def load_watches(config: Config, store: Store, moment: Moment) -> list[Watch]:
             moment,
             sources,
         )
-        for settings in config.markets
+        for settings in markets
     ]
     judged = [watch.record.judged_through for watch in watches if watch.record.judged_through]
     if moment.as_of and judged and moment.as_of < max(judged):

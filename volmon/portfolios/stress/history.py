@@ -1,4 +1,4 @@
-"""How markets follow each other today, to fill in the moves that are not known."""
+"""Every past day's moves of some markets, with the missing ones implied as they follow today."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from volmon.arrays import Array, Days, Mask, Rows
-from volmon.bayes.wishart import Wishart, expect_given
+from volmon.bayes.wishart import Wishart
 from volmon.portfolios.correlations import Correlations
 from volmon.portfolios.factors import Factor
-from volmon.portfolios.panel import Panel, align, returns_on, union_of_days
+from volmon.portfolios.implied import imply, typical_moves
+from volmon.portfolios.panel import MATERIAL_SHARE, Panel, align, business_days, business_week
 
 # Bars further apart than any ordinary closure have a hole between them.
 _LONGEST_CLOSURE = np.timedelta64(30, "D")
@@ -18,17 +19,19 @@ _LONGEST_CLOSURE = np.timedelta64(30, "D")
 _DAYS_OF_EVIDENCE = 250
 # Markets are implied from, and in batches of, this many, so that time grows with their number.
 _BATCH = 200
-# A price that went through zero says that others fell as far as they can.
-_WORST_RETURN = -0.99
 
 
 @dataclass(frozen=True, eq=False)
 class History:
     """Simple returns, or a rate's changes, with axes (day, market)."""
 
+    symbols: Sequence[str]
     days: Days
     returns: Array
     implied: Mask
+
+    def implied_in(self, rows: slice) -> set[str]:
+        return {self.symbols[c] for c in np.flatnonzero(self.implied[rows].any(axis=0)).tolist()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,24 +39,25 @@ class Followers:
     """Some markets, of which those `held` set the days."""
 
     factors: Sequence[Factor]
+    sensitivities: Mapping[str, float]
     held: Collection[str]
 
     @cached_property
     def symbols(self) -> list[str]:
-        return [factor.market.symbol for factor in self.factors]
+        return [factor.symbol for factor in self.factors]
 
-    def history(self, needed: Collection[str]) -> History:
-        """Every day with a real price, on which the `needed` markets' missing moves are implied."""
+    def history(self) -> History:
+        """Every day with a real price, on which the positions' missing moves are implied."""
         days = self._days()
         factors = [factor.through(days[-1].item()) for factor in self.factors]
-        returns = np.column_stack([returns_on(days, factor)[0] for factor in factors])
+        returns = np.column_stack([factor.returns_on(days)[0] for factor in factors])
         unseen = np.column_stack([_is_unseen(factor, days) for factor in factors])
         longest = np.argsort(unseen.sum(axis=0), kind="stable")[:_BATCH]
         kept = ~unseen[:, longest].all(axis=1)
         days, returns, unseen = days[kept], returns[kept], unseen[kept]
-        implied = unseen & np.isin(self.symbols, list(needed))
+        implied = unseen & np.isin(self.symbols, list(self.sensitivities))
         self._imply(returns, implied, longest, ~unseen[:, longest])
-        return History(days, returns, implied)
+        return History(self.symbols, days, returns, implied)
 
     def given(self, moves: Mapping[str, float]) -> dict[str, float]:
         """Each market's expected simple return or change, given some markets'."""
@@ -64,13 +68,13 @@ class Followers:
         return dict(zip(self.symbols, returns[0].tolist(), strict=True))
 
     def _days(self) -> Days:
-        """Those on which a held market traded; and while one has no prices, others' weekdays."""
-        held = [factor for factor in self.factors if factor.market.symbol in self.held]
-        traded = union_of_days([factor.days for factor in held])
-        others = np.setdiff1d(union_of_days([factor.days for factor in self.factors]), traded)
-        others = others[np.is_busday(others) & (others < traded[-1])]
-        missed = np.any([_is_unseen(factor, others) for factor in held], axis=0)
-        return np.union1d(traded, others[missed])
+        """The business days on which a material share of the risk traded, or has no prices."""
+        held = [factor for factor in self.factors if factor.symbol in self.held]
+        days = business_days(self.factors, business_week(held))
+        days = days[days <= self._panel.days[-1]]
+        risks = np.array([abs(self.sensitivities[f.symbol]) * f.ordinary[-1] for f in held])
+        counts = [np.isin(days, factor.days) | _is_unseen(factor, days) for factor in held]
+        return np.asarray(days[risks @ counts >= MATERIAL_SHARE * risks.sum()])
 
     def _imply(self, returns: Array, wanted: Mask, guides: Rows, is_seen: Mask) -> None:
         """Overwrite the `wanted` returns. `is_seen` has axes (day, guide)."""
@@ -78,33 +82,30 @@ class Followers:
         for start in range(0, len(targets), _BATCH):
             batch = targets[start : start + _BATCH]
             columns = np.concatenate([guides, np.setdiff1d(batch, guides)])
-            symbols = [self.symbols[column] for column in columns]
-            belief = Wishart(Correlations(self._panel, symbols).now.to_numpy(), _DAYS_OF_EVIDENCE)
-            volatility = np.array([self.factors[column].ordinary[-1] for column in columns])
-            is_rate = np.array([self.factors[c].market.kind.is_additive for c in columns])
+            factors = [self.factors[column] for column in columns]
+            correlation = Correlations(self._panel, [factor.symbol for factor in factors]).now
+            belief = Wishart(correlation.to_numpy(), _DAYS_OF_EVIDENCE)
+            typical = typical_moves(factors, self._panel.last_day)
 
             rows = np.flatnonzero(wanted[:, batch].any(axis=1))
             block = returns[np.ix_(rows, columns)]
-            scores = np.where(is_rate, block, np.log1p(block.clip(_WORST_RETURN))) / volatility
+            expected = block.copy()
             patterns, which = np.unique(is_seen[rows], axis=0, return_inverse=True)
             for number, pattern in enumerate(patterns):
                 alike, known = which == number, np.flatnonzero(pattern)
-                scores[alike] = expect_given(belief, known, scores[alike][:, known])[0]
-            moves = scores * volatility
-            expected = np.where(is_rate, moves, np.expm1(moves))
+                expected[alike] = imply(factors, belief, typical, known, block[alike][:, known])[0]
             is_wanted = wanted[np.ix_(rows, columns)]
             returns[np.ix_(rows, columns)] = np.where(is_wanted, expected, block)
 
     @cached_property
     def _panel(self) -> Panel:
-        return align(self.factors, self.held)
+        return align(self.factors, self.sensitivities, self.held)
 
 
 def _is_unseen(factor: Factor, days: Days) -> Mask:
     """Whether each day's move is unknown, where a closed market's is known to be nothing."""
-    if len(days) == 0:
-        return np.zeros(0, dtype=bool)
     bar = factor.days.searchsorted(days)
     has_ended = factor.is_stale(days[-1].item())
     after_hole = np.concatenate([[True], np.diff(factor.days) > _LONGEST_CLOSURE, [has_ended]])
-    return np.asarray(after_hole[bar] | np.isin(days, factor.days[np.isnan(factor.returns)]))
+    unknown = np.isnan(factor.returns) & ~np.isin(factor.days, factor.false_days)
+    return np.asarray(after_hole[bar] | np.isin(days, factor.days[unknown]))

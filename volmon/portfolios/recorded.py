@@ -1,0 +1,186 @@
+"""A portfolio's published series: its recorded days, after today's positions on the days before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from volmon.analysis.adaptive import with_interval
+from volmon.analysis.daily import Analysis
+from volmon.analysis.forecaster import Paths, Volatility
+from volmon.analysis.health import track_health
+from volmon.analysis.moves import Moves
+from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores
+from volmon.arrays import Array, Mask, Rows
+from volmon.bayes.mixtures import Mixture
+from volmon.portfolios.forecasting import FORMS
+from volmon.portfolios.model import RiskModel
+from volmon.portfolios.positions import gross_value
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A portfolio's figures on one evening, for the day after."""
+
+    value_at_risk_99: float
+    """For the day as it really is, whose P&L it judges."""
+    headline_value_at_risk_99: float
+    volatility: float
+    days_per_year: float
+    weights: tuple[float, ...]
+    """Of the forms, which with a VaR make the whole distribution."""
+    gross_value: float
+
+    @classmethod
+    def of(cls, model: RiskModel, entry: int = -1) -> Self:
+        analysis = model.analysis
+        assert isinstance(analysis.headline, Mixture)
+        return cls(
+            float(analysis.value_at_risk[analysis.tail][entry]),
+            model.value_at_risk(entry),
+            float(analysis.forecaster.volatility.estimate[entry]),
+            float(analysis.moves.days_per_year[entry if entry < 0 else entry - 1]),
+            tuple(analysis.headline.weights[:, entry].tolist()),
+            gross_value(model.holdings),
+        )
+
+
+@dataclass(frozen=True)
+class RecordedDay:
+    day: date
+    forecast: Forecast
+    pnl: float
+    note: str = ""
+    """Says so while any of the P&L is estimated."""
+    rarity_days: float = np.nan
+    shock: Shock | None = None
+
+    @classmethod
+    def of(cls, model: RiskModel, row: int) -> Self:
+        """As the positions of a model had it."""
+        analysis = model.analysis
+        day = analysis.moves.days[row].item()
+        return cls(
+            day,
+            Forecast.of(model, row),
+            float(model.pnl[row]),
+            analysis.moves.frame["data_note"].iloc[row],
+            float(analysis.shock_scores.rarity_days[row]),
+            next((shock for shock in analysis.shocks if shock.day == day), None),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _AsIssued:
+    """A forecaster that repeats what was issued, and goes on from today's positions."""
+
+    todays: Analysis
+    entries: Rows
+    forecasts: Mixture
+    volatility: Volatility[Array]
+
+    @property
+    def scale(self) -> Array:
+        """Of today's positions throughout, so that a larger book is not a crisis."""
+        return self.todays.forecaster.scale[self.entries]
+
+    @property
+    def traits(self) -> dict[str, float]:
+        return self.todays.forecaster.traits
+
+    def paths_before(self, row: int) -> Paths:
+        return self.todays.forecaster.paths_before(int(self.entries[row]))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RecordedAnalysis(Analysis):
+    todays: Analysis
+    """Of today's positions throughout."""
+    entries: Rows
+    """For each row and the next day, the entry of `todays` for the same date."""
+    recorded: Sequence[RecordedDay]
+    is_watched: bool
+    """If so, the days before the recorded ones count for nothing."""
+
+    @classmethod
+    def of(cls, model: RiskModel, recorded: Sequence[RecordedDay], *, is_watched: bool) -> Self:
+        todays, moves = model.analysis, model.analysis.moves
+        dates = np.array([each.day for each in recorded], dtype="M8[D]")
+        first = int(moves.days.searchsorted(dates[0])) if recorded else len(moves)
+        entries = np.concatenate([np.arange(first), moves.days.searchsorted(dates), [len(moves)]])
+        issued = [*(each.forecast for each in recorded), Forecast.of(model)]
+
+        def joined(earlier: Array, later: Sequence[float] | Array) -> Array:
+            return np.append(earlier[:first], later)
+
+        def mixture(own: object, value_at_risk: Sequence[float]) -> Mixture:
+            assert isinstance(own, Mixture)
+            form = Mixture(FORMS, 1.0, np.array([each.weights for each in issued]).T)
+            scale = joined(np.asarray(own.scale), value_at_risk / form.value_at_risk(0.99))
+            return Mixture(FORMS, scale, np.hstack([own.weights[:, :first], form.weights]))
+
+        volatility = joined(todays.forecaster.volatility.estimate, [f.volatility for f in issued])
+        spliced = Moves.of_pnl(
+            np.append(moves.days[:first], dates),
+            joined(model.pnl, [each.pnl for each in recorded]),
+            moves.next_day,
+            joined(np.append(0, moves.days_per_year), [each.days_per_year for each in issued])[1:],
+            moves.lengths.extra_variance[entries],
+            [*moves.frame["data_note"].iloc[:first], *(each.note for each in recorded)],
+        )
+        forecasts = mixture(todays.forecasts, [each.value_at_risk_99 for each in issued])
+        return cls(
+            spliced,
+            todays.model,
+            todays.shocks_per_year,
+            todays.tail,
+            todays.evidence,
+            _AsIssued(todays, entries, forecasts, with_interval(volatility)),
+            lead_day=None,
+            full_days=mixture(todays.headline, [f.headline_value_at_risk_99 for f in issued]),
+            todays=todays,
+            entries=entries,
+            recorded=recorded,
+            is_watched=is_watched,
+        )
+
+    @property
+    def first_recorded(self) -> int:
+        return len(self.moves) - len(self.recorded)
+
+    @property
+    def provisional_days(self) -> Mask:
+        return self.todays.provisional_days[self.entries[:-1]]
+
+    @cached_property
+    def health(self) -> pd.DataFrame:
+        value_at_risk = self.value_at_risk[self.tail][:-1].copy()
+        value_at_risk[: self.first_recorded * self.is_watched] = np.nan
+        return track_health(self.moves, value_at_risk, self.tail)
+
+    @cached_property
+    def regime(self) -> pd.DataFrame:
+        percentile = self.todays.regime["percentile"].to_numpy()[self.entries[:-1]]
+        return super().regime.assign(percentile=percentile)
+
+    @cached_property
+    def shocks(self) -> tuple[Shock, ...]:
+        first = self.recorded[0].day if self.recorded else date.max
+        earlier = (shock for shock in self.todays.shocks if shock.day < first)
+        return *earlier, *(each.shock for each in self.recorded if each.shock)
+
+    @cached_property
+    def shock_scores(self) -> ShockScores:
+        scores, first = self.todays.shock_scores, self.first_recorded
+        severity = [SEVERITIES.index(e.shock.severity if e.shock else "") for e in self.recorded]
+        return replace(
+            scores,
+            rarity_days=np.append(
+                scores.rarity_days[:first], [e.rarity_days for e in self.recorded]
+            ),
+            severity=np.append(scores.severity[:first], severity).astype(np.intp),
+        )

@@ -1,0 +1,121 @@
+"""Today's positions through a past crisis: put on as each spell begins, and then left alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+
+from volmon.analysis.simulation import RISK_DAYS
+from volmon.arrays import Array, Rows
+from volmon.market.catalogue import Crisis
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.positions import NetPosition
+from volmon.portfolios.stress.history import History
+from volmon.portfolios.stress.results import CrisisLoss, PositionInCrisis
+from volmon.risk.instruments import sensitivities_of
+
+_LONGEST_HOLIDAY = timedelta(days=7)
+# Every peak is tried within this many revaluations, and otherwise the likeliest few.
+_MOST_REVALUATIONS, _FEWEST_PEAKS = 3_000_000, 16
+
+Spell = tuple[int, int]  # from the close before its first day, to that of its last
+
+
+def crisis_loss(
+    crisis: Crisis,
+    positions: Sequence[NetPosition],
+    factors: Sequence[Factor],
+    history: History,
+    today: date,
+) -> CrisisLoss | None:
+    """None if no market has a price in it. The history's first columns are the `factors`."""
+    first = int(history.days.searchsorted(np.datetime64(crisis.start)))
+    end = int(history.days.searchsorted(np.datetime64(crisis.end), "right"))
+    if first == end:
+        return None
+    days: list[date] = history.days[first:end].tolist()
+    path = _Path(positions, factors, history.returns[first:end], days)
+    day, ten_days = path.worst_run(1), path.worst_run(RISK_DAYS)
+    fall = path.deepest_fall(day[0], ten_days[0])
+    returns = path.returns(*np.array([day, ten_days, fall]).T)
+    pnl = np.array([each.pnl(returns) for each in positions])
+    implied = history.implied_in(slice(first, end))
+    parts = [
+        PositionInCrisis(each.line.symbol, own[0], own[1], own[2], bool(implied & {*each.symbols}))
+        for each, own in zip(positions, pnl.tolist(), strict=True)
+    ]
+
+    def dated(spell: Spell) -> tuple[date, date]:
+        return days[min(spell[0], len(days) - 1)], days[max(spell[1] - 1, spell[0])]
+
+    total = pnl.sum(axis=0).tolist()
+    return CrisisLoss(
+        crisis.name,
+        crisis.title,
+        days[0],
+        days[-1],
+        max(days[0] - crisis.start, crisis.end - days[-1]) > _LONGEST_HOLIDAY or crisis.end > today,
+        dated(day)[0],
+        total[0],
+        *dated(ten_days),
+        total[1],
+        *dated(fall),
+        total[2],
+        tuple(sorted(parts, key=lambda part: part.peak_to_trough_pnl)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Path:
+    positions: Sequence[NetPosition]
+    factors: Sequence[Factor]
+    moves: Array
+    days: Sequence[date]
+
+    def returns(self, starts: Rows, ends: Rows) -> dict[str, Array]:
+        """Each market's whole move between some closes."""
+        return {
+            factor.symbol: (level[ends] - level[starts])
+            / (factor.market.kind.is_additive or np.abs(level[starts]))
+            for factor, level in zip(self.factors, self._levels, strict=True)
+        }
+
+    def worst_run(self, length: int) -> Spell:
+        length = min(length, len(self.days))
+        starts = np.arange(len(self.days) - length + 1)
+        start = int(self._pnl(starts, starts + length).argmin())
+        return start, start + length
+
+    def deepest_fall(self, *likely_peaks: int) -> Spell:
+        """The peak may be the close before the first day. Empty if no day lost."""
+        closes, sizes = np.arange(len(self.days) + 1), sensitivities_of(self.positions)
+        roughly = np.zeros(len(closes))
+        for factor, level in zip(self.factors, self._levels, strict=True):
+            moved = level if factor.market.kind.is_additive else np.log(np.fmax(level, 1e-3))
+            roughly += sizes[factor.symbol] * moved
+        to_come = np.minimum.accumulate(roughly[::-1])[::-1] - roughly
+        tried = max(_MOST_REVALUATIONS // (len(closes) * len(self.factors)), _FEWEST_PEAKS)
+        peaks = np.union1d(np.argsort(to_come[:-1], kind="stable")[:tried], likely_peaks)[:, None]
+        pnl = self._pnl(peaks, np.maximum(closes, peaks))
+        peak, trough = np.unravel_index(pnl.argmin(), pnl.shape)
+        return int(peaks[peak, 0]), int(max(trough, peaks[peak, 0]))
+
+    def _pnl(self, starts: Rows, ends: Rows) -> Array:
+        returns = self.returns(starts, ends)
+        return sum((each.pnl(returns) for each in self.positions), np.zeros(ends.shape))
+
+    @cached_property
+    def _levels(self) -> list[Array]:
+        """A return is of the price's size, so growth depends on which side of zero it starts."""
+        levels = []
+        for factor, moves in zip(self.factors, self.moves.T, strict=False):
+            if factor.market.kind.is_additive:
+                levels.append(np.append(0, moves.cumsum()))
+                continue
+            before = factor.days.searchsorted(np.array(self.days, dtype="M8[D]")) - 1
+            is_real = ~np.isnan(factor.returns[before]) & (before >= 0)
+            signs = np.where(is_real & (factor.closes[before] < 0), -1.0, 1.0)
+            levels.append(signs[0] * np.append(1, np.cumprod(1 + signs * moves)))
+        return levels
