@@ -1,10 +1,11 @@
 import os
 import re
 import signal
+import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -54,10 +55,16 @@ def test_a_killed_workers_share_is_done_again(two_cores):
     assert spread(job, range(6)) == list(range(6))
 
 
-def test_the_work_is_done_without_a_temporary_folder(two_cores, monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+def test_a_killed_run_leaves_no_worker():
+    script = (
+        "import os, time; from volmon import cores; cores.cpu_count = lambda: 3\n"
+        "cores.spread(lambda _: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(60)), range(9))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as run:
+        assert len({run.stdout.readline() for _ in range(3)}) == 3
+        run.kill()
 
-    assert spread(where, range(6)) == [(item, True) for item in range(6)]
+        assert run.communicate(timeout=10)[0] == b""  # the pipe ends with its last writer
 
 
 def test_a_workers_error_is_raised_once_by_the_caller(two_cores, capfd):
@@ -75,7 +82,7 @@ def test_an_error_of_the_callers_leaves_no_worker_running(two_cores):
     before = psutil.Process().children()
 
     with pytest.raises(ZeroDivisionError):
-        spread(lambda item: time.sleep(60 / item), range(6))
+        spread(lambda item: time.sleep(0.1 / item), range(6))
 
     assert set(psutil.Process().children()) <= set(before)
 
@@ -84,11 +91,11 @@ def test_a_run_on_two_cores_gives_what_one_core_does(desk, two_cores, monkeypatc
     markets = [{"symbol": f"M{n}", "file": f"{n}.csv", "calendar": "XNYS"} for n in range(7)]
     for n in range(6):  # and the last file is missing
         desk.save(sp500()["2007-06":].iloc[10 * n :] ** (1 + n / 10), f"{n}.csv")
-    collected, collect = [], cores._collect
+    pools = []
 
-    def spy(worker, *rest):
-        collected.append(worker)
-        return collect(worker, *rest)
+    def spy(*arguments):
+        pools.append(ProcessPoolExecutor(*arguments))
+        return pools[-1]
 
     def run_on(count):
         monkeypatch.setattr(cores, "cpu_count", lambda: count)
@@ -99,9 +106,9 @@ def test_a_run_on_two_cores_gives_what_one_core_does(desk, two_cores, monkeypatc
         its_own = rb"\d{4}-\d\d-\d\d[ T]\d\d:\d\d[:.\d]*|\w+\.eml"  # times and message ids
         return {path.name: re.sub(its_own, b"", path.read_bytes()) for path in files}
 
-    monkeypatch.setattr(cores, "_collect", spy)
+    monkeypatch.setattr(cores, "ProcessPoolExecutor", spy)
     alone, shared = run_on(1), run_on(2)
 
     assert len(alone) == 3 * 6 + 1
     assert shared == alone
-    assert [worker.exitcode for worker in collected] == [0, 0, 0]  # read, analyse, draw
+    assert [pool._broken for pool in pools] == [False] * 3  # read, analyse, draw

@@ -1,94 +1,106 @@
-"""Spreads one step of a run over the cores, by forking, where that is safe and pays.
-
-A fork starts at once with the run's modules and data. A pool of fresh processes, such as a
-backtest's, would spend longer importing than it saved.
-"""
+"""All work on several cores: `spread` for a step of a run, `map_sources` for a long batch."""
 
 import multiprocessing
-import pickle
+import os
+import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import chdir
+from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
-from multiprocessing.process import BaseProcess
-from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed
+
+from volmon.errors import VolmonError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LEAST_SHARE = 3  # markets that repay a fork
+_LARGEST_BATCH = 16  # of results, which are held twice while they are sent back
+
+_inherited: Callable[[int], Any]  # in a worker: its job, by an item's position
 
 
 def spread(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[job(item) for item in items]`, for a job that can be repeated.
 
-    A job may run in another process, so it must not use the store or a connection, and only its
-    result and its files last. Whatever a worker fails to do is done here, and raises here.
+    Workers are forks, which start at once with the run's modules and data, so only results need
+    pickle. A job must not use the store or a connection: only its result and its files last.
     """
-    shares = cores_for(len(items))
-    if shares == 1:
+    if (cores := cores_for(len(items))) == 1:
         return list(map(job, items))
-    ends = [len(items) * share // shares for share in range(shares + 1)]
-    own, *others = (items[start:end] for start, end in pairwise(ends))
-    with ExitStack() as stack:
-        collectors = [_start(job, share, stack) for share in others]
-        results = list(map(job, own))
-        for collect in collectors:
-            results += collect()
-    return results
+    share, fork = len(items) // cores, multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(cores - 1, fork, _start_worker, (lambda at: job(items[at]),))
+    try:
+        rest = pool.map(_work, range(share, len(items)), chunksize=min(share, _LARGEST_BATCH))
+        return [*map(job, items[:share]), *rest]
+    except BrokenExecutor:  # a worker was killed, as for want of memory
+        return list(map(job, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def cores_for(items: int) -> int:
     """How many cores `spread` would use."""
-    most = items // _LEAST_SHARE
-    return min(most, cpu_count()) if most > 1 and _may_fork() else 1
-
-
-def _may_fork() -> bool:
-    """macOS's libraries do not survive a fork, nor does a lock that another thread holds."""
+    # macOS's libraries do not survive a fork, nor does a lock that another thread holds.
     is_alone = threading.active_count() == 1 and multiprocessing.parent_process() is None
-    return sys.platform == "linux" and is_alone
+    most = items // _LEAST_SHARE
+    return min(most, cpu_count()) if most > 1 and is_alone and sys.platform == "linux" else 1
 
 
-def _start(
-    job: Callable[[Item], Result], items: Sequence[Item], stack: ExitStack
-) -> Callable[[], list[Result]]:
-    """Sets a worker going. Call what is returned for its results."""
+def _start_worker(job: Callable[[int], Any]) -> None:
+    global _inherited
+    _inherited = job
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Once a run is killed another may begin, and write the same files."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(position: int) -> Any:
+    return _inherited(position)
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Result]):
+    """What became of the item at `position`: its result, or else its error."""
+
+    position: int
+    result: Result | None = None
+    error: VolmonError | None = None
+
+
+def map_sources(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Outcome[Result]]:
+    """Yield each item's outcome as it finishes, in no set order. A bad item stops no other.
+
+    Only the results are kept in memory, so a job should return no more than its caller needs.
+    A single item runs in this process, which saves starting a pool.
+    """
+    workers = max(1, min(len(items), cpu_count()))
+    pool = Parallel(n_jobs=workers, return_as="generator_unordered", max_nbytes=None)
+    attempt = partial(_attempt, job, Path.cwd())
+    yield from pool(delayed(attempt)(item, position) for position, item in enumerate(items))
+
+
+def _attempt(
+    job: Callable[[Item], Result], folder: Path, item: Item, position: int
+) -> Outcome[Result]:
     try:
-        # Not a pipe, which would stall the worker until this process had done its own share.
-        file = stack.enter_context(TemporaryFile())  # noqa: SIM115
-        worker = multiprocessing.get_context("fork").Process(target=_work, args=(job, items, file))
-        worker.start()
-    except OSError:
-        return lambda: list(map(job, items))
-    stack.callback(worker.join)
-    stack.callback(worker.kill)
-    return partial(_collect, worker, job, items, file)
-
-
-def _work(job: Callable[[Item], Result], items: Sequence[Item], file: IO[bytes]) -> None:
-    parent = multiprocessing.parent_process()
-    with suppress(Exception, KeyboardInterrupt):
-        for item in items:
-            if not (parent and parent.is_alive()):  # killed, so another run may have begun
-                break
-            pickle.dump(job(item), file, pickle.HIGHEST_PROTOCOL)
-        else:
-            file.flush()
-            return
-    sys.exit(1)
-
-
-def _collect(
-    worker: BaseProcess, job: Callable[[Item], Result], items: Sequence[Item], file: IO[bytes]
-) -> list[Result]:
-    worker.join()
-    if worker.exitcode:
-        return list(map(job, items))
-    file.seek(0)
-    return [pickle.load(file) for _ in items]
+        with chdir(folder):  # a worker outlives a call, and would stay in that call's folder
+            return Outcome(position, result=job(item))
+    except VolmonError as error:
+        # Without its traceback, which would keep the failed job's data alive.
+        return Outcome(position, error=error.with_traceback(None))
+    except Exception as error:
+        # One series that defeats the numerics must not cost a long run all its other results.
+        return Outcome(position, error=VolmonError(f"unexpected {type(error).__name__}: {error}"))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from volmon.analysis.daily import Analysis, analyze_market
 from volmon.analysis.settings import ModelSettings
+from volmon.cores import Outcome, map_sources
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
@@ -19,7 +20,6 @@ from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
 from volmon.workflows.loading import LoadedSeries, load_series
-from volmon.workflows.parallel import Outcome, map_sources
 
 Output = TypeVar("Output")
 

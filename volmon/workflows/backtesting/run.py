@@ -8,6 +8,7 @@ from pathlib import Path
 
 from volmon.alerts.budget import DeskScores
 from volmon.analysis.daily import Analysis, analyze_market
+from volmon.cores import map_sources
 from volmon.errors import InputError, VolmonError
 from volmon.evaluation.across import AcrossScores, score_across
 from volmon.evaluation.desk import review_desk
@@ -20,7 +21,6 @@ from volmon.text import count, one_line
 from volmon.workflows.backtesting.result import Backtest
 from volmon.workflows.backtesting.series import GivenSeries
 from volmon.workflows.backtesting.subjects import Subject, backtest_subject
-from volmon.workflows.parallel import map_sources
 
 Progress = Callable[[int, int], None]
 

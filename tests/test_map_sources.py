@@ -1,7 +1,7 @@
 import os
 
+from volmon.cores import map_sources
 from volmon.errors import InputError
-from volmon.workflows.parallel import map_sources
 
 
 def test_bad_items_are_reported_in_their_place_and_the_rest_finish():
