@@ -35,7 +35,7 @@ def feed_facts(
         phase = Phase.OVER if reported else None
     elif reported:
         phase = Phase.ESCALATING if _has_relapsed(feed, reported) else None
-    elif feed.state is FeedState.LATE and feed.awaited_until and at < feed.awaited_until:
+    elif feed.state is FeedState.LATE and feed.blank_until and at < feed.blank_until:
         phase = None
     else:
         is_far_behind = feed.state is FeedState.LATE and feed.days_late >= LASTING_DAYS_LATE

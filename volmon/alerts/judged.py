@@ -35,6 +35,7 @@ class Judged:
     through: date
     condition: Condition | None  # after `through`; None until a day has been judged
     moves: pd.DataFrame | None  # by day, as they were judged; None if that is not known
+    comparable_from: date = date.min  # what was told of earlier days was measured otherwise
 
     @classmethod
     def starting(cls, day: date) -> "Judged":
@@ -51,13 +52,6 @@ class Judged:
 
     def revised_days(self, analysis: Analysis) -> list[date]:
         """The judged days that have since been changed, added or withdrawn."""
-        if (
-            self.moves is None
-            and self.condition
-            and analysis.bars
-            and analysis.bars.has_late_closes
-        ):
-            return [self.through]  # a version 1 store, which judged that day without its close
         if self.moves is None or not is_revisable(analysis):
             return []
         span = slice(pd.Timestamp(self.earliest), pd.Timestamp(self.through))

@@ -9,7 +9,6 @@ from volmon.alerts.fact import Fact
 from volmon.alerts.judged import Judged
 from volmon.alerts.shocks import closing_shocks, corrections, provisional_shocks
 from volmon.analysis.daily import Analysis
-from volmon.market.kinds import SeriesKind
 from volmon.view import MarketView
 
 
@@ -21,11 +20,7 @@ def untold_facts(subject: MarketView, analysis: Analysis, judged: Judged, told: 
     finished = max(analysis.last_day, subject.feed.due_day or date.min)
     if analysis.moves.awaited:  # nor has a day whose close is yet to come
         finished = analysis.last_day
-    # Version 1 measured these markets' moves otherwise, which is no change of prices.
-    is_remeasured = (
-        analysis.bars and analysis.bars.has_late_closes
-    ) or analysis.moves.kind is SeriesKind.RATE
-    first = min([judged.watched_from, *revised]) if is_remeasured else judged.earliest
+    first = min([max(judged.earliest, judged.comparable_from), *revised])
     return [
         *closing_shocks(subject, analysis, days, told),
         *corrections(subject, analysis, first, finished, told),

@@ -140,7 +140,7 @@ class CheckedBars:
     calendar: TradingCalendar | None = None
     kind: SeriesKind = SeriesKind.PRICE
     doubts: tuple[Doubt, ...] = ()
-    awaited: date | None = None  # a day after the last row, whose close only the next bar will give
+    awaited: date | None = None  # a finished day after the last row, whose close is yet to come
 
     @cached_property
     def last_day(self) -> date:
@@ -149,10 +149,6 @@ class CheckedBars:
     @property
     def trades_every_day(self) -> bool:
         return bool(self.frame["days_per_year"].iloc[-1] >= 365)
-
-    @property
-    def has_late_closes(self) -> bool:
-        return any(flagged.fault is Fault.LATE_CLOSES for flagged in self.flagged)
 
     @property
     def next_day(self) -> date:

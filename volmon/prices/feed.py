@@ -31,7 +31,7 @@ class FeedStatus:
     days_late: int = 0
     due_day: date | None = None  # the latest whose bar should have come
     calendar_note: str = ""  # says so if its calendar has run out, or is about to
-    awaited_until: datetime | None = None  # when a day that was left blank should have been filled
+    blank_until: datetime | None = None  # when a day that was left blank should have been filled
 
     @property
     def is_up_to_date(self) -> bool:
@@ -63,7 +63,7 @@ def assess_feed(
             state=FeedState.LATE,
             detail=f"{cause} {last_day}, {count(missing, 'trading day')} behind",
             days_late=days_late,
-            awaited_until=filled_by if is_blank and missing == 1 else None,
+            blank_until=filled_by if is_blank and missing == 1 else None,
         )
     if missing:
         detail = (

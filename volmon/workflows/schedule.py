@@ -127,7 +127,7 @@ def tick(
                 market.symbol
                 for market in with_added_markets(config, store).markets
                 if _is_due(config, market, fetch, store.markets.record(market.symbol), now)
-                or _has_awaited_open(config, market, store, now)
+                or _awaits_a_close(config, market, store, now)
             ]
             if not (
                 due or _has_new_positions(config, store, now) or _has_mail_due(config, store, now)
@@ -165,8 +165,8 @@ def _is_due(
     return False
 
 
-def _has_awaited_open(config: Config, market: MarketSettings, store: Store, now: datetime) -> bool:
-    """A Friday whose close is the next open is judged as Monday begins."""
+def _awaits_a_close(config: Config, market: MarketSettings, store: Store, now: datetime) -> bool:
+    """An awaited close is asked for again as the next session begins."""
     record, judged = store.markets.record(market.symbol), store.judged.of(market.symbol)
     timetable = timetable_of(market.market, record, config.delay_of(market))
     today = timetable.unfinished_day(now)

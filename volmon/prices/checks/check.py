@@ -17,7 +17,7 @@ from volmon.market.calendars import TradingCalendar
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import PRICE_COLUMNS, CheckedBars, Fault, Flagged, Splits
 from volmon.prices.checks.closes import Returns, measure_returns, on_scale
-from volmon.prices.checks.late import Opening, note_where_it_begins, redate_closes
+from volmon.prices.checks.late import own_closes
 from volmon.prices.checks.ranges import check_ranges
 from volmon.prices.checks.refusals import require_movement, require_price
 from volmon.prices.checks.repeats import find_repeats
@@ -41,12 +41,12 @@ class _Accepted:
     days: Days
     prices: Array
     stated_return: Array
-    is_late: Mask
+    is_bounded: Mask
     placed: Placed
     stale_days: Rows  # the trading days that repeats hid just before each bar
     empty_days: Rows  # and those that empty rows did
     awaited: date | None
-    dropped: list[Flagged]
+    flagged: list[Flagged]
 
 
 def check_bars(
@@ -56,24 +56,24 @@ def check_bars(
     splits: Splits | None = None,
     *,
     is_kind_stated: bool = False,
-    next_open: Opening | None = None,
+    later: pd.DataFrame | None = None,
 ) -> CheckedBars:
-    """Accept, doubt or drop each raw bar.
+    """Accept, doubt or drop each raw bar. The stored rows `later` may give an awaited close.
 
     Raises InputError if the rows are not daily, if the close never moves, or if a series that
     nobody has stated to be a price behaves like a rate.
     """
-    bars = _accept(raw, calendar, kind, next_open)
-    days, prices, placed, is_late = bars.days, bars.prices, bars.placed, bars.is_late
+    bars = _accept(raw, calendar, kind, later)
+    days, prices, placed = bars.days, bars.prices, bars.placed
     if kind is SeriesKind.PRICE and not is_kind_stated:
         require_price(prices[_CLOSE])
 
-    returns = measure_returns(days, prices, _comparable_returns(bars), is_late, kind, splits or {})
-    ranges = check_ranges(days, prices, returns, kind, is_late)
+    stated = _comparable_returns(bars)
+    returns = measure_returns(days, prices, stated, bars.is_bounded, kind, splits or {})
+    ranges = check_ranges(days, prices, returns, kind, bars.is_bounded)
     days_spanned, caught_up = _spans(bars, returns)
     flagged = [
-        *bars.dropped,
-        note_where_it_begins(days, is_late),
+        *bars.flagged,
         *returns.flagged,
         *ranges.flagged,
         *calendar_faults(days, placed, bars.empty_days),
@@ -103,7 +103,10 @@ def check_bars(
 
 
 def _accept(
-    raw: pd.DataFrame, calendar: TradingCalendar | None, kind: SeriesKind, next_open: Opening | None
+    raw: pd.DataFrame,
+    calendar: TradingCalendar | None,
+    kind: SeriesKind,
+    later: pd.DataFrame | None,
 ) -> _Accepted:
     given = np.full((len(_COLUMNS), len(raw)), np.nan)
     for row, name in enumerate(_COLUMNS):
@@ -122,18 +125,18 @@ def _accept(
     kept = ~repeats.dropped
     days, given = days[kept], _kept(given, kept)
 
-    late = redate_closes(days, given[:-1], next_open)
-    known = late.is_known
+    own = own_closes(days, given[:-1], later)
+    known = own.rows
     return _Accepted(
         days=days[known],
-        prices=_kept(late.prices, known),
+        prices=own.prices,
         stated_return=given[-1][known],
-        is_late=late.is_late[known],
+        is_bounded=own.is_bounded,
         placed=placed[kept][known],
         stale_days=repeats.stale_days[kept][known],
         empty_days=count_empty_days(days[known], dates[~has_close], calendar),
         awaited=days[-1].item() if len(days) and not known[-1] else None,
-        dropped=[*unpriced, *repeats.flagged],
+        flagged=[*unpriced, *repeats.flagged, *own.flagged],
     )
 
 
@@ -162,7 +165,7 @@ def _comparable_returns(bars: _Accepted) -> Array:
         return stated
     weekdays = np.append(0, np.busday_count(days[:-1], days[1:]))
     skips_days = np.where(placed.trusted, placed.missed() > 0, weekdays > 1)
-    return np.where(skips_days | bars.is_late, np.nan, stated)
+    return np.where(skips_days | ~bars.is_bounded, np.nan, stated)
 
 
 def _spans(bars: _Accepted, returns: Returns) -> tuple[Rows, Flagged]:

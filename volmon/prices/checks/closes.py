@@ -43,10 +43,10 @@ def on_scale(prices: Array, kind: SeriesKind) -> Array:
 
 
 def measure_returns(
-    days: Days, prices: Array, stated: Array, is_late: Mask, kind: SeriesKind, splits: Splits
+    days: Days, prices: Array, stated: Array, is_bounded: Mask, kind: SeriesKind, splits: Splits
 ) -> Returns:
     """`stated` is the source's own figure for each day's move, or NaN."""
-    walk = _Walk(days, prices, stated, is_late, kind, splits)
+    walk = _Walk(days, prices, stated, is_bounded, kind, splits)
     for row in walk.suspects().tolist():
         walk.judge(row)
     return walk.returns()
@@ -60,12 +60,12 @@ class _Walk:
         days: Days,
         prices: Array,
         stated: Array,
-        is_late: Mask,
+        is_bounded: Mask,
         kind: SeriesKind,
         splits: Splits,
     ) -> None:
         self.days, self.prices, self.stated, self.kind = days, prices, stated, kind
-        self.is_late, level = is_late, on_scale(prices[-1], kind)
+        self.is_bounded, level = is_bounded, on_scale(prices[-1], kind)
         self.is_believed = ~np.isnan(level)
         latest = np.maximum.accumulate(np.where(self.is_believed, np.arange(len(days)), 0))
         self.base = np.append(0, latest)[:-1]
@@ -150,10 +150,10 @@ class _Walk:
         )
 
     def _outside(self, rows: Rows | int) -> Array:
-        """How far closes lie beyond their ranges. The bar that a late one opens vouches for it."""
+        """How far closes lie beyond the ranges that should bound them."""
         _, high, low, close = on_scale(self.prices[:, rows], self.kind)
         return np.where(
-            (high > low) & ~self.is_late[rows], np.fmax(close - high, low - close), np.nan
+            (high > low) & self.is_bounded[rows], np.fmax(close - high, low - close), np.nan
         )
 
     def _allow_for_split(self, row: int) -> None:

@@ -1,15 +1,16 @@
 """Closes that are really opens, as Yahoo's currencies have been since 2010.
 
-Such a bar has the right range, but its day's close is the next bar's open.
+Such a bar has the right range, but its day's close is the next bar's open. Elsewhere all that
+shows of this is a finished day whose close is awaited.
 """
 
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from volmon.arrays import Array, Days, Mask
-from volmon.prices.bars import Fault, Flagged
+from volmon.prices.bars import Fault, Flagged, days_of
 from volmon.trailing import MONTH, latched, previous, recent_share
 
 _AT_THE_OPEN = 0.15  # of the day's range
@@ -20,33 +21,40 @@ _CLEAR_LEAD = 0.2
 _REAL_CLOSE = 1 / 3
 _LONG_WEEKEND = 4  # days
 
-Opening = tuple[date, float]  # of a day that has no close yet
-
 
 @dataclass(frozen=True, eq=False)
-class LateCloses:
-    prices: Array  # with each day's own close
-    is_late: Mask
-    is_known: Mask  # false where no bar follows, or none soon enough to give the close
+class OwnCloses:
+    """The bars whose day's own close is known."""
+
+    rows: Mask  # which of the given bars they are
+    prices: Array
+    is_bounded: Mask  # whether the close comes from the same bar as the range, and so lies in it
+    flagged: list[Flagged]
 
 
-def redate_closes(days: Days, prices: Array, next_open: Opening | None = None) -> LateCloses:
+def own_closes(days: Days, prices: Array, later: pd.DataFrame | None) -> OwnCloses:
     """Where earlier bars show that closes are opens, take each close from the next bar."""
     is_late = _closes_are_opens(prices)
     if not is_late.any():
-        return LateCloses(prices, is_late, ~is_late)
+        return OwnCloses(~is_late, prices, ~is_late, [])
     open_, high, low, close = prices
     opening = np.where((low <= open_) & (open_ <= high), open_, close)
-    next_day, next_price = next_open or (date.max, np.nan)
-    close = np.where(is_late, np.append(opening[1:], next_price), close)
-    is_followed = np.diff(days, append=np.datetime64(next_day)).astype(np.int64) <= _LONG_WEEKEND
-    return LateCloses(np.array([open_, high, low, close]), is_late, ~is_late | is_followed)
-
-
-def note_where_it_begins(days: Days, is_late: Mask) -> Flagged:
-    begins = is_late & (recent_share(is_late) == 0) if is_late.any() else is_late
+    next_day, next_open = np.datetime64("9999-12-31"), np.nan
+    if later is not None and len(later):
+        last = later.iloc[-1]
+        if pd.isna(last["close"]) and pd.notna(last["open"]):
+            next_day, next_open = days_of(later)[-1], last["open"]
+    close = np.where(is_late, np.append(opening[1:], next_open), close)
+    rows = ~is_late | (np.diff(days, append=next_day).astype(np.int64) <= _LONG_WEEKEND)
+    begins = is_late[rows] & (recent_share(is_late[rows]) == 0)
     note = "from here the source's closes are really opens, so the next bar's open is the close"
-    return Flagged.alike(Fault.LATE_CLOSES, days[begins], note)
+    flagged = [Flagged.alike(Fault.LATE_CLOSES, days[rows][begins], note)]
+    return OwnCloses(rows, np.array([open_, high, low, close])[:, rows], ~is_late[rows], flagged)
+
+
+def giving_awaited_close(unfinished: pd.DataFrame) -> pd.DataFrame:
+    """The part of today's bar to store, so that the day before need not wait for today's end."""
+    return unfinished.query("low <= open <= high")[["open"]]
 
 
 def _closes_are_opens(prices: Array) -> Mask:

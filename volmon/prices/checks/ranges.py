@@ -29,9 +29,9 @@ class Ranges:
 
 
 def check_ranges(
-    days: Days, prices: Array, returns: Returns, kind: SeriesKind, is_late: Mask
+    days: Days, prices: Array, returns: Returns, kind: SeriesKind, is_bounded: Mask
 ) -> Ranges:
-    """The range of each bar, widened to hold its close. A late close may well lie outside."""
+    """The range of each bar, widened to hold its close. Only a bounded one is at fault outside."""
     open_, high, low, close = prices
     if kind.is_additive:
         return _widened(prices, returns.is_believed & (high > low), [])
@@ -51,7 +51,7 @@ def check_ranges(
     absurd = whole & (absurd_high | absurd_low)
 
     has_range = whole & ~absurd
-    outside = has_range & ~is_late & ((close * _ROUNDING > high) | (close < low * _ROUNDING))
+    outside = has_range & is_bounded & ((close * _ROUNDING > high) | (close < low * _ROUNDING))
     no_range = "the close is kept and the day has no range"
     absurd_notes = [
         f"the {'low' if absurd_low[row] else 'high'} of "

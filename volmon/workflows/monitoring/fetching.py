@@ -13,6 +13,7 @@ import pandas as pd
 from volmon.cores import spread
 from volmon.errors import FetchError, InputError, VolmonError
 from volmon.prices.bars import days_of
+from volmon.prices.checks.late import giving_awaited_close
 from volmon.prices.ledger.holds import find_strays
 from volmon.prices.ledger.provenance import second_opinions, standing_in
 from volmon.prices.ledger.reconciling import Download, Reconciliation, reconcile
@@ -101,8 +102,8 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     if watch.provenance.is_held:
         return watch
     watch = replace(watch, unfinished=_today(watch, reading))
-    opened = Revision(Use.USED, source.label, moment.now, _awaited_open(watch))
-    return replace(watch, prices=prices.adding(opened))
+    closing = Revision(Use.USED, source.label, moment.now, _awaited_close(watch))
+    return replace(watch, prices=prices.adding(closing))
 
 
 def _start(watch: Watch) -> date | None:
@@ -136,14 +137,10 @@ def _today(watch: Watch, reading: Reading) -> pd.DataFrame | None:
     return so_far if len(so_far) else None
 
 
-def _awaited_open(watch: Watch) -> Change:
-    """Today's open alone, where that is the close of the day before."""
-    if watch.unfinished is None or watch.bars.empty:
-        return Change()
-    opening = as_stored(watch.unfinished.query("low <= open <= high")[["open"]])
+def _awaited_close(watch: Watch) -> Change:
     with suppress(InputError):  # the analysis meets it too, and tells of it
-        if watch.checked(watch.bars).awaited:
-            return Change(opening)
+        if watch.unfinished is not None and len(watch.bars) and watch.checked(watch.bars).awaited:
+            return Change(as_stored(giving_awaited_close(watch.unfinished)))
     return Change()
 
 

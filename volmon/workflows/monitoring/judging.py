@@ -19,6 +19,7 @@ from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import Analysis
 from volmon.config import Config
 from volmon.market.timetable import Moment
+from volmon.store.judged import allowing_for_version_1
 from volmon.store.markets import MarketRecord
 from volmon.view import MonitorView
 from volmon.workflows.monitoring.watch import Watch
@@ -62,7 +63,8 @@ def judge(
     for subject in view.subjects:
         if analysis := subject.analysis:
             symbol = subject.market.symbol
-            before[symbol] = judged_before(symbol) or _first_sight(analysis, first_due.get(symbol))
+            judged = judged_before(symbol) or _first_sight(analysis, first_due.get(symbol))
+            before[symbol] = allowing_for_version_1(judged, analysis)
             facts += untold_facts(subject, analysis, before[symbol], told.about(symbol))
             facts += limit_facts(
                 subject,

@@ -15,7 +15,6 @@ from volmon.market.identity import Market
 from volmon.market.timetable import Moment, Timetable
 from volmon.prices.bars import CheckedBars, last_finished_day
 from volmon.prices.checks.check import check_bars
-from volmon.prices.checks.late import Opening
 from volmon.prices.ledger.provenance import Provenance
 from volmon.prices.ledger.revisions import Use, ignoring, priced, splits_in
 from volmon.prices.ledger.stored import StoredSeries
@@ -110,17 +109,8 @@ class Watch:
     def checked(self, bars: pd.DataFrame) -> CheckedBars:
         splits = splits_in(bars) | self.settings.known_splits
         calendar, is_stated = self.market.trading_calendar, self.settings.kind is not None
-        kind, next_open = self.market.kind, self._open_after(bars.index[-1])
-        return check_bars(
-            bars, calendar, kind, splits, is_kind_stated=is_stated, next_open=next_open
-        )
-
-    def _open_after(self, day: pd.Timestamp) -> Opening | None:
-        """That of a stored day which has only begun."""
-        last = self.prices.bars.iloc[-1]
-        begun = self.prices.bars.index[-1]
-        is_open = begun > day and pd.isna(last["close"]) and pd.notna(last["open"])
-        return (begun.date(), last["open"]) if is_open else None
+        kind, later = self.market.kind, self.prices.bars.loc[bars.index[-1] + timedelta(days=1) :]
+        return check_bars(bars, calendar, kind, splits, is_kind_stated=is_stated, later=later)
 
     def failed(self, reason: str) -> Self:
         """Back on its stored bars."""
