@@ -4,7 +4,7 @@ Calendars schedule and spot gaps; the data decides history.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -23,6 +23,7 @@ from volmon.text import suggest
 from volmon.version import VERSION
 
 EVERY_DAY = "24/7"
+NEW_YORK_DAYS = "US-DAYS"  # for Yahoo's futures and US yields
 
 _DAY, _HOUR = timedelta(days=1), timedelta(hours=1)
 # Fixed, because the library's default range moves with today's date.
@@ -31,6 +32,7 @@ _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(2059, 12, 31)
 # and Tokyo's match their indices' histories from the start.
 _TRUSTED_FROM = date(2001, 1, 1)
 _TRUSTED_THROUGHOUT = ("XNYS", "XTKS")
+_FUTURES_TRUSTED_FROM = date(2007, 1, 1)  # until then they also shut on the days beside a holiday
 _ANNOUNCED_THROUGH = 2026  # in the oldest exchange_calendars that volmon accepts
 _RECENT_SESSIONS = 1250  # five years
 _KEPT_FOR = timedelta(weeks=1)  # and then built again, in case a country has changed its clocks
@@ -67,6 +69,9 @@ class TradingCalendar:
     usual_close: timedelta = _DAY
     trusted: tuple[date, date] | None = None  # where a session without a bar is a gap
     listed: Sessions | None = field(default=None, repr=False, compare=False)
+    # Its holidays are borrowed, so one may have a bar and a lone session may have none, as on the
+    # bond market's Columbus Day. Its hours only say that a day's bar is final by midnight.
+    is_borrowed: bool = False
 
     def sessions(self, first: date, last: date) -> pd.DatetimeIndex:
         """The sessions from `first` to `last`, both included."""
@@ -160,6 +165,8 @@ def get_calendar(name: str) -> TradingCalendar:
     """The calendar with this exchange code or alias, such as XNYS or LSE, in either case."""
     if name == EVERY_DAY:
         return TradingCalendar(name, ZoneInfo("UTC"), "1111111", trusted=(date.min, date.max))
+    if name == NEW_YORK_DAYS:
+        return _new_york_days()
     # Building eight takes a second, and Seoul's alone two.
     folder = user_cache_path("volmon") / f"{VERSION}-calendars-{version('exchange_calendars')}"
     try:
@@ -179,6 +186,23 @@ def exchange_code(name: str) -> str:
         remedy = suggest(name, known.values(), otherwise=examples)
         raise InputError(f"there is no calendar named {name[:60]!r}; {remedy}")
     return str(exchange_calendars.resolve_alias(known[name.upper()]))
+
+
+def _new_york_days() -> TradingCalendar:
+    """Whole days, because Yahoo dates an evening's trading in futures with the day just closed."""
+    exchange = get_calendar("XNYS")
+    listed = cast(Sessions, exchange.listed)
+    opens, closes = (
+        pd.DatetimeIndex(days).tz_localize(exchange.zone).tz_convert(None).to_numpy("M8[s]")
+        for days in (listed.days, listed.days + DAY)
+    )
+    return TradingCalendar(
+        NEW_YORK_DAYS,
+        exchange.zone,
+        trusted=(_FUTURES_TRUSTED_FROM, listed.last),
+        listed=replace(listed, opens=opens, closes=closes),
+        is_borrowed=True,
+    )
 
 
 def _is_fresh(metadata: Mapping[str, float]) -> bool:

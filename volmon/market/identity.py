@@ -4,8 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from volmon.market.calendars import EVERY_DAY, TradingCalendar, exchange_code, get_calendar
+from volmon.market.calendars import (
+    EVERY_DAY,
+    NEW_YORK_DAYS,
+    TradingCalendar,
+    exchange_code,
+    get_calendar,
+)
 from volmon.market.kinds import SeriesKind
+from volmon.market.symbols import key_of
 
 
 class _Exchange(NamedTuple):
@@ -56,7 +63,7 @@ _EXCHANGES = {
 
 class _Known(NamedTuple):
     name: str
-    calendar: str | None
+    calendar: str
     nicknames: str = ""  # what people call its files, besides its name and symbol
     kind: SeriesKind = SeriesKind.PRICE
 
@@ -94,15 +101,13 @@ _KNOWN = {
     "^NZ50": _Known("S&P/NZX 50", "XNZE"),
     "BTC-USD": _Known("Bitcoin", EVERY_DAY),
     "ETH-USD": _Known("Ether", EVERY_DAY),
-    # Yahoo's futures and currencies follow no exchange's holidays, so a calendar would invent gaps.
-    "GC=F": _Known("Gold", None),
-    "CL=F": _Known("WTI crude oil", None, "wti"),
-    "BZ=F": _Known("Brent crude oil", None, "brent"),
-    # Nor does the bond market keep the stock exchange's.
-    "^IRX": _Known("US 13-week yield", None, kind=SeriesKind.RATE),
-    "^FVX": _Known("US 5-year yield", None, kind=SeriesKind.RATE),
-    "^TNX": _Known("US 10-year yield", None, kind=SeriesKind.RATE),
-    "^TYX": _Known("US 30-year yield", None, kind=SeriesKind.RATE),
+    "GC=F": _Known("Gold", NEW_YORK_DAYS),
+    "CL=F": _Known("WTI crude oil", NEW_YORK_DAYS, "wti"),
+    "BZ=F": _Known("Brent crude oil", NEW_YORK_DAYS, "brent"),
+    "^IRX": _Known("US 13-week yield", NEW_YORK_DAYS, kind=SeriesKind.RATE),
+    "^FVX": _Known("US 5-year yield", NEW_YORK_DAYS, kind=SeriesKind.RATE),
+    "^TNX": _Known("US 10-year yield", NEW_YORK_DAYS, kind=SeriesKind.RATE),
+    "^TYX": _Known("US 30-year yield", NEW_YORK_DAYS, kind=SeriesKind.RATE),
 }
 _SAMPLES = {"SAMPLE:SP500": "^GSPC", "SAMPLE:NASDAQ": "^IXIC"}
 
@@ -126,6 +131,12 @@ class Market:
         return get_calendar(self.calendar) if self.calendar else None
 
     @property
+    def hours(self) -> TradingCalendar | None:
+        """Its calendar, if that says when it opens and closes."""
+        calendar = self.trading_calendar
+        return None if calendar and calendar.is_borrowed else calendar
+
+    @property
     def city(self) -> str:
         """Where it trades, as in "follows New York"; its name if that is not known."""
         known = _guess(self.symbol)
@@ -135,7 +146,7 @@ class Market:
 
 def calendar_code(name: str) -> str:
     """`exchange_code`, which for a common exchange need not import every exchange's rules."""
-    return name.upper() if name.upper() in _EXCHANGES else exchange_code(name)
+    return name.upper() if name.upper() in (*_EXCHANGES, NEW_YORK_DAYS) else exchange_code(name)
 
 
 def describe_market(
@@ -155,7 +166,7 @@ def describe_market(
     >>> describe_market("7203.T").calendar, describe_market("sp500", from_file=True).calendar
     ('XTKS', None)
     """
-    code = _SAMPLES.get(symbol.upper(), symbol.upper())
+    code = _SAMPLES.get(key_of(symbol), key_of(symbol))
     exact = _KNOWN.get(code)
     known = exact or (_guess(symbol) if from_file else None)
     if calendar:
@@ -183,6 +194,8 @@ def _yahoo_kind(symbol: str) -> SeriesKind:
 def _yahoo_calendar(symbol: str) -> str | None:
     if _CRYPTO.fullmatch(symbol):
         return EVERY_DAY
+    if symbol.endswith("=F"):
+        return NEW_YORK_DAYS
     if _US_TICKER.fullmatch(symbol):
         return "XNYS"
     suffix = symbol.rpartition(".")[2] if "." in symbol else None

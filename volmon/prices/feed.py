@@ -66,9 +66,9 @@ def assess_feed(
             blank_until=filled_by if is_blank and missing == 1 else None,
         )
     if missing:
-        detail = (
-            f"no price since {last_day}; with no calendar for these days, the reason is unknown"
-        )
+        unknown = "with no calendar for these days, the reason is unknown"
+        reason = "it may have a holiday of its own" if calendar.is_borrowed else unknown
+        detail = f"no price since {last_day}; {reason}"
         return replace(fresh, state=FeedState.NO_PRICE, detail=detail)
     if last_day < today and today.weekday() < SATURDAY and not calendar.is_session(today):
         return replace(fresh, state=FeedState.HOLIDAY, detail=f"closed on {today}")
@@ -79,7 +79,8 @@ def _possible_holidays(timetable: Timetable, day: date) -> int:
     """How many trading days without a bar may be a holiday that nobody listed."""
     if not timetable.knows_holidays:
         return LONGEST_ASSUMED_HOLIDAY
-    return timetable.calendar.longest_holiday if timetable.calendar.has_run_out(day) else 0
+    calendar = timetable.calendar
+    return calendar.longest_holiday if calendar.has_run_out(day) else int(calendar.is_borrowed)
 
 
 def _calendar_note(timetable: Timetable, today: date) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from volmon.market.calendars import exchange_code
+from volmon.market.identity import calendar_code
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
 
@@ -17,7 +17,7 @@ def as_watched(
         return None
     changes = options.model_dump(exclude_none=True, exclude={"symbol"})
     if calendar:
-        changes["calendar"] = exchange_code(calendar)
+        changes["calendar"] = calendar_code(calendar)
     return named[0].model_copy(update=changes)
 
 

@@ -68,7 +68,7 @@ class AlignedMarket:
 
         A close of the same date counts only when both calendars show that it was not later.
         """
-        calendar, other_calendar = self.market.trading_calendar, other.market.trading_calendar
+        calendar, other_calendar = self.market.hours, other.market.hours
         if calendar is None or other_calendar is None:
             return self.closes_through(other.days - DAY)
         if calendar == other_calendar:

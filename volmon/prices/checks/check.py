@@ -76,7 +76,7 @@ def check_bars(
         *bars.flagged,
         *returns.flagged,
         *ranges.flagged,
-        *calendar_faults(days, placed, bars.empty_days),
+        *calendar_faults(days, placed, bars.empty_days, calendar),
         caught_up,
     ]
 

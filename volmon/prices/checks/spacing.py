@@ -91,7 +91,9 @@ def count_empty_days(days: Days, empty: Days, calendar: TradingCalendar | None) 
     return np.bincount(following[trading], minlength=len(days))
 
 
-def calendar_faults(days: Days, placed: Placed, empty_days: Rows) -> list[Flagged]:
+def calendar_faults(
+    days: Days, placed: Placed, empty_days: Rows, calendar: TradingCalendar | None
+) -> list[Flagged]:
     """The accepted bars that follow a gap, and those on days when the exchange was closed."""
     missed = placed.missed()
     after_gap = np.flatnonzero(missed + empty_days)
@@ -107,6 +109,8 @@ def calendar_faults(days: Days, placed: Placed, empty_days: Rows) -> list[Flagge
         which = f"{first}" if number == 1 else f"the {number:,} sessions from {first} to {last}"
         notes.append(f"gap: no price for {which}, so this return covers the missing time too")
     closed = days[placed.trusted & ~placed.is_session]
+    if calendar and calendar.is_borrowed:
+        closed = closed[~np.is_busday(closed)]
     closed_note = "the calendar has the exchange closed on this day, but the bar is kept"
     return [
         Flagged(Fault.GAP, days[after_gap], notes),

@@ -84,7 +84,7 @@ def _has_yet_to_trade(other: MarketView, fact: ClosingShock) -> bool:
         return False
     if other.analysis.last_day != fact.day:
         return (other.analysis.moves.awaited or other.analysis.last_day) < fact.day
-    theirs, ours = other.market.trading_calendar, fact.subject.market.trading_calendar
+    theirs, ours = other.market.hours, fact.subject.market.hours
     return bool(theirs and ours and theirs.closes_at(fact.day) <= ours.opens_at(fact.day))
 
 

@@ -93,7 +93,7 @@ class Watch:
         """The latest day for which one of its sources can have a finished bar."""
         source: SourceSettings = (is_fallback and self.settings.fallback) or self.settings
         now, calendar = self.moment.now, self.timetable.calendar
-        if profile_of(source).rows_are_final and not self.market.calendar:
+        if profile_of(source).rows_are_final and not self.market.hours:
             # Nothing says when this market closes, so whoever wrote the row is trusted.
             day = (now + _EARLIEST_ZONE).date()
         else:
