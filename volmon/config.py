@@ -17,6 +17,7 @@ from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
 from volmon.limits.settings import LimitSettings
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
+from volmon.market.symbols import BySymbol, is_same, key_of
 from volmon.market.timetable import DELAY_MINUTES
 from volmon.risk.instruments import IN_MONEY
 from volmon.settings import ConfigPath, Settings, explain
@@ -36,7 +37,7 @@ _ONE_OR_MORE = BeforeValidator(_as_list)
 
 
 def _repeated(names: Iterable[str]) -> str | None:
-    counts = Counter(name.upper() for name in names)
+    counts = Counter(map(key_of, names))
     return next((name for name, times in counts.items() if times > 1), None)
 
 
@@ -92,7 +93,7 @@ class Config(Settings):
     def market(self, typed: str) -> MarketSettings:
         """The watched market with this symbol or name, in either case."""
         for settings in self.markets:
-            if typed.upper() in (settings.symbol.upper(), settings.market.name.upper()):
+            if is_same(typed, settings.symbol) or is_same(typed, settings.market.name):
                 return settings
         remedy = suggest(typed, (market.symbol for market in self.markets))
         raise InputError(f"{typed!r} is not a watched market; {remedy}")
@@ -118,10 +119,10 @@ class Config(Settings):
         symbols = [market.symbol for market in info.data.get("markets", ())]
         if name := _repeated([*symbols, *(portfolio.name for portfolio in portfolios)]):
             raise ValueError(f"must each have their own name, and {name} is taken")
-        watched = {symbol.upper() for symbol in symbols}
+        watched = set(map(key_of, symbols))
         for portfolio in portfolios:
             for line in portfolio.positions:
-                if line.symbol.upper() not in watched:
+                if key_of(line.symbol) not in watched:
                     remedy = suggest(line.symbol, symbols, otherwise="add it to them")
                     raise ValueError(
                         f"has {line.symbol[:60]!r} in {portfolio.name}, which is not one of the "
@@ -145,11 +146,11 @@ class Config(Settings):
     @field_validator("lead")
     @classmethod
     def _require_a_watched_lead(cls, lead: str, info: ValidationInfo) -> str:
-        symbols = {market.symbol.upper(): market.symbol for market in info.data.get("markets", ())}
-        if lead.upper() not in symbols:
+        symbols = BySymbol({each.symbol: each.symbol for each in info.data.get("markets", ())})
+        if lead not in symbols:
             remedy = suggest(lead, symbols.values())
             raise ValueError(f"must be one of the markets, got {lead!r}; {remedy}")
-        return str(symbols[lead.upper()])
+        return str(symbols[lead])
 
     @field_validator("model", mode="before")
     @classmethod

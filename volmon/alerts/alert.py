@@ -8,6 +8,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from volmon.market.symbols import key_of
+
 
 class AlertKind(StrEnum):
     SHOCK = "shock"
@@ -133,11 +135,10 @@ class Told:
     records: Sequence[AlertRecord]  # newest first
 
     def about(self, symbol: str) -> "Told":
-        """Whatever the case of its letters was."""
-        return Told(self._by_symbol.get(symbol.upper(), []))
+        return Told(self._by_symbol.get(key_of(symbol), []))
 
     def has(self, key: str) -> bool:
-        return key.upper() in self._keys
+        return key_of(key) in self._keys
 
     def next_topic(self, day: date, *kinds: AlertKind) -> str:
         """A day can be told, taken back and told again, so what is said of it is numbered."""
@@ -154,13 +155,13 @@ class Told:
 
     @cached_property
     def _keys(self) -> set[str]:
-        return {past.alert.key.upper() for past in self.records}
+        return {key_of(past.alert.key) for past in self.records}
 
     @cached_property
     def _by_symbol(self) -> dict[str, list[AlertRecord]]:
         by_symbol = defaultdict(list)
         for past in self.records:
-            by_symbol[past.alert.symbol.upper()].append(past)
+            by_symbol[key_of(past.alert.symbol)].append(past)
         return by_symbol
 
 

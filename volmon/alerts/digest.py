@@ -17,6 +17,7 @@ from volmon.alerts.data import is_fall_through_zero
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
 from volmon.limits.gauges import LimitState
+from volmon.market.symbols import key_of
 from volmon.prices.feed import FeedState
 from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView
@@ -111,7 +112,7 @@ def digest(
     earlier = [past for past in reversed(since) if past.alert.kind is not AlertKind.DIGEST]
     news: list[Alert | Fact] = [*(past.alert for past in earlier), *fresh]
     verdicts = {
-        (each.symbol.upper(), each.day): each.kind
+        (key_of(each.symbol), each.day): each.kind
         for each in news
         if each.kind in (AlertKind.SHOCK, AlertKind.CORRECTION)
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 from volmon.alerts.alert import Alert, AlertKind, Phase, Told
 from volmon.alerts.fact import DayFact, Fact
+from volmon.market.symbols import is_same
 
 SHOCK_KINDS = (AlertKind.SHOCK, AlertKind.PROVISIONAL)
 
@@ -44,7 +45,7 @@ def thread_of(facts: Sequence[Fact], told: Told) -> Thread:
 
 
 def _related(fact: Fact, other: Alert | Fact, eve: date) -> bool:
-    if other.symbol.upper() == fact.symbol.upper() and fact.phase is not Phase.NEW:
+    if is_same(other.symbol, fact.symbol) and fact.phase is not Phase.NEW:
         return True
     # `other` can be the later one, when this market's bar arrived late.
     return other.day >= eve and bool(np.busday_count(fact.day, other.day) <= 1)

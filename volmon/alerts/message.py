@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from volmon.alerts.alert import Severity
+from volmon.market.symbols import is_same
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Silence:
     reason: str
 
     def covers(self, symbol: str) -> bool:
-        return self.symbol.upper() in ("", symbol.upper())
+        return not self.symbol or is_same(self.symbol, symbol)
 
     def __str__(self) -> str:
         why = f": {self.reason}" if self.reason else ""

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator
 
 from volmon.market.identity import describe_market
+from volmon.market.symbols import key_of
 
 DOLLAR = "USD"
 
@@ -95,9 +96,9 @@ def pair_of(label: str) -> Pair | None:
     >>> pair_of("JPY=X"), pair_of("eur_usd"), pair_of("nasdaq")
     (Pair(base='USD', quote='JPY'), Pair(base='EUR', quote='USD'), None)
     """
-    if yahoo := _YAHOO_PAIR.fullmatch(label.upper()):
+    if yahoo := _YAHOO_PAIR.fullmatch(key_of(label)):
         return Pair(yahoo[1] or DOLLAR, yahoo[2])
-    labelled = _LABELLED_PAIR.fullmatch(label.upper())
+    labelled = _LABELLED_PAIR.fullmatch(key_of(label))
     return Pair(*labelled.groups()) if labelled and {*labelled.groups()} <= _CURRENCIES else None
 
 
@@ -110,7 +111,7 @@ def currency_of(symbol: str, *, is_label: bool) -> str | None:
     >>> [currency_of(symbol, is_label=True) for symbol in ("^FTSE", "VOD.L", "SAP")]
     ['GBP', 'GBp', None]
     """
-    code = symbol.upper()
+    code = key_of(symbol)
     if pair := pair_of(code):
         return pair.quote
     if (coin := _COIN.fullmatch(code)) and coin[1] in _CURRENCIES:

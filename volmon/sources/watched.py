@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from volmon.market.identity import calendar_code
+from volmon.market.symbols import is_same
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
 
@@ -23,12 +24,11 @@ def as_watched(
 
 def _is_named(market: MarketSettings, given: str, series: str | None) -> bool:
     """`series` tells apart the markets that share a file."""
-    own_names = {name.upper() for name in (market.symbol, market.file_symbol) if name}
-    if series and series.upper() not in own_names:
+    if series and not (is_same(series, market.symbol) or is_same(series, market.file_symbol or "")):
         return False
     try:
         if Path(given).is_file():  # which wins over a symbol, as it does everywhere
             return market.file is not None and market.file.samefile(given)
     except OSError:
         pass
-    return given == market.url or given.upper() == market.symbol.upper()
+    return given == market.url or is_same(given, market.symbol)

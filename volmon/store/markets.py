@@ -4,6 +4,8 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from volmon.market.symbols import is_same
+
 
 @dataclass(frozen=True)
 class MarketRecord:
@@ -48,4 +50,4 @@ class Markets:
     def _spelling(self, symbol: str) -> str:
         """As it was stored, in whatever case. SQLite itself can only ignore the case of A to Z."""
         stored = () if symbol.isascii() else self._database.execute("SELECT symbol FROM markets")
-        return next((known for (known,) in stored if known.upper() == symbol.upper()), symbol)
+        return next((known for (known,) in stored if is_same(known, symbol)), symbol)

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 
 from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
 from volmon.alerts.message import Message, Silence
+from volmon.market.symbols import is_same
 
 # A run takes its time before it waits for the lock, during which a silence may be set.
 _CLOCK_SLACK = timedelta(hours=1)
@@ -149,7 +150,7 @@ class Silences:
         return [s for s, set_at in self._all() if set_at - _CLOCK_SLACK <= now < s.until_at]
 
     def add(self, silence: Silence, now: datetime) -> None:
-        self._delete(s for s, _ in self._all() if s.symbol.upper() == silence.symbol.upper())
+        self._delete(s for s, _ in self._all() if is_same(s.symbol, silence.symbol))
         self._database.execute(
             "INSERT INTO silences VALUES (?, ?, ?, ?)",
             [silence.symbol, silence.until_at.isoformat(), silence.reason, now.isoformat()],
@@ -157,7 +158,7 @@ class Silences:
 
     def lift(self, symbol: str) -> None:
         """An empty symbol lifts them all."""
-        self._delete(s for s, _ in self._all() if symbol.upper() in ("", s.symbol.upper()))
+        self._delete(s for s, _ in self._all() if not symbol or is_same(symbol, s.symbol))
 
     def lift_misdated(self, now: datetime) -> list[Silence]:
         """Those set in the future, which would otherwise start unasked when that day comes."""

@@ -8,6 +8,7 @@ from volmon.alerts.alert import AlertRecord, Delivery, Status
 from volmon.alerts.message import Silence
 from volmon.config import Config
 from volmon.errors import InputError
+from volmon.market.symbols import BySymbol
 from volmon.market.timetable import Moment
 from volmon.report.email.notices import compose_test
 from volmon.store.state import open_snapshot, open_store
@@ -88,8 +89,8 @@ def redraw(config: Config, now: datetime) -> str:
 def _symbol(config: Config, typed: str | None) -> str:
     if typed is None:
         return ""
-    names = {portfolio.name.upper(): portfolio.name for portfolio in config.portfolios}
-    return names.get(typed.upper()) or with_added_markets(config).market(typed).symbol
+    names = BySymbol({portfolio.name: portfolio.name for portfolio in config.portfolios})
+    return names.get(typed) or with_added_markets(config).market(typed).symbol
 
 
 def _duration(typed: str) -> timedelta:

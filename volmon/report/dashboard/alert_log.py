@@ -1,10 +1,11 @@
 """The log of alerts, grouped by the message that carried them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from volmon.alerts.alert import AlertRecord, Status
+from volmon.market.symbols import BySymbol
 
 _UNFOLDED, _MOST = 10, 200
 
@@ -18,10 +19,10 @@ class AlertLog:
     is_whole: bool
 
 
-def alert_log(records: Sequence[AlertRecord], last_days: Mapping[str, date]) -> AlertLog:
+def alert_log(records: Sequence[AlertRecord], last_days: BySymbol[date]) -> AlertLog:
     """What is unsent, or about a subject's last day, never folds.
 
-    `records` come newest first, and `last_days` go by symbols in capitals.
+    `records` come newest first.
     """
     batches: dict[object, list[AlertRecord]] = {}
     for record in records:
@@ -30,7 +31,7 @@ def alert_log(records: Sequence[AlertRecord], last_days: Mapping[str, date]) -> 
         )
 
     def is_current(record: AlertRecord) -> bool:
-        return record.alert.day >= last_days.get(record.alert.symbol.upper(), date.max)
+        return record.alert.day >= last_days.get(record.alert.symbol, date.max)
 
     shown, folded, counted = [], [], 0
     for batch in batches.values():

@@ -1,12 +1,12 @@
 """Writes the dashboard: the overview, a page for each market and portfolio, and their files."""
 
 import filecmp
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from volmon.alerts.alert import AlertRecord
+from volmon.alerts.alert import AlertRecord, Told
 from volmon.cores import spread
+from volmon.market.symbols import BySymbol, is_same
 from volmon.output import write_atomically
 from volmon.report.dashboard.across import across_section
 from volmon.report.dashboard.alert_log import alert_log
@@ -32,17 +32,15 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         output_dir,
         neighbours=standings if len(standings) <= _MOST_NEIGHBOURS else [],
         paths={s.market.symbol: s.path for s in standings},
-        vix=next((s.analysis for s in markets if s.market.symbol.upper() == _VIX), None),
+        vix=next((s.analysis for s in markets if is_same(s.market.symbol, _VIX)), None),
     )
-    last_days = {s.market.symbol.upper(): s.outlook.day for s in standings if s.outlook}
-    own_alerts = defaultdict(list)
-    for record in alerts:
-        own_alerts[record.alert.symbol.upper()].append(record)
+    last_days = BySymbol({s.market.symbol: s.outlook.day for s in standings if s.outlook})
+    told = Told(alerts)
 
     def write_files(standing: Standing) -> None:
         if standing.analysis:
             write_downloads(standing.market, standing.analysis, view.catalogue, output_dir)
-        log = alert_log(own_alerts[standing.market.symbol.upper()], last_days)
+        log = alert_log(told.about(standing.market.symbol).records, last_days)
         write_atomically(output_dir / standing.path, subject_page(standing, log, site))
 
     across = across_section(view.across, markets)  # first, or each core would learn contagion anew

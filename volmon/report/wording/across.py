@@ -11,6 +11,7 @@ from volmon.alerts.shocks import ClosingShock
 from volmon.analysis.across import Implied
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
+from volmon.market.symbols import key_of
 from volmon.view import MarketView, MonitorView
 
 _MOST_NAMED = 6
@@ -41,8 +42,8 @@ def company_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
 
 def episode_lines(thread: Thread, view: MonitorView) -> list[str]:
     """Nothing unless the message joins earlier ones, about several markets."""
-    symbols = {shock.symbol.upper() for shock in thread.shocks}
-    names = [each.market.name for each in view.markets if each.market.symbol.upper() in symbols]
+    symbols = {key_of(shock.symbol) for shock in thread.shocks}
+    names = [each.market.name for each in view.markets if key_of(each.market.symbol) in symbols]
     if len(names) < 2 or not thread.follows:
         return []
     return [

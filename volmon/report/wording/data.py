@@ -5,6 +5,7 @@ import math
 from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.data import AbsurdRange, AroundZero, DataFact, DoubtfulMove, Settled
+from volmon.market.symbols import key_of
 from volmon.prices.bars import Fault
 from volmon.report.units import Units
 from volmon.report.wording.words import Words
@@ -31,7 +32,7 @@ def data_words(fact: DataFact) -> Words:
 
 def roll_lines(subject: MarketView) -> list[str]:
     """For a future, the cause of a jump that its prices cannot show."""
-    if not subject.market.symbol.upper().endswith("=F"):
+    if not key_of(subject.market.symbol).endswith("=F"):
         return []
     return ["A futures price also jumps when the contract rolls; check whether it rolled that day."]
 
