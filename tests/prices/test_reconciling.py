@@ -25,7 +25,7 @@ SP500 = sp500().round(2)
 NASDAQ = read_sample("sample:nasdaq").round(2)
 
 
-def offering(stored, bars, *, is_edited=True, is_compounded=False, today=None, **about):
+def reconciled(stored, bars, *, is_edited=True, is_compounded=False, today=None, **about):
     """The series afterwards, and the fit."""
     series = StoredSeries(as_stored(stored), **about)
     through = today or date(2009, 1, 1)
@@ -54,7 +54,7 @@ def as_returns(bars):
 def test_a_split_or_dividend_in_a_rolling_export_rescales_the_older_days(rows, factor):
     true = SP500[:"2006-11-16"] * factor
 
-    after, found = offering(SP500[:LAST], true.round(2).tail(rows + 1))
+    after, found = reconciled(SP500[:LAST], true.round(2).tail(rows + 1))
 
     assert found.hold is None
     assert_prices(after, true, rtol=5e-5)
@@ -66,28 +66,28 @@ def test_dividends_of_several_dates_cost_a_factor_each_and_no_rows():
     for ex_day in ("2006-03-17", "2007-06-15", "2008-09-19"):
         true.loc[:ex_day] *= 0.995
 
-    after, found = offering(SP500, true.round(2))
+    after, found = reconciled(SP500, true.round(2))
 
     assert_prices(after, true, rtol=2e-5)
     assert (len(found.change.rescalings), len(found.change.rows)) == (4, 0)
-    assert not offering(after, true.round(2))[1].change
+    assert not reconciled(after, true.round(2))[1].change
 
 
 def test_a_cheap_share_restated_to_the_cent_is_not_stored_again():
     true = random_bars(2000, volatility=0.02) / 30
 
-    after, found = offering(true.round(2), (true * 0.99).round(2))
+    after, found = reconciled(true.round(2), (true * 0.99).round(2))
 
     assert len(found.change.rows) < 100
     np.testing.assert_allclose(after[PRICE_COLUMNS], (true * 0.99).round(2), atol=0.01)
-    assert not offering(after, (true * 0.99).round(2))[1].change
+    assert not reconciled(after, (true * 0.99).round(2))[1].change
 
 
 def test_a_coarser_vendor_changes_nothing_and_a_finer_one_is_taken():
     fine = (random_bars(100, volatility=0.005) / 90).round(5)
 
-    assert not offering(fine, fine.round(3))[1].change
-    assert_prices(offering(fine.round(3), fine)[0], fine, rtol=1e-5)
+    assert not reconciled(fine, fine.round(3))[1].change
+    assert_prices(reconciled(fine.round(3), fine)[0], fine, rtol=1e-5)
 
 
 def test_a_correction_of_one_tick_is_taken():
@@ -95,7 +95,7 @@ def test_a_correction_of_one_tick_is_taken():
     corrected = bars.copy()
     corrected.iloc[-5, -1] += 0.01
 
-    assert_prices(offering(bars, corrected)[0], corrected)
+    assert_prices(reconciled(bars, corrected)[0], corrected)
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 30])
@@ -105,7 +105,7 @@ def test_a_bar_saved_before_the_crash_is_corrected(rows, through):
     morning.iloc[-1] = morning["close"].iloc[-2] * 1.0001
     later = pd.concat([SP500[:CRASH].tail(rows), SP500[CRASH:through][1:]])
 
-    after, found = offering(morning, later)
+    after, found = reconciled(morning, later)
 
     assert found.hold is None
     assert_prices(after, SP500[:through])
@@ -121,14 +121,14 @@ def test_right_prices_replace_a_run_of_wrong_ones_even_with_a_crash_among_them(f
         "another series": random_bars(len(days)).to_numpy() * 16,
     }[fault]
 
-    after, found = offering(wrong, SP500["2007-02":"2007-03-05"])
+    after, found = reconciled(wrong, SP500["2007-02":"2007-03-05"])
 
     assert found.hold is None
     assert_prices(after, SP500[:"2007-03-05"])
 
 
 def test_a_missing_day_of_a_crash_and_rebound_is_filled_in():
-    after, found = offering(SP500.drop(pd.Timestamp("2008-09-29")), SP500)
+    after, found = reconciled(SP500.drop(pd.Timestamp("2008-09-29")), SP500)
 
     assert found.hold is None
     assert_prices(after, SP500)
@@ -139,7 +139,7 @@ def test_an_old_close_turned_false_is_held_alone(close):
     typed = SP500[:"2006-11-17"].copy()
     typed.loc["2006-11-08", "close"] = close
 
-    after, found = offering(SP500[:LAST], typed)
+    after, found = reconciled(SP500[:LAST], typed)
 
     assert (found.hold.cause, found.hold.stops, found.hold.days) == (Cause.JUMP, False, 1)
     assert_prices(after, SP500[:"2006-11-17"])
@@ -150,7 +150,7 @@ def test_recent_days_restated_into_another_unit_are_all_held(since):
     glitched = SP500[:"2006-11-17"].copy()
     glitched.loc[since:] *= 100
 
-    _, found = offering(SP500[:LAST], glitched)
+    _, found = reconciled(SP500[:LAST], glitched)
 
     assert (found.hold.cause, found.hold.stops, bool(found.change)) == (Cause.JUMP, True, False)
 
@@ -159,7 +159,7 @@ def test_an_adjustment_dropped_for_every_stored_day_is_held_and_the_new_day_used
     dropped = SP500[:"2006-11-16"].copy()
     dropped.loc[:LAST] *= 2
 
-    after, found = offering(SP500[:LAST], dropped)
+    after, found = reconciled(SP500[:LAST], dropped)
 
     assert (found.hold.cause, found.hold.factor) == (Cause.JUMP, pytest.approx(2))
     assert_prices(after, SP500[:"2006-11-16"])
@@ -170,7 +170,7 @@ def test_an_adjustment_dropped_for_every_stored_day_is_held_and_the_new_day_used
 def test_accepting_a_restatement_gives_the_source_s_series(first, restated):
     true = SP500[:"2006-11-17"].copy()
     true.loc[restated] *= 4
-    after, found = offering(SP500[:LAST], true[first:])
+    after, found = reconciled(SP500[:LAST], true[first:])
 
     accepted = accepting(StoredSeries(after), found.hold, found.held).applied_to(after)
 
@@ -192,7 +192,7 @@ def test_accepting_a_restatement_gives_the_source_s_series(first, restated):
 def test_a_mistyped_date_is_held_alone(first, typed):
     export = redated(SP500[first:"2006-11-17"], "2006-11-09", typed)
 
-    after, found = offering(SP500[:LAST], export, today=date(2006, 11, 17))
+    after, found = reconciled(SP500[:LAST], export, today=date(2006, 11, 17))
 
     assert (found.hold.cause, str(found.hold.first_day)) == (Cause.STRAY, typed)
     assert_prices(after, SP500[:"2006-11-17"])
@@ -202,14 +202,14 @@ def test_a_week_typed_with_last_year_s_number_replaces_nothing():
     export = SP500["2007-12":"2008-01-08"]
     export = export.rename(lambda day: day.replace(year=2007)).sort_index()
 
-    after, found = offering(SP500[:"2007"], export)
+    after, found = reconciled(SP500[:"2007"], export)
 
     assert found.hold is not None
     assert_prices(after[:"2007-01-05"], SP500[:"2007-01-05"])
 
 
 def test_a_first_file_keeps_its_stray_row_out_too():
-    after, found = offering(no_bars(), redated(SP500, LAST, "1899-12-30"))
+    after, found = reconciled(no_bars(), redated(SP500, LAST, "1899-12-30"))
 
     assert found.hold.cause is Cause.STRAY
     assert_prices(after, SP500.drop(pd.Timestamp(LAST)))
@@ -218,7 +218,7 @@ def test_a_first_file_keeps_its_stray_row_out_too():
 def test_the_first_bar_after_a_long_suspension_is_no_stray():
     resumed = pd.concat([SP500[:LAST], SP500.loc[[CRASH]]])
 
-    after, found = offering(SP500[:LAST], resumed, today=date(2007, 2, 27))
+    after, found = reconciled(SP500[:LAST], resumed, today=date(2007, 2, 27))
 
     assert found.hold is None
     assert_prices(after, resumed)
@@ -229,7 +229,7 @@ def test_no_short_file_of_another_series_is_used(seed, rows, digits):
     days = SP500[:"2006-11-16"].tail(rows).index
     other = (random_bars(rows, seed, volatility=0.005) / 80).round(digits).set_axis(days)
 
-    _, found = offering(SP500[:LAST], other)
+    _, found = reconciled(SP500[:LAST], other)
 
     assert found.hold.stops
     assert not found.change
@@ -239,15 +239,15 @@ def test_a_related_index_at_the_same_level_is_another_series():
     related = NASDAQ["2006-10":"2006-11-17"]
     related = related * SP500.loc[LAST, "close"] / related.loc[LAST, "close"]
 
-    assert offering(SP500[:LAST], related)[1].hold.cause is Cause.OTHER_SERIES
+    assert reconciled(SP500[:LAST], related)[1].hold.cause is Cause.OTHER_SERIES
 
 
 def test_a_file_of_one_row_may_hold_a_fall_like_1987_s_or_a_known_split():
     day = SP500.loc[["2006-11-16"], ["close"]]
 
-    assert offering(SP500[:LAST], day * 0.79)[1].hold is None
-    assert offering(SP500[:LAST], day / 2)[1].hold.cause is Cause.LEAP
-    assert offering(SP500[:LAST], day / 2, split_days=[date(2006, 11, 16)])[1].hold is None
+    assert reconciled(SP500[:LAST], day * 0.79)[1].hold is None
+    assert reconciled(SP500[:LAST], day / 2)[1].hold.cause is Cause.LEAP
+    assert reconciled(SP500[:LAST], day / 2, split_days=[date(2006, 11, 16)])[1].hold is None
 
 
 def test_a_file_cut_off_in_mid_line_changes_nothing():
@@ -255,7 +255,7 @@ def test_a_file_cut_off_in_mid_line_changes_nothing():
         cut = SP500[:"2006-08-15"].copy()
         cut.iloc[-1, -1] = close
 
-        _, found = offering(SP500[:LAST], cut)
+        _, found = reconciled(SP500[:LAST], cut)
 
         assert (found.hold, bool(found.change)) == (None, False)
 
@@ -264,7 +264,7 @@ def test_a_column_that_has_gone_blank_withdraws_nothing():
     blank = SP500[:"2006-11-16"].copy()
     blank.loc["2006-02":"2006-09"] = np.nan
 
-    after, found = offering(SP500[:LAST], blank)
+    after, found = reconciled(SP500[:LAST], blank)
 
     assert found.hold.cause is Cause.EMPTIED
     assert_prices(after, SP500[:"2006-11-16"])
@@ -274,9 +274,9 @@ def test_only_a_file_with_ranges_can_empty_one():
     emptied = SP500[:LAST].copy()
     emptied.loc["2006-11-09", ["high", "low"]] = np.nan
 
-    assert np.isnan(offering(SP500[:LAST], emptied)[0].loc["2006-11-09", "low"])
-    assert not offering(SP500[:LAST], emptied, is_edited=False)[1].change
-    assert not offering(SP500[:LAST], SP500[:LAST][["close"]])[1].change
+    assert np.isnan(reconciled(SP500[:LAST], emptied)[0].loc["2006-11-09", "low"])
+    assert not reconciled(SP500[:LAST], emptied, is_edited=False)[1].change
+    assert not reconciled(SP500[:LAST], SP500[:LAST][["close"]])[1].change
 
 
 def test_empty_days_stated_returns_and_splits_are_kept_once_the_source_forgets_them():
@@ -284,7 +284,7 @@ def test_empty_days_stated_returns_and_splits_are_kept_once_the_source_forgets_t
     first.loc["2006-11-09"] = np.nan
     stored = as_stored(first, {date(2006, 11, 11): 2.0})
 
-    after, _ = offering(stored, SP500["2006-11-10":"2006-11-16"])
+    after, _ = reconciled(stored, SP500["2006-11-10":"2006-11-16"])
 
     assert np.isnan(after.loc["2006-11-09", "close"])
     assert after.loc[LAST, "stated_return"] == 0.01
@@ -296,17 +296,17 @@ def test_a_rate_may_cross_zero_but_is_never_rescaled():
     rate -= rate.iloc[-20]
     about = {"kind": SeriesKind.RATE}
 
-    assert_prices(offering(rate[:-5], rate[-30:], **about)[0], rate)
-    assert_prices(offering(rate[:-1], rate[-1:], **about)[0], rate)
+    assert_prices(reconciled(rate[:-5], rate[-30:], **about)[0], rate)
+    assert_prices(reconciled(rate[:-1], rate[-1:], **about)[0], rate)
     for other in (rate * 100, rate + 2):
-        assert offering(rate[:-5], other, **about)[1].hold.cause is Cause.OTHER_SERIES
+        assert reconciled(rate[:-5], other, **about)[1].hold.cause is Cause.OTHER_SERIES
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 20, 200])
 def test_returns_are_chained_onto_the_stored_closes(rows):
     true = SP500[:"2006-11-24"][["close"]]  # the day after a holiday
 
-    after, found = offering(true[:-1], as_returns(true.tail(rows + 1)), is_compounded=True)
+    after, found = reconciled(true[:-1], as_returns(true.tail(rows + 1)), is_compounded=True)
 
     assert found.hold is None
     assert_prices(after, true)
@@ -319,7 +319,9 @@ def test_a_return_that_a_file_has_lost_stays(fault):
     returns = redated(returns, CRASH, "1997-02-27")[int(fault == "omitted") :]
     base = pd.DataFrame({"close": 0.0}, [returns.index[0] - pd.offsets.BDay()])
 
-    after, _ = offering(true[:-1], np.exp(pd.concat([base, returns]).cumsum()), is_compounded=True)
+    after, _ = reconciled(
+        true[:-1], np.exp(pd.concat([base, returns]).cumsum()), is_compounded=True
+    )
 
     assert_prices(after, true)
 
@@ -330,7 +332,7 @@ def test_the_first_return_of_a_file_can_be_corrected(rows):
     false = true.copy()
     false.iloc[-rows:] *= 0.9
 
-    after, found = offering(false, as_returns(true.tail(rows + 1)), is_compounded=True)
+    after, found = reconciled(false, as_returns(true.tail(rows + 1)), is_compounded=True)
 
     assert found.hold is None
     assert_prices(after, true)
@@ -338,9 +340,9 @@ def test_the_first_return_of_a_file_can_be_corrected(rows):
 
 def test_a_missed_return_is_filled_in_later():
     true = SP500[:"2007-03-05"][["close"]]
-    stored, _ = offering(true[:"2007-02-26"], as_returns(true[CRASH:]), is_compounded=True)
+    stored, _ = reconciled(true[:"2007-02-26"], as_returns(true[CRASH:]), is_compounded=True)
 
-    after, found = offering(stored, as_returns(true.tail(20)), is_compounded=True)
+    after, found = reconciled(stored, as_returns(true.tail(20)), is_compounded=True)
 
     assert found.hold is None
     assert_prices(after, true)
@@ -349,7 +351,7 @@ def test_a_missed_return_is_filled_in_later():
 def test_another_series_of_returns_is_held():
     wrong = as_returns(NASDAQ[:"2006-11-16"].tail(8))
 
-    assert offering(SP500[:LAST], wrong, is_compounded=True)[1].hold.cause is Cause.OTHER_SERIES
+    assert reconciled(SP500[:LAST], wrong, is_compounded=True)[1].hold.cause is Cause.OTHER_SERIES
 
 
 def test_a_long_holiday_is_no_hole_where_the_calendar_knows_it():
@@ -357,8 +359,8 @@ def test_a_long_holiday_is_no_hole_where_the_calendar_knows_it():
     bars.index = bars.index[:-1].append(pd.DatetimeIndex(["2019-05-07"]))  # after Golden Week
     about = {"today": date(2019, 5, 7)}
 
-    assert offering(bars[:-1], bars[-1:], **about)[1].hold.cause is Cause.HOLE
-    assert offering(bars[:-1], bars[-1:], calendar=get_calendar("XTKS"), **about)[1].hold is None
+    assert reconciled(bars[:-1], bars[-1:], **about)[1].hold.cause is Cause.HOLE
+    assert reconciled(bars[:-1], bars[-1:], calendar=get_calendar("XTKS"), **about)[1].hold is None
 
 
 @pytest.mark.parametrize("scale", [1, 0.01])
@@ -384,4 +386,4 @@ def test_a_first_source_that_is_still_stale_or_empty_does_not_displace_the_fallb
     stale = SP500[:"2006-11-17"].copy()
     stale.loc["2006-11-16"], stale.loc["2006-11-17"] = stale.loc[LAST], np.nan
 
-    assert not offering(stored, stale)[1].change
+    assert not reconciled(stored, stale)[1].change

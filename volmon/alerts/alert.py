@@ -168,3 +168,8 @@ class Told:
 def message_file(message_id: str) -> str:
     """The .eml copy's name, in the output's alerts folder."""
     return f"{message_id}.eml"
+
+
+def is_open(alerts: list[Alert]) -> bool:
+    """Whether the last of these told of something that has not ended."""
+    return bool(alerts) and alerts[-1].phase is not Phase.OVER

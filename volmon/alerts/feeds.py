@@ -1,8 +1,8 @@
-"""One alert when a feed stays late or failing, and one when it recovers."""
+"""One alert when a feed stays late or failing or its fallback stands in, and one when that ends."""
 
 from datetime import datetime, timedelta
 
-from volmon.alerts.alert import Alert, AlertKind, Phase, Told
+from volmon.alerts.alert import Alert, AlertKind, Phase, Told, is_open
 from volmon.alerts.fact import SubjectFact
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.view import MarketView
@@ -11,6 +11,7 @@ from volmon.view import MarketView
 PATIENCE = timedelta(hours=12)
 # A feed that answers but is this far behind has lasted already.
 LASTING_DAYS_LATE = 2
+_FALLBACK = "fallback"
 
 
 class FeedChange(SubjectFact):
@@ -22,13 +23,19 @@ class FeedChange(SubjectFact):
         return {"days_late": feed.days_late, "last_day_ordinal": _ordinal(feed)}
 
 
+class SourceChange(SubjectFact):
+    """The first source is down and the fallback stands in; or, when over, it is back."""
+
+    kind = AlertKind.FEED
+
+
 def feed_facts(
-    subject: MarketView, since_at: datetime, at: datetime, told: Told, *, is_silenced: bool
+    subject: MarketView, since_at: datetime, at: datetime, told: Told, mark: str
 ) -> list[FeedChange]:
-    # A silenced alert told nobody, so it is raised again until one goes out.
+    """`mark` ends the topic."""
     feed = subject.feed
     heard = [alert for alert in told.heard(AlertKind.FEED) if "days_late" in alert.figures]
-    reported = heard[-1] if heard and heard[-1].phase is not Phase.OVER else None
+    reported = heard[-1] if is_open(heard) else None
     if feed.state is FeedState.HELD:  # which has an alert of its own
         phase = None
     elif not feed.needs_attention:
@@ -42,8 +49,23 @@ def feed_facts(
         phase = Phase.NEW if is_far_behind or at - since_at >= PATIENCE else None
     if phase is None:
         return []
-    topic = f"{phase}-{len(heard)}{'-silenced' if is_silenced else ''}"
+    topic = f"{phase}-{len(heard)}{mark}"
     return [FeedChange(subject=subject, day=at.date(), phase=phase, topic=topic)]
+
+
+def fallback_facts(subject: MarketView, at: datetime, told: Told, mark: str) -> list[SubjectFact]:
+    provenance = subject.provenance
+    heard = [alert for alert in told.heard(AlertKind.FEED) if alert.topic.startswith(_FALLBACK)]
+    since_at, is_held = provenance.down_since_at, provenance.is_held
+    if is_open(heard):
+        is_back = not (since_at or provenance.failure or is_held or provenance.is_from_fallback)
+        phase = Phase.OVER if is_back else None
+    else:
+        # A first source that is only an hour behind its fallback is no news. A hold is told apart.
+        has_lasted = since_at is not None and bool(provenance.failure or at - since_at >= PATIENCE)
+        phase = Phase.NEW if has_lasted and provenance.is_from_fallback and not is_held else None
+    topic = f"{_FALLBACK}-{len(heard)}{mark}"
+    return [SourceChange(subject=subject, day=at.date(), phase=phase, topic=topic)] if phase else []
 
 
 def _has_relapsed(feed: FeedStatus, reported: Alert) -> bool:

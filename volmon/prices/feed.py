@@ -19,7 +19,7 @@ class FeedState(StrEnum):
     HOLIDAY = "holiday"
     NO_PRICE = "no price"  # and no calendar to say whether there should be one
     LATE = "late"
-    HELD = "held"  # its new prices do not fit the stored ones
+    HELD = "held"  # its new prices cannot be reconciled with the stored ones
     FAILING = "failing"
 
 

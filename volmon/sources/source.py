@@ -1,4 +1,4 @@
-"""What every source of prices offers: its profile, its bars, and how it got them."""
+"""What every source of prices has: its profile, its bars, and how it got them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -16,9 +16,9 @@ def chain_returns(
 
     A day that `index` lacks keeps its stored return. One that is empty or ignored loses it.
     """
-    offered = priced(index)["close"]
-    moves = np.log(offered).diff().reindex(index.index).drop(left_out)
-    moves = moves[moves.index > offered.index[0]]
+    given = priced(index)["close"]
+    moves = np.log(given).diff().reindex(index.index).drop(left_out)
+    moves = moves[moves.index > given.index[0]]
     if moves.dropna().empty:
         return index[:0]
     closes = stored["close"][stored["close"] > 0]
@@ -29,8 +29,6 @@ def chain_returns(
     moves[moves.index.isin(pd.DatetimeIndex(list(ignored)))] = np.nan
     if len(earlier):
         return as_stored(pd.DataFrame({"close": earlier.iloc[0] * np.exp(moves.cumsum())}))
-    eve = (
-        max(offered.index[0], first_day - pd.offsets.BDay()) if len(left_out) else offered.index[0]
-    )
+    eve = max(given.index[0], first_day - pd.offsets.BDay()) if len(left_out) else given.index[0]
     growth = pd.concat([pd.Series(0.0, [eve]), moves]).cumsum()
-    return as_stored(pd.DataFrame({"close": offered.iloc[0] * np.exp(growth)}))
+    return as_stored(pd.DataFrame({"close": given.iloc[0] * np.exp(growth)}))

@@ -1,4 +1,4 @@
-"""Prices that do not fit the stored series, and how each kind of misfit is found."""
+"""Prices that cannot be reconciled with the stored series, and how each cause is found."""
 
 import math
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """What a source's answer changes in the stored series, and what of it must be held.
 
-A day that the source leaves out changes nothing. Whatever does not fit is set aside and treated as
-left out, so that one bad row cannot stop a market or hide a crash. If nothing fits, all is held.
+A day that the source leaves out changes nothing. Whatever cannot be reconciled is set aside and
+treated as left out, so that one bad row cannot stop a market or hide a crash. At worst all is held.
 """
 
 from dataclasses import dataclass, field
@@ -65,9 +65,7 @@ def reconcile(series: StoredSeries, download: Download) -> Reconciliation:
     if not (found.hold and found.hold.stops):
         found = _without_undone(series, download, bars, found)
     if found.hold and found.hold.stops and series.firm.empty and not series.undone:
-        return Reconciliation(
-            Change(bars, replaces=True)
-        )  # only a fallback has given prices so far
+        return Reconciliation(Change(bars, replaces=True))  # only a fallback has given any so far
     if found.hold or strays.empty:
         return found
     return _setting_aside(found, Cause.STRAY, strays)
@@ -122,7 +120,7 @@ def _inserted_spikes(series: StoredSeries, bars: pd.DataFrame) -> pd.Index:
 
 
 def _reconcile_bars(series: StoredSeries, download: Download, bars: pd.DataFrame) -> Reconciliation:
-    if hold := _misfit(series, download, bars):
+    if hold := _mismatch(series, download, bars):
         return Reconciliation(hold=hold, held=bars)
     emptied = bars[bars["close"].isna() & bars.index.isin(series.firm.index)]
     if len(emptied) > MONTH:
@@ -173,7 +171,7 @@ def _anchored(series: StoredSeries, bars: pd.DataFrame) -> pd.DataFrame:
     return overlay(series.bars.loc[earlier_days[-DAYS_FOR_SCALE:]], bars)
 
 
-def _misfit(series: StoredSeries, download: Download, bars: pd.DataFrame) -> Hold | None:
+def _mismatch(series: StoredSeries, download: Download, bars: pd.DataFrame) -> Hold | None:
     """Why none of the bars can be used, if they are another series or do not join."""
     overlap = series.overlap(bars.loc[: download.bars.index[-1]])
     if download.is_compounded:
@@ -223,13 +221,13 @@ def _factor_of_jump(series: StoredSeries, change: Change, jump_day: pd.Timestamp
 def _without_undone(
     series: StoredSeries, download: Download, bars: pd.DataFrame, found: Reconciliation
 ) -> Reconciliation:
-    """An undo holds for as long as the source offers just what was undone."""
+    """An undo stands for as long as the source gives just what was undone."""
     for undone in series.undone:
         gone = differing(series.bars, undone, rounding_of(bars))
         again = bars[bars.index.isin(gone.index)]
-        offered, refused = again["close"].to_numpy(), gone["close"][again.index].to_numpy()
+        given, refused = again["close"].to_numpy(), gone["close"][again.index].to_numpy()
         is_changed = again.index.isin(found.change.rows.index) | bool(found.change.rescalings)
-        if not (is_changed.any() and same_prices(refused, offered, rounding_of(bars)).all()):
+        if not (is_changed.any() and same_prices(refused, given, rounding_of(bars)).all()):
             continue
         rest = _reconcile_bars(series, download, bars.drop(again.index))
         if series.bars.empty or (rest.hold and rest.hold.stops):

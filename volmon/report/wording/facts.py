@@ -5,8 +5,8 @@ from volmon.alerts.conditions import Breach, CrisisChange, RedZone
 from volmon.alerts.data import DataFact
 from volmon.alerts.digest import Digest
 from volmon.alerts.fact import Fact
-from volmon.alerts.feeds import FeedChange
-from volmon.alerts.holds import PricesHeld, PricesResumed, SourceChange
+from volmon.alerts.feeds import FeedChange, SourceChange
+from volmon.alerts.holds import PricesHeld, PricesResumed
 from volmon.alerts.limits import LimitChange, LimitUnjudged
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
 from volmon.report.wording import conditions, data, digest, feeds, holds, limits, shocks
@@ -40,7 +40,7 @@ def words_for(fact: Fact) -> Words:
         case PricesResumed():
             return holds.resumed(fact)
         case SourceChange():
-            return holds.source_change(fact)
+            return feeds.source_change(fact)
         case Digest():
             return digest.digest(fact)
     raise TypeError(f"{type(fact).__name__} has no words")

@@ -1,7 +1,7 @@
-"""Words for a feed that stops, and that recovers."""
+"""Words for a feed that stops or recovers, and for a fallback that stands in."""
 
 from volmon.alerts.alert import Phase
-from volmon.alerts.feeds import FeedChange
+from volmon.alerts.feeds import FeedChange, SourceChange
 from volmon.market.kinds import SeriesKind
 from volmon.prices.feed import FeedState
 from volmon.report.wording.words import Words, risk_lines
@@ -26,6 +26,25 @@ def feed_change(fact: FeedChange) -> Words:
         details.append("If this source always lags, raise the market's delay_minutes.")
     phrase = f"{name} feed is {feed.state}"
     return Words(f"Data alert: {phrase}, {last}", details, phrase)
+
+
+def source_change(fact: SourceChange) -> Words:
+    name, provenance = fact.subject.market.name, fact.subject.provenance
+    if fact.phase is Phase.OVER:
+        return Words(
+            f"Data recovered: {name} prices come from {provenance.first} again",
+            ["Its prices have replaced the fallback's."],
+            f"{name} back on its first source",
+        )
+    return Words(
+        f"Data alert: {name} prices come from its fallback, as {provenance.first} is down",
+        [
+            f"Cause: {provenance.failure or 'its prices are late'}.",
+            f"Alerts go on, with prices from {provenance.fallback}, "
+            f"until {provenance.first} is back.",
+        ],
+        f"{name} on its fallback",
+    )
 
 
 def _portfolio_change(fact: FeedChange) -> Words:

@@ -1,10 +1,9 @@
-"""Words for prices that are held, and for a fallback that stands in."""
+"""Words for prices that are held."""
 
 import shlex
 
 from volmon import text
-from volmon.alerts.alert import Phase
-from volmon.alerts.holds import PricesHeld, PricesResumed, SourceChange
+from volmon.alerts.holds import PricesHeld, PricesResumed
 from volmon.prices.ledger.holds import Cause, Hold
 from volmon.report.wording.words import Words
 
@@ -55,25 +54,6 @@ def resumed(fact: PricesResumed) -> Words:
         f"Data recovered: {name} prices are no longer held",
         [f"The days up to {fact.subject.provenance.last_day} have now been judged."],
         f"{name} resumed",
-    )
-
-
-def source_change(fact: SourceChange) -> Words:
-    name, provenance = fact.subject.market.name, fact.subject.provenance
-    if fact.phase is Phase.OVER:
-        return Words(
-            f"Data recovered: {name} prices come from {provenance.first} again",
-            ["Its prices have replaced the fallback's."],
-            f"{name} back on its first source",
-        )
-    return Words(
-        f"Data alert: {name} prices come from its fallback, as {provenance.first} is down",
-        [
-            f"Cause: {provenance.failure or 'its prices are late'}.",
-            f"Alerts go on, with prices from {provenance.fallback}, "
-            f"until {provenance.first} is back.",
-        ],
-        f"{name} on its fallback",
     )
 
 

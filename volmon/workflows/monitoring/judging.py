@@ -10,8 +10,8 @@ from volmon.alerts.conditions import condition_of
 from volmon.alerts.digest import digest, digest_due
 from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
 from volmon.alerts.fact import Fact
-from volmon.alerts.feeds import PATIENCE, feed_facts
-from volmon.alerts.holds import provenance_facts
+from volmon.alerts.feeds import PATIENCE, fallback_facts, feed_facts
+from volmon.alerts.holds import hold_facts
 from volmon.alerts.judged import Judged
 from volmon.alerts.limits import limit_facts, without_repeats
 from volmon.alerts.message import Silence
@@ -43,14 +43,19 @@ def judge(
     silences: Sequence[Silence],
     moment: Moment,
 ) -> Judgement:
+    def mark(symbol: str) -> str:
+        """A silenced alert told nobody, so it is raised again, unmarked, when the silence ends."""
+        return "-silenced" if any(silence.covers(symbol) for silence in silences) else ""
+
     facts: list[Fact] = []
     records, first_due, before, after = [], {}, {}, {}
     for watch, market in zip(watches, view.markets, strict=True):
         symbol, at = market.market.symbol, moment.seen_at
         since_at = min(watch.record.trouble_since_at or at, at)
-        is_silenced = any(silence.covers(symbol) for silence in silences)
-        facts += feed_facts(market, since_at, at, told.about(symbol), is_silenced=is_silenced)
-        facts += provenance_facts(market, at, told.about(symbol), is_silenced=is_silenced)
+        own = told.about(symbol)
+        facts += feed_facts(market, since_at, at, own, mark(symbol))
+        facts += hold_facts(market, at.date(), own, mark(symbol))
+        facts += fallback_facts(market, at, own, mark(symbol))
         records.append(_record(watch, since_at if market.feed.needs_attention else None))
         if watch.record.trouble_since_at:
             first_due[symbol] = watch.timetable.due_day(Moment(since_at))
@@ -58,8 +63,7 @@ def judge(
         # Bad positions do not mend themselves, whereas a late market has an alert of its own.
         name, at = portfolio.market.symbol, moment.seen_at
         since_at = at if portfolio.book else at - PATIENCE
-        is_silenced = any(silence.covers(name) for silence in silences)
-        facts += feed_facts(portfolio, since_at, at, told.about(name), is_silenced=is_silenced)
+        facts += feed_facts(portfolio, since_at, at, told.about(name), mark(name))
     for subject in view.subjects:
         if analysis := subject.analysis:
             symbol = subject.market.symbol
@@ -72,7 +76,7 @@ def judge(
                 view.gauges[symbol],
                 before[symbol],
                 told.about(symbol),
-                is_silenced=any(silence.covers(symbol) for silence in silences),
+                is_silenced=bool(mark(symbol)),
             )
             after[symbol] = before[symbol].after(analysis, condition_of(analysis))
 
