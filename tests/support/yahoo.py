@@ -116,7 +116,7 @@ def day_late(bars):
     return pd.concat([bars[:"2009"], late["2010":]])
 
 
-def _habits(symbol):
+def _listing_of(symbol):
     """The kind of instrument and the usual zone, as the symbol's ending tells."""
     for ending, profile in {
         "=X": ("CURRENCY", "Europe/London"),
@@ -164,7 +164,7 @@ class YahooStandIn:
 
         A currency's closes are made a day late, unless the bars are as recorded from Yahoo.
         """
-        instrument, usual_zone = _habits(symbol)
+        instrument, usual_zone = _listing_of(symbol)
         if instrument == "CURRENCY" and not as_recorded:
             bars = day_late(bars)
         self._markets[symbol] = Listing(bars, zone or usual_zone, instrument, **listing)

@@ -161,7 +161,7 @@ def _severity_if_real(analysis: Analysis, doubt: Doubt) -> Severity:
 
 
 def _around_zero(subject: MarketView, analysis: Analysis, day: date) -> AroundZero:
-    row = _row(analysis, day)
+    row = int(analysis.table.index.searchsorted(pd.Timestamp(day)))
     previous_close, close = analysis.table["close"].iloc[row - 1 : row + 1]
     fell_through = close <= 0 < previous_close
     return AroundZero(
@@ -175,7 +175,3 @@ def _around_zero(subject: MarketView, analysis: Analysis, day: date) -> AroundZe
         simple_return=analysis.moves.simple[row],
         is_breach=bool(analysis.table["breach"].iloc[row]),
     )
-
-
-def _row(analysis: Analysis, day: date) -> int:
-    return int(analysis.table.index.searchsorted(pd.Timestamp(day)))

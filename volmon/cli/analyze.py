@@ -27,8 +27,8 @@ class Format(StrEnum):
     JSON = "json"
 
 
+@options.reads_sources
 def analyze(
-    context: typer.Context,
     sources: Annotated[
         list[str],
         typer.Argument(metavar="SOURCE...", help="Files, folders, URLs, Yahoo symbols or samples."),
@@ -51,18 +51,8 @@ def analyze(
     ] = None,
     shocks_per_year: Annotated[float, typer.Option(help="The alert budget.")] = 3,
     quick: Annotated[bool, typer.Option("--quick", help="Skip the simulations.")] = False,
-    symbol: options.SymbolOption = None,
-    column: options.ColumnOption = None,
-    date_column: options.DateColumnOption = None,
-    date_order: options.DateOrderOption = None,
-    time_zone: options.TimeZoneOption = None,
-    sheet: options.SheetOption = None,
-    returns: options.ReturnsOption = None,
-    decimal: options.DecimalOption = None,
-    encoding: options.EncodingOption = None,
-    date_format: options.DateFormatOption = None,
-    kind: options.KindOption = None,
     calendar: options.CalendarOption = None,
+    **reading: str | None,
 ) -> None:
     """Analyse prices with no state: a summary, or the daily table."""
     from volmon.analysis.settings import ModelSettings
@@ -75,7 +65,7 @@ def analyze(
     from volmon.workflows.loading import expand_sources
 
     settings, levels = ModelSettings.of(name=model, discount=discount), checked_levels(level or ())
-    read_options = ReadOptions.of(**options.read_options(context))
+    read_options = ReadOptions.of(**reading)
     expanded = expand_sources(sources)
     is_many = len(expanded) > 1
     if is_many and chart:

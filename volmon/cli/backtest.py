@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 _MOST_ROWS = 20
 
 
+@options.reads_sources
 def backtest(
-    context: typer.Context,
     sources: Annotated[
         list[str] | None,
         typer.Argument(
@@ -63,18 +63,8 @@ def backtest(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For its crises, events and model.")
     ] = None,
-    symbol: options.SymbolOption = None,
-    column: options.ColumnOption = None,
-    date_column: options.DateColumnOption = None,
-    date_order: options.DateOrderOption = None,
-    time_zone: options.TimeZoneOption = None,
-    sheet: options.SheetOption = None,
-    returns: options.ReturnsOption = None,
-    decimal: options.DecimalOption = None,
-    encoding: options.EncodingOption = None,
-    date_format: options.DateFormatOption = None,
-    kind: options.KindOption = None,
     calendar: options.CalendarOption = None,
+    **reading: str | None,
 ) -> None:
     """Test volmon out of sample against GARCH and simpler peers, and write a report."""
     from rich.progress import MofNCompleteColumn, Progress
@@ -105,7 +95,7 @@ def backtest(
             config=config,
             watched=() if config else options.watched_markets(None),
             progress=lambda done, total: bar.update(task, completed=done, total=total),
-            **options.read_options(context),
+            **reading,
         )
         bar.update(task, description="Drawing the report")
         report = result.write(out)

@@ -8,8 +8,8 @@ import typer
 from volmon.cli import options
 
 
+@options.reads_sources
 def check(
-    context: typer.Context,
     source: Annotated[
         str,
         typer.Argument(
@@ -19,18 +19,8 @@ def check(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For a watched market's options.")
     ] = None,
-    symbol: options.SymbolOption = None,
-    column: options.ColumnOption = None,
-    date_column: options.DateColumnOption = None,
-    date_order: options.DateOrderOption = None,
-    time_zone: options.TimeZoneOption = None,
-    sheet: options.SheetOption = None,
-    returns: options.ReturnsOption = None,
-    decimal: options.DecimalOption = None,
-    encoding: options.EncodingOption = None,
-    date_format: options.DateFormatOption = None,
-    kind: options.KindOption = None,
     calendar: options.CalendarOption = None,
+    **reading: str | None,
 ) -> None:
     """Show how a source is read, and every bar that is dropped or doubted."""
     from volmon.sources.options import ReadOptions
@@ -38,7 +28,7 @@ def check(
     from volmon.workflows.check import describe_source
     from volmon.workflows.loading import load_series
 
-    read_options = ReadOptions.of(**options.read_options(context))
+    read_options = ReadOptions.of(**reading)
     watched = as_watched(source, options.watched_markets(config), read_options, calendar)
     loaded = load_series(watched or source, read_options, calendar)
     typer.echo(describe_source(loaded, watched))

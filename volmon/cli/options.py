@@ -1,6 +1,8 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
 from datetime import date
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,51 +35,42 @@ LeadOption = Annotated[
     str | None, typer.Option("--lead", metavar="SOURCE", help="The market that informs the others.")
 ]
 
-# How to read a source. Commands declare these for typer, and collect them with `read_options`.
-SymbolOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Which series, where a file holds several.")
-]
-ColumnOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The column of closes, or of returns.")
-]
-DateColumnOption = Annotated[str | None, typer.Option(metavar="NAME", help="The column of dates.")]
-DateOrderOption = Annotated[
-    str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/2024.")
-]
-TimeZoneOption = Annotated[
-    str | None,
-    typer.Option(metavar="ZONE", help="The exchange's, for times in UTC: Europe/Berlin."),
-]
-SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
-ReturnsOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="UNIT", help="The values are returns: fraction, percent, log or log-percent."
-    ),
-]
-DecimalOption = Annotated[
-    str | None, typer.Option(metavar="MARK", help="point or comma, for 1.234 and 1,234.")
-]
-EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The file's code page: cp932, gbk, cp1251.")
-]
-DateFormatOption = Annotated[
-    str | None, typer.Option(metavar="CODES", help="The dates' strptime codes: %y%m%d.")
-]
-KindOption = Annotated[
-    str | None, typer.Option("--kind", metavar="KIND", help="price, rate or volatility_index.")
-]
+# How to read a source: each option's metavar and help.
+_READING = {
+    "symbol": ("NAME", "Which series, where a file holds several."),
+    "column": ("NAME", "The column of closes, or of returns."),
+    "date_column": ("NAME", "The column of dates."),
+    "date_order": ("ORDER", "dmy, mdy or ymd, for 01/02/2024."),
+    "time_zone": ("ZONE", "The exchange's, for times in UTC: Europe/Berlin."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "returns": ("UNIT", "The values are returns: fraction, percent, log or log-percent."),
+    "decimal": ("MARK", "point or comma, for 1.234 and 1,234."),
+    "encoding": ("NAME", "The file's code page: cp932, gbk, cp1251."),
+    "date_format": ("CODES", "The dates' strptime codes: %y%m%d."),
+    "kind": ("KIND", "price, rate or volatility_index."),
+}
 CalendarOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="An exchange calendar, such as XNYS, to find gaps."),
 ]
 
 
-def read_options(context: typer.Context) -> dict[str, str | None]:
-    """The command's values for the fields of `ReadOptions`, by name."""
-    from volmon.sources.options import ReadOptions
+def _reading_option(name: str) -> object:
+    metavar, help_text = _READING[name]
+    return typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=help_text)
 
-    return {name: context.params[name] for name in ReadOptions.model_fields}
+
+EncodingOption = Annotated[str | None, _reading_option("encoding")]
+SheetOption = Annotated[str | None, _reading_option("sheet")]
+
+
+def reads_sources(command: Callable[..., None]) -> Callable[..., None]:
+    """Declares the fields of `ReadOptions` as options, which the command takes as `**reading`."""
+    *own, _ = signature(command).parameters.values()
+    types = {name: Annotated[str | None, _reading_option(name)] for name in _READING}
+    added = [Parameter(n, Parameter.KEYWORD_ONLY, default=None, annotation=types[n]) for n in types]
+    vars(command)["__signature__"] = Signature([*own, *added])
+    return command
 
 
 def watched_markets(config: Path | None) -> "tuple[MarketSettings, ...]":

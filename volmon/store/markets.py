@@ -23,11 +23,8 @@ class Markets:
         self._database = database
 
     def record(self, symbol: str) -> MarketRecord:
-        symbol, query = (
-            self._spelling(symbol),
-            "SELECT * FROM markets WHERE symbol = ?",
-        )
-        row = self._database.execute(query, [symbol]).fetchone()
+        symbol = self._spelling(symbol)
+        row = self._database.execute("SELECT * FROM markets WHERE symbol = ?", [symbol]).fetchone()
         if row is None:
             return MarketRecord(symbol)
         return MarketRecord(

@@ -81,7 +81,7 @@ class StoredSeries:
 
 
 def change_to(series: StoredSeries, bars: pd.DataFrame, *, is_edited: bool = False) -> Change:
-    """The least change that makes the stored series agree with `bars`, even if they should be held."""
+    """The least change that makes the stored series agree with `bars`, right or wrong."""
     rounding = rounding_of(bars)
     rescalings = series.overlap(bars).rescalings(rounding)
     stored = Change(rescalings=rescalings).applied_to(series.bars) if rescalings else series.bars
