@@ -3,6 +3,7 @@ import pytest
 
 from volmon.errors import InputError
 from volmon.market import identity
+from volmon.market.calendars import NEW_YORK_DAYS
 from volmon.market.identity import Market, describe_market
 
 
@@ -58,4 +59,5 @@ def test_an_unknown_calendar_is_refused():
 def test_every_calendar_that_a_symbol_can_get_exists():
     named = {known.calendar for known in identity._KNOWN.values()} | set(identity._EXCHANGES)
 
-    assert named - {None} <= set(exchange_calendars.get_calendar_names(include_aliases=False))
+    listed = exchange_calendars.get_calendar_names(include_aliases=False)
+    assert named <= {*listed, NEW_YORK_DAYS}

@@ -8,15 +8,20 @@ recipient and failed for the other.
 import shutil
 import sqlite3
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests.support.desk import sp500
+from tests.support.prices import shared_bars
+from volmon.alerts.judged import Condition, Judged
+from volmon.analysis.daily import analyze_market
+from volmon.prices.checks.check import check_bars
 from volmon.sources.samples import read_sample
 from volmon.store import database
+from volmon.store.judged import allowing_for_version_1
 from volmon.store.state import open_snapshot
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -96,3 +101,14 @@ def test_a_shock_that_version_1_measured_as_a_price_is_not_taken_back_as_a_rate(
 
     assert desk.alerts("shock")
     assert desk.alerts("correction") == []
+
+
+@pytest.mark.parametrize(("name", "is_reopened"), [("currencies/gbpusd", True), ("sp500", False)])
+def test_a_day_that_version_1_judged_without_its_close_is_judged_again(name, is_reopened):
+    analysis = analyze_market(check_bars(shared_bars(name)["2015-06":"2016-06-30"]))
+    day = date(2016, 6, 24)
+    migrated = Judged(date(2016, 6, 25), day, Condition(False, False), None)
+
+    revised = allowing_for_version_1(migrated, analysis).revised_days(analysis)
+
+    assert revised == ([day] if is_reopened else [])
