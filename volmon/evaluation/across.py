@@ -83,7 +83,7 @@ class _Window:
     first: date
     last: date
 
-    def holds(self, days: Days) -> Mask:
+    def contains(self, days: Days) -> Mask:
         return (days >= np.datetime64(self.first)) & (days <= np.datetime64(self.last))
 
 
@@ -145,7 +145,7 @@ def _lead_gain(market: AlignedMarket, lead: AlignedMarket, window: _Window) -> L
     alone = _analyze_again(market.analysis, lead=None)
     gains = market.analysis.table["log_score"] - alone.table["log_score"]
     lead_trades = (market.days > lead.days[0]) & (market.days <= lead.days[-1] + DAY)
-    scored = gains[window.holds(market.days) & lead_trades].dropna()
+    scored = gains[window.contains(market.days) & lead_trades].dropna()
     if len(scored) < _FEWEST_CASES:
         return None
     return LeadGain(market.market.symbol, market.market.name, len(scored), float(scored.mean()))
@@ -155,7 +155,7 @@ def _hidden_days(market: AlignedMarket, guide: AlignedMarket, window: _Window) -
     """Imply a seeded sample of the days on which both traded, as if the market's bar were late."""
     days = market.days[1:]
     hidden = np.random.default_rng(0).random(len(days)) < _HIDDEN_SHARE
-    rows = np.flatnonzero(hidden & guide.traded_on(days) & window.holds(days))
+    rows = np.flatnonzero(hidden & guide.traded_on(days) & window.contains(days))
     return _with_actual(market, imply_moves(market, guide, rows, days[rows], reopening=False))
 
 
@@ -163,7 +163,7 @@ def _reopenings(market: AlignedMarket, guide: AlignedMarket, window: _Window) ->
     """Imply each first close after days on which only the guide traded, from the evening before."""
     days = market.days[1:]
     known = guide.closes_through(days - DAY)
-    rows = np.flatnonzero((known > guide.closes_through(market.days[:-1])) & window.holds(days))
+    rows = np.flatnonzero((known > guide.closes_through(market.days[:-1])) & window.contains(days))
     through = guide.days[known[rows] - 1]
     return _with_actual(market, imply_moves(market, guide, rows, through, reopening=True))
 
@@ -189,7 +189,7 @@ def _score_implied(by_market: list[pd.DataFrame]) -> ImpliedScore | None:
 
 def _score_contagion(across: AcrossMarkets, window: _Window) -> ContagionScore | None:
     trials = across.contagion.trials
-    trials = trials[window.holds(trials["settled"].to_numpy())]
+    trials = trials[window.contains(trials["settled"].to_numpy())]
     if len(trials) < _FEWEST_CASES:
         return None
     followed = trials["followed"]
@@ -199,8 +199,10 @@ def _score_contagion(across: AcrossMarkets, window: _Window) -> ContagionScore |
         brier=float(((trials["chance"] - followed) ** 2).mean()),
         pooled_brier=float(((trials["pooled_rate"] - followed) ** 2).mean()),
         reliability=tuple(
-            ReliabilityBin(len(held), float(held["chance"].mean()), float(held["followed"].mean()))
-            for _, held in bins
-            if len(held) >= _FEWEST_CASES
+            ReliabilityBin(
+                len(group), float(group["chance"].mean()), float(group["followed"].mean())
+            )
+            for _, group in bins
+            if len(group) >= _FEWEST_CASES
         ),
     )
