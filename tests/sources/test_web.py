@@ -245,3 +245,21 @@ def test_no_output_log_or_stored_file_holds_the_key(desk, feeds, caplog, monkeyp
     shown = [caplog.text, *written, *mailed, *(result.out + result.err for result in results)]
     assert desk.alerts("shock")
     assert not any(KEY[:6] in text.lower() for text in shown)
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        r'{"error": "no key qz\/7j+xw\/9k\u003d"}',
+        "No key qz%2f7j%2bxw%2f9k%3d",
+        "No key qz%252F7j%252Bxw%252F9k%253D",
+        "<html><title>No key qz&#x2F;7j&#43;xw&#x2F;9k&equals;</title></html>",
+    ],
+)
+def test_a_key_is_hidden_however_a_reply_escapes_it(feeds, monkeypatch, echo):
+    monkeypatch.setenv("EODHD_KEY", "qz/7j+xw/9k=")
+
+    shown = str(failure(feeds, Reply(body=echo)))
+
+    assert "key ***" in shown
+    assert not re.search("qz|7j|xw|9k", shown)

@@ -17,6 +17,7 @@ from volmon.delivery.channel import Refusal
 from volmon.delivery.eml import as_email
 from volmon.delivery.settings import EmailSettings, read_secret
 from volmon.errors import InputError
+from volmon.masking import masked
 from volmon.text import one_line
 
 if TYPE_CHECKING:
@@ -145,6 +146,4 @@ class EmailChannel:
 
     def _reply(self, code: int, words: bytes | str) -> str:
         reply = words.decode(errors="replace") if isinstance(words, bytes) else words
-        if self._password:
-            reply = reply.replace(self._password, "***")
-        return f"{code} {one_line(reply)[:200]}"
+        return f"{code} {one_line(masked(reply, [self._password]))[:200]}"

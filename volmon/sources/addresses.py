@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from volmon.errors import InputError
+from volmon.masking import masked
 from volmon.text import one_line
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -15,8 +16,6 @@ _LOOPBACK = re.compile(r"localhost|::1|127(\.\d+){3}")
 # The only parameters that are shown. Any other could hold a key that was typed in.
 _NAMING_PARAMETERS = ("id", "series_id", "s", "symbol", "ticker")
 _KEY_PARAMETER = re.compile("key|token|secret|pass|auth|sig", re.IGNORECASE)
-# A message may quote a secret cut short, so its first characters are enough to hide it by.
-_TELLING_LENGTH = 6
 
 
 def is_url(text: str) -> bool:
@@ -54,12 +53,7 @@ class Address:
     @property
     def keys(self) -> tuple[str, ...]:
         """The variables' names and any typed-in keys, which must not be shown."""
-        return (*_VARIABLE.findall(self.template), *self._typed_in)
-
-    @property
-    def _typed_in(self) -> list[str]:
-        query = parse_qsl(urlsplit(self.template).query)
-        return [value for name, value in query if _KEY_PARAMETER.search(name)]
+        return (*_VARIABLE.findall(self.template), *_keys_in(self.template))
 
     def expanded(self) -> str:
         """The URL to request, which must not be shown. Raises InputError."""
@@ -71,20 +65,18 @@ class Address:
 
     def hide(self, text: str) -> str:
         """The text without its variables' values or any key, as where a reply repeats one."""
-        for value in [*map(_value, _VARIABLE.findall(self.template)), *self._typed_in]:
-            runs = re.findall(r"[^\W_]+", value)
-            long_runs = [run for run in runs if len(run) >= _TELLING_LENGTH]
-            spellings = [value, quote(value, safe="")]
-            patterns = [rf"(?<![^\W_]){re.escape(each)}(?![^\W_])" for each in spellings]
-            patterns += [rf"{run[:_TELLING_LENGTH]}[^\W_]*" for run in long_runs]
-            text = re.sub("|".join(patterns), "***", text, flags=re.IGNORECASE)
-        return text
+        url, values = self.expanded(), map(_value, _VARIABLE.findall(self.template))
+        return masked(text, [*values, *_keys_in(url), urlsplit(url).password or ""])
 
     def _filled(self, variable: re.Match[str]) -> str:
         """A key or a password is escaped, whereas a host, a path or a whole URL is not."""
         before, after = self.template[: variable.start()], self.template[variable.end() :]
         value = _value(variable[1])
         return quote(value, safe="") if before.endswith("=") or after.startswith("@") else value
+
+
+def _keys_in(url: str) -> list[str]:
+    return [value for name, value in parse_qsl(urlsplit(url).query) if _KEY_PARAMETER.search(name)]
 
 
 def _value(name: str) -> str:
