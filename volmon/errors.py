@@ -2,6 +2,11 @@
 
 from datetime import timedelta
 
+UNUSABLE_PROXY = (
+    "the proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY cannot be used; "
+    "give it as http://host:port or socks5://host:port"
+)
+
 
 class VolmonError(Exception):
     """Base of every error that volmon raises on purpose."""

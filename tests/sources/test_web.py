@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from pathlib import Path
 
+import httpx
 import pandas as pd
 import pytest
 import trustme
@@ -144,16 +145,41 @@ def test_a_download_over_the_size_limit_is_refused(feeds, monkeypatch, reply):
     assert "download is over the limit of 1 MB" in str(failure(feeds, reply))
 
 
-def test_a_trickle_meets_the_deadline_and_its_host_is_then_left_alone(feeds, monkeypatch):
+def test_a_trickle_meets_the_deadline_and_only_three_in_a_row_condemn_its_host(feeds, monkeypatch):
     monkeypatch.setattr(web, "DEADLINE_SECONDS", 0.5)
-    sources = Sources()
+    sources, trickle = Sources(), Reply(body=CSV, drip=0.1)
+    feeds.serve("SP500", BARS)
 
-    assert "took over 0.5 seconds" in str(
-        failure(feeds, Reply(body=CSV, drip=0.1), sources=sources)
-    )
-    asked = len(feeds.requests)
+    assert "took over 0.5 seconds" in str(failure(feeds, trickle, sources=sources))
+    assert read(feeds, FRED, sources).bars["close"].count() == len(BARS)
+    for _ in range(3):
+        failure(feeds, trickle, sources=sources)
     assert "SP500 at" in str(failure(feeds, url=FRED, sources=sources))
-    assert len(feeds.requests) == asked
+    assert len(feeds.requests) == 5
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *map(Reply, [500, 502, 503, 504]),
+        Reply(502, headers={"Retry-After": "60"}),
+        Reply(body=CSV, headers={"Content-Length": len(CSV) + 50}),
+    ],
+)
+def test_series_that_keep_failing_do_not_starve_their_host_s_others(feeds, reply):
+    sources = Sources()
+    feeds.serve("SP500", BARS)
+
+    for _ in range(4):
+        failure(feeds, reply, sources=sources)
+
+    assert read(feeds, FRED, sources).bars["close"].count() == len(BARS)
+
+
+def test_the_user_agent_is_the_library_s_own_and_then_volmon(feeds):
+    failure(feeds, url=FRED)
+
+    assert feeds.agents == [f"{httpx.Client().headers['User-Agent']} volmon/{volmon.__version__}"]
 
 
 def test_a_short_retry_after_is_waited_out(feeds):

@@ -31,6 +31,7 @@ class Feeds:
     origin: str = ""
     requests: list[str] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)  # given first, one to a request
+    agents: list[str] = field(default_factory=list)
     eodhd_calls: int = 0
     _series: dict = field(default_factory=dict)
 
@@ -101,6 +102,7 @@ def serve_feeds(tls=None):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            feeds.agents.append(self.headers["User-Agent"])
             reply = feeds.answer(self.path)
             body = reply.body.encode() if isinstance(reply.body, str) else reply.body
             headers = {"Content-Length": len(body), **reply.headers}

@@ -5,6 +5,7 @@ import gzip
 import logging
 import ssl
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from volmon.errors import FetchError, InputError
+from volmon.errors import UNUSABLE_PROXY, FetchError, InputError, VolmonError
 from volmon.sources.addresses import Address
 from volmon.sources.files import GZIP_SIGNATURE, read_bytes
 from volmon.sources.options import ReadOptions
@@ -32,8 +33,8 @@ RETRY_INTERVAL = timedelta(hours=2)
 _SHORT_PAUSE = timedelta(seconds=10)  # worth waiting for within a run
 _LONGEST_PAUSE = timedelta(days=1)
 _MOST_REDIRECTS = 5
-# Only gzip, which can be unpacked up to a limit. FRED hangs on clients that pose as browsers.
-_HEADERS = {"Accept-Encoding": "gzip", "User-Agent": f"volmon/{VERSION}"}
+_SILENT_HOST = 3  # downloads in a row that met the deadline; fewer may be the fault of their series
+_HOST_WIDE = (402, 429, 503)  # statuses whose pause is for the key or the whole service
 _MEANINGS = {
     401: "the key was refused; check it",
     402: "the key's allowance of calls is used up",
@@ -43,15 +44,16 @@ _MEANINGS = {
 }
 
 
-class _ServiceDownError(FetchError):
-    """A failure that any other request to the same host would meet."""
+class _PauseError(FetchError):
+    """The host asks to be left alone, whatever the series."""
 
 
 class Web:
-    """One run's downloads. A host that is down, or asks for a pause, is not asked again."""
+    """One run's downloads. A host that is silent, or asks for a pause, is not asked again."""
 
     def __init__(self) -> None:
         self._down: dict[str, FetchError] = {}
+        self._timeouts = Counter[str]()
 
     def download(self, url: str, ca_file: Path | None = None) -> bytes:
         """Raises FetchError or InputError, neither of which quotes the URL."""
@@ -60,13 +62,22 @@ class Web:
         host = urlsplit(url).netloc
         if host in self._down:
             raise self._down[host]
+        timeouts = self._timeouts.pop(host, 0)
         try:
             # A thread of its own, because a notebook's already runs an event loop.
             with _unlogged(), start_blocking_portal() as thread:
                 return _unpacked(thread.call(_download, url, _trusting(ca_file)))
-        except _ServiceDownError as error:
+        except _PauseError as error:
             self._down[host] = error
             raise
+        except TimeoutError:
+            late = FetchError(
+                f"the download took over {DEADLINE_SECONDS:g} seconds; try again later"
+            )
+            self._timeouts[host] = timeouts + 1
+            if self._timeouts[host] == _SILENT_HOST:
+                self._down[host] = late
+            raise late from None
 
 
 @dataclass(frozen=True)
@@ -111,31 +122,33 @@ def _trusting(ca_file: Path | None) -> ssl.SSLContext | bool:
 async def _download(url: str, verify: ssl.SSLContext | bool) -> bytes:
     import httpx  # a tenth of a second, which most runs do not need
 
+    # FRED hangs unless a library's own name comes first. Only gzip can be unpacked up to a limit.
+    agent = f"python-httpx/{httpx.__version__} volmon/{VERSION}"
+    headers = {"Accept-Encoding": "gzip", "User-Agent": agent}
+    try:
+        client = httpx.AsyncClient(headers=headers, timeout=None, verify=verify)
+    except (ValueError, httpx.InvalidURL):
+        raise FetchError(UNUSABLE_PROXY) from None
     try:
         # httpx's own timeouts start again with each byte, so a trickle would never end.
-        async with (
-            asyncio.timeout(DEADLINE_SECONDS),
-            httpx.AsyncClient(headers=_HEADERS, timeout=None, verify=verify) as client,
-        ):
+        async with asyncio.timeout(DEADLINE_SECONDS), client:
             try:
                 return await _get(client, url)
-            except _ServiceDownError as error:
+            except FetchError as error:
                 if error.retry_after is None or error.retry_after > _SHORT_PAUSE:
                     raise
                 await asyncio.sleep(error.retry_after.total_seconds())
                 return await _get(client, url)
-    except TimeoutError:
-        problem = f"the download took over {DEADLINE_SECONDS:g} seconds; try again later"
-    except InputError:
+    except (TimeoutError, VolmonError):
         raise
     # Their messages can quote the URL, so none is passed on.
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError, ExceptionGroup):
-        raise FetchError("its address, or one that it redirects to, is not valid") from None
-    except (httpx.HTTPError, OSError) as error:
-        problem = f"the connection failed ({type(error).__name__}); try again later"
+        problem = "its address, or one that it redirects to, is not valid"
+    except Exception as error:  # httpx lets its SOCKS library's own errors through
+        problem = f"the connection failed ({type(error).__name__}); try again, or check any proxy"
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             problem = "its TLS certificate is not trusted; check the address, or give its ca_file"
-    raise _ServiceDownError(problem)
+    raise FetchError(problem)
 
 
 async def _get(client: "httpx.AsyncClient", url: str) -> bytes:
@@ -168,8 +181,8 @@ def _refusal(status: int, retry_after: str) -> FetchError:
     pause = _pause(retry_after)
     if pause is None and status in (402, 429):
         pause = RETRY_INTERVAL
-    is_general = pause is not None or status > 500  # a 500 may concern one series alone
-    return (_ServiceDownError if is_general else FetchError)(problem, pause)
+    is_general = pause is not None and status in _HOST_WIDE
+    return (_PauseError if is_general else FetchError)(problem, pause)
 
 
 def _pause(retry_after: str) -> timedelta | None:

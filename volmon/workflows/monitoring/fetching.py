@@ -91,9 +91,10 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
         if not reading.is_whole and (found.change.rescalings or is_new_hold):
             reading = source.read()  # restated, perhaps from long before the overlap
             found = _reconcile(watch, source, reading)
-    except VolmonError as error:
-        prices = replace(watch.prices, first=refused(asked, record, error))
-        return replace(watch, prices=prices, error=error.with_traceback(None))
+    except Exception as error:  # whatever it is, the other markets' alerts must still go out
+        failure = _as_failure(error, source)
+        prices = replace(watch.prices, first=refused(asked, record, failure))
+        return replace(watch, prices=prices, error=failure)
 
     prices = replace(watch.prices, first=replace(asked, hold=found.hold))
     for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):
@@ -104,6 +105,14 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     watch = replace(watch, unfinished=_today(watch, reading))
     closing = Revision(Use.USED, source.label, moment.now, _awaited_close(watch))
     return replace(watch, prices=prices.adding(closing))
+
+
+def _as_failure(error: Exception, source: Source) -> VolmonError:
+    if isinstance(error, VolmonError):
+        return error.with_traceback(None)
+    # Another library's message could quote a key.
+    cause = type(error).__name__
+    return FetchError(f"{source.label} could not be read ({cause}); try `volmon check` on it")
 
 
 def _start(watch: Watch) -> date | None:
@@ -170,8 +179,9 @@ def _ask_fallback(watch: Watch, source: Source, sharers: int, doubts: list[date]
                 f"the prices from {source.label} do not agree with the stored ones; "
                 "check that it is the same market"
             )
-    except VolmonError as error:
-        return replace(watch, prices=replace(prices, fallback=refused(asked, record, error)))
+    except Exception as error:
+        failed = refused(asked, record, _as_failure(error, source))
+        return replace(watch, prices=replace(prices, fallback=failed))
     for change in (second_opinions(watch.series, bars, doubts), owed):
         prices = prices.adding(Revision(Use.USED, source.label, moment.now, change))
     return replace(watch, prices=prices)
