@@ -1,23 +1,12 @@
 import asyncio
 import socket
-from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.drip import serve_drip
-from tests.support.mail import PASSWORD, serve_mail, trust
+from tests.support.mail import MESSAGE, PASSWORD, send, serve_mail, trust
 from volmon.delivery import smtp
-from volmon.delivery.settings import EmailSettings
-from volmon.delivery.smtp import EmailChannel
 from volmon.errors import InputError
-from volmon.report.email.notices import compose_test
-
-MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
-
-
-def send(settings):
-    channel = EmailChannel(EmailSettings.of(**settings))
-    return channel.send(MESSAGE, channel.recipients)
 
 
 @pytest.mark.parametrize("security", ["starttls", "tls"])

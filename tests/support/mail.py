@@ -6,12 +6,23 @@ import socket
 import ssl
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from volmon.delivery.settings import EmailSettings
+from volmon.delivery.smtp import EmailChannel
+from volmon.report.email.notices import compose_test
+
 PASSWORD = "correct-horse-9"
+MESSAGE = compose_test(["S&P 500"], datetime(2008, 9, 15, tzinfo=UTC))
+
+
+def send(settings):
+    channel = EmailChannel(EmailSettings.of(**settings))
+    return channel.send(MESSAGE, channel.recipients)
 
 
 def parse_email(content):

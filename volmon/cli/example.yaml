@@ -36,6 +36,7 @@ alerts:
   #   security: starttls  # or tls, none
   #   username: me
   #   password_env: VOLMON_SMTP_PASSWORD  # the variable's name, never the password
+  #   # oauth: {tenant: example.com, client_id: ID}  # Microsoft 365, in place of password_env
   #   from: volmon@example.com
   #   to: [desk@example.com]
 

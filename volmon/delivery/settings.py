@@ -44,6 +44,31 @@ def read_secret(variable: str, key: str) -> str:
     return secret
 
 
+class OAuthSettings(Settings):
+    """An application that is registered with Microsoft Entra."""
+
+    tenant: str
+    client_id: str = Field(min_length=1)
+    client_secret_env: VariableName = "VOLMON_OAUTH_SECRET"
+    # A national cloud has its own of each.
+    authority: str = "https://login.microsoftonline.com"
+    scope: str = "https://outlook.office365.com/.default"
+
+    @field_validator("tenant")
+    @classmethod
+    def _require_bare_tenant(cls, tenant: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]*", tenant, re.ASCII):
+            raise ValueError("must be your directory's ID, or its domain, such as example.com")
+        return tenant
+
+    @field_validator("authority")
+    @classmethod
+    def _require_bare_origin(cls, authority: str) -> str:
+        if not re.fullmatch(r"https://[\w.-]+(:\d+)?/?", authority):
+            raise ValueError("must be https:// and a host; the tenant has its own key")
+        return authority.rstrip("/")
+
+
 class EmailSettings(Settings):
     host: str
     port: int | None = Field(default=None, ge=1, le=65535)
@@ -51,6 +76,7 @@ class EmailSettings(Settings):
     ca_file: ConfigPath | None = None  # trusted in place of the system's authorities
     username: str | None = None
     password_env: VariableName = "VOLMON_SMTP_PASSWORD"
+    oauth: OAuthSettings | None = None  # in place of the password
     sender: Address = Field(alias="from")
     to: tuple[Address, ...]
     min_severity: MinimumSeverity = Severity.INFO
@@ -95,6 +121,10 @@ class EmailSettings(Settings):
             )
         if "password_env" in self.model_fields_set and not self.username:
             raise ValueError("has a password_env but no username; add the username")
+        if self.oauth and not self.username:
+            raise ValueError("has oauth but no username; add the address of the mailbox that sends")
+        if self.oauth and "password_env" in self.model_fields_set:
+            raise ValueError("has both oauth and password_env; remove password_env")
         return self
 
 

@@ -1,6 +1,7 @@
 """Email over SMTP, with verified TLS and a deadline, neither of which smtplib has by default."""
 
 import io
+import re
 import smtplib
 import socket
 import ssl
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING
 from volmon.alerts.message import Message
 from volmon.delivery.channel import Refusal
 from volmon.delivery.eml import as_email
+from volmon.delivery.oauth import NoTokenError, Tokens
 from volmon.delivery.settings import EmailSettings, read_secret
 from volmon.errors import InputError
 from volmon.masking import masked
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
 
 TIMEOUT_SECONDS = 30.0  # of silence
 DEADLINE_SECONDS = 60.0  # for one message, from the greeting to the last reply
+
+_PASSWORDS_ARE_OFF = re.compile(r"\b5\.7\.30\b|basic authentication is (disabled|not)", re.I)
+_USE_OAUTH = "this server takes no password; set alerts.email.oauth instead"
 
 
 class _Replies(io.RawIOBase):
@@ -77,22 +82,27 @@ class EmailChannel:
         self.min_severity = settings.min_severity
         self._settings = settings
         self._tls = _trusting(settings.ca_file)
-        self._password = ""
-        if settings.username:
-            self._password = read_secret(settings.password_env, "alerts.email.password_env")
-            if not (settings.username + self._password).isascii():
-                raise InputError(
-                    f"alerts.email.username and {settings.password_env} must be ASCII for an "
-                    "SMTP login; use an app password"
-                )
+        self._tokens = Tokens(settings.oauth) if settings.oauth else None
+        self._secret = ""  # the password, or the latest token
+        if settings.username and not settings.oauth:
+            self._secret = read_secret(settings.password_env, "alerts.email.password_env")
+        if not f"{settings.username}{self._secret}".isascii():
+            raise InputError(
+                f"alerts.email.username and {settings.password_env} must be ASCII for an "
+                "SMTP login; use an app password"
+            )
 
     def send(self, message: Message, recipients: Sequence[str]) -> Mapping[str, Refusal]:
         try:
+            if self._tokens:
+                self._secret = self._tokens.current()
             with closing(self._connect()) as server:
                 self._log_in(server)
                 refusals = self._submit(server, message, recipients)
                 with suppress(OSError):  # the message is already accepted or refused
                     server.quit()
+        except NoTokenError as error:
+            return dict.fromkeys(recipients, Refusal(str(error), channel_down=True))
         except OSError as error:
             # A refused certificate or login is no fault of this message, so it keeps waiting.
             return dict.fromkeys(recipients, Refusal(self._trouble(error), channel_down=True))
@@ -106,8 +116,16 @@ class EmailChannel:
     def _log_in(self, server: smtplib.SMTP) -> None:
         if self._settings.transport == "starttls":
             server.starttls(context=self._tls)
-        if self._settings.username:
-            server.login(self._settings.username, self._password)
+        if self._tokens:
+            server.ehlo_or_helo_if_needed()
+            # A token is too long for the AUTH line. Any second challenge is an error's details.
+            answers = iter([f"user={self._settings.username}\1auth=Bearer {self._secret}\1\1"])
+            server.auth("XOAUTH2", lambda _=None: next(answers, ""), initial_response_ok=False)
+        elif self._settings.username:
+            server.ehlo_or_helo_if_needed()
+            if server.esmtp_features.get("auth", "").upper().split() == ["XOAUTH2"]:
+                raise NoTokenError(f"{self._settings.host}: {_USE_OAUTH}")
+            server.login(self._settings.username, self._secret)
 
     def _submit(
         self, server: smtplib.SMTP, message: Message, recipients: Sequence[str]
@@ -122,10 +140,16 @@ class EmailChannel:
             replies = unnamed | error.recipients
         except (smtplib.SMTPSenderRefused, smtplib.SMTPDataError) as error:
             replies = dict.fromkeys(recipients, (error.smtp_code, error.smtp_error))
-        return {
-            recipient: Refusal(self._reply(code, words), permanent=code >= 500)
-            for recipient, (code, words) in replies.items()
-        }
+        return {recipient: self._refusal(*reply) for recipient, reply in replies.items()}
+
+    def _refusal(self, code: int, words: bytes | str) -> Refusal:
+        reply = self._reply(code, words)
+        if self._wants_oauth(words):
+            return Refusal(f"{reply}; {_USE_OAUTH}", channel_down=True)
+        return Refusal(reply, permanent=code >= 500)
+
+    def _wants_oauth(self, words: bytes | str) -> bool:
+        return not self._tokens and bool(_PASSWORDS_ARE_OFF.search(str(words)))
 
     def _trouble(self, error: OSError) -> str:
         host, port = self._settings.server
@@ -133,6 +157,10 @@ class EmailChannel:
             case smtplib.SMTPAuthenticationError():
                 reply = self._reply(error.smtp_code, error.smtp_error)
                 remedy = f"check the username and {self._settings.password_env}"
+                if self._wants_oauth(error.smtp_error):
+                    remedy = _USE_OAUTH
+                elif self._tokens:
+                    remedy = "check that the application has SMTP.SendAsApp and may use the mailbox"
                 return f"{host} refused the login ({reply}); {remedy}"
             case smtplib.SMTPResponseException():
                 return f"{host} answered {self._reply(error.smtp_code, error.smtp_error)}"
@@ -146,4 +174,4 @@ class EmailChannel:
 
     def _reply(self, code: int, words: bytes | str) -> str:
         reply = words.decode(errors="replace") if isinstance(words, bytes) else words
-        return f"{code} {one_line(masked(reply, [self._password]))[:200]}"
+        return f"{code} {one_line(masked(reply, [self._secret]))[:200]}"
