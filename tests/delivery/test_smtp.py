@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from tests.support.desk import sp500
 from tests.support.drip import serve_drip
 from tests.support.mail import MESSAGE, PASSWORD, send, serve_mail, trust
 from volmon.delivery import smtp
@@ -117,3 +118,20 @@ def test_a_password_that_smtp_cannot_carry_is_refused_unseen(mail, monkeypatch):
         send(mail.settings())
 
     assert "pässword" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_sent_later"), [("5.4.5 Daily limit", True), ("5.1.1", False)]
+)
+def test_mail_over_the_daily_quota_is_sent_by_a_later_run(
+    desk, mail, undrawn, reply, is_sent_later
+):
+    desk.save(sp500())
+    desk.configure(alerts={"email": mail.settings()})
+    mail.refusals["*"] = f"550 {reply}"
+    assert desk.run("2008-09-15").status == 1
+
+    mail.refusals.clear()
+    desk.run("2008-09-15")
+
+    assert len(mail.received) == is_sent_later

@@ -29,6 +29,7 @@ TIMEOUT_SECONDS = 30.0  # of silence
 DEADLINE_SECONDS = 60.0  # for one message, from the greeting to the last reply
 
 _PASSWORDS_ARE_OFF = re.compile(r"\b5\.7\.30\b|basic authentication is (disabled|not)", re.I)
+_OVER_QUOTA = re.compile(r"\b5\.4\.5\b")  # Gmail's daily limit, which clears within a day
 _USE_OAUTH = "this server takes no password; set alerts.email.oauth instead"
 
 
@@ -146,6 +147,8 @@ class EmailChannel:
         reply = self._reply(code, words)
         if self._wants_oauth(words):
             return Refusal(f"{reply}; {_USE_OAUTH}", channel_down=True)
+        if _OVER_QUOTA.search(reply):
+            return Refusal(reply, channel_down=True)
         return Refusal(reply, permanent=code >= 500)
 
     def _wants_oauth(self, words: bytes | str) -> bool:
