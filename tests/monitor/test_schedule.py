@@ -65,6 +65,25 @@ def test_holidays_and_weekends_make_no_request(desk, yahoo):
     assert yahoo.requests == []
 
 
+@pytest.mark.parametrize("is_healthy", [True, False])
+def test_the_heartbeat_goes_on_through_a_long_weekend(desk, yahoo, web, monkeypatch, is_healthy):
+    yahoo.serve("^GSPC", sp500())
+    monkeypatch.setenv("BEAT", f"http://{web.address}/id")
+    markets = ["^GSPC"] if is_healthy else ["^GSPC", {"symbol": "A", "file": "absent.csv"}]
+    desk.configure(markets, alerts={"heartbeat_url_env": "BEAT", "digest": "off"})
+    tick_at(desk, "2008-07-03 18:00")
+    yahoo.requests.clear()
+
+    pinged_at = [0]
+    for hour in range(2, 90, 2 if is_healthy else 10):
+        tick(desk.config, at("2008-07-03 18:00") + timedelta(hours=hour), impatient_prices())
+        pinged_at += [hour] * (len(web.paths) - len(pinged_at))
+
+    assert 4 <= min(np.diff(pinged_at[1:])) <= max(np.diff([*pinged_at, 90])) <= 12
+    assert set(web.paths) == {"/id" if is_healthy else "/id/fail"}
+    assert yahoo.requests == []
+
+
 def test_markets_that_close_together_share_an_email(desk, yahoo):
     for symbol, zone in {"^FTSE": "Europe/London", "^GDAXI": "Europe/Berlin"}.items():
         yahoo.serve(symbol, sp500(), zone)

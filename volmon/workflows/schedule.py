@@ -31,6 +31,7 @@ from volmon.workflows.survey import with_added_markets
 
 TICK = timedelta(seconds=30)
 RETRY = timedelta(minutes=15)
+HEARTBEAT = timedelta(hours=4)  # so that one lost ping still leaves no gap of twelve
 
 _log = logging.getLogger(__name__)
 
@@ -130,7 +131,10 @@ def tick(
                 or _awaits_a_close(config, market, store, now)
             ]
             if not (
-                due or _has_new_positions(config, store, now) or _has_mail_due(config, store, now)
+                due
+                or _has_new_positions(config, store, now)
+                or _has_mail_due(config, store, now)
+                or _has_heartbeat_due(config, store, now)
             ):
                 return None
     except StateBusyError:
@@ -190,6 +194,13 @@ def _has_mail_due(config: Config, store: Store, now: datetime) -> bool:
     ):
         return True
     return digest_due(config.alerts, now, now, Told(store.outbox.records())) is not None
+
+
+def _has_heartbeat_due(config: Config, store: Store, now: datetime) -> bool:
+    """A run that fetches nothing, rather than a bare ping, so that it says what is true."""
+    last_run = store.runs.last()
+    has_pinged = last_run and _is_recent(last_run.started_at, HEARTBEAT, now)
+    return bool(config.alerts.heartbeat_url_env) and not has_pinged
 
 
 def _is_recent(at: datetime | None, span: timedelta, now: datetime) -> bool:
