@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support.desk import sp500
 from tests.support.mail import words_of
 from tests.support.prices import shared_bars, shared_path
 from volmon.prices.bars import PRICE_COLUMNS
@@ -208,3 +209,15 @@ def test_a_later_shock_is_not_compared_with_a_close_that_proved_false(desk):
     (shock,) = desk.alerts("shock")
     assert (str(shock.day), shock.phase) == ("2020-02-24", "new")
     assert "2020-02-18" not in words(shock)
+
+
+def test_a_tenfold_change_on_the_day_of_a_crash_suggests_ten_and_names_the_fall(desk):
+    closes = sp500()[["close"]]
+    closes.loc["2008-09-29":] /= 10
+    desk.save(closes)
+    desk.configure()
+
+    desk.run("2008-09-29")
+
+    (doubt,) = desk.alerts("data")
+    assert "`splits: {2008-09-29: 10}`, which leaves a move of −8.8%" in words(doubt)

@@ -51,6 +51,19 @@ def test_a_gap_of_a_simple_ratio_is_doubted_and_the_next_day_goes_on_from_it(bar
     assert checked.frame.at[AFTER, "log_return"] == log_move(bars, DAY, AFTER)
 
 
+@SHAPES
+@pytest.mark.parametrize("ratio", [10, 100, 0.1, 0.01])
+@pytest.mark.parametrize("real", [-0.12, -0.087, -0.05, 0.06, 0.116])
+def test_the_suggested_ratio_does_not_swallow_the_day_s_real_move(bars, shape, ratio, real):
+    bars.loc[DAY:] *= (1 + real) * bars.at[BEFORE, "close"] / bars.at[DAY, "close"] / ratio
+
+    (doubt,) = check_bars(bars[shape]).doubts
+
+    assert doubt.split == ratio
+    settled = check_bars(bars[shape], splits={THE_DAY: doubt.split})
+    assert settled.frame.at[DAY, "simple_return"] == pytest.approx(real)
+
+
 @pytest.mark.parametrize("left", [2 / 3, 0.5, 0.2, 0.1, 0.05])
 def test_a_fall_that_the_day_traded_down_to_is_real(bars, left):
     bars.loc[DAY, ["low", "close"]] *= left

@@ -16,10 +16,13 @@ OUTSIZED_WITHOUT_RANGE = 10
 _WILD = 30
 
 # Four for three and five for four are left out: markets really fall that far, as in October 1987.
-_SPLITS = (1.5, 2.0, 0.5)
+# So are the likes of 9 and 11, which are far more often a ten with that day's own move.
+_SPLITS = (2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000)
+_RATIOS = (1.5, *map(float, _SPLITS), *(1 / each for each in _SPLITS))
+_BESIDE_A_DECADE = 0.15  # the move of a day that is still likelier than any other ratio
 _NEAR_A_SPLIT = 0.05  # of the split's own size, in logs
 SMALLEST_JUMP = 0.3  # three for two, less a good day's rise
-_ANY_RATIO = math.log(2.5)  # from here on, some simple ratio is always near
+_ANY_RATIO = math.log(2.5)  # from here on, a jump is doubted whatever ratio it is near
 SMALLEST_RATE_JUMP = 2.0  # percentage points
 _ORDINARY_RANGE = 3  # times the month's mean range
 _NARROW_RANGE = 0.1  # of the jump
@@ -74,10 +77,13 @@ def doubt_about(jump: Jump, close: float, kind: SeriesKind) -> Fault | None:
 def split_ratio(jump: Jump) -> float | None:
     """The new shares for each old one that would explain the open or the close."""
     for move in (jump.gap, jump.move):
-        whole = round(math.exp(abs(move))) if _ANY_RATIO < abs(move) < 3 * _DECADE else 2
-        for ratio in (*_SPLITS, whole, 1 / whole):
-            if abs(move + math.log(ratio)) < _NEAR_A_SPLIT * abs(math.log(ratio)):
+        left = {ratio: abs(move + math.log(ratio)) for ratio in _RATIOS}
+        for ratio in (10.0, 0.1):
+            if left[ratio] < _BESIDE_A_DECADE:
                 return ratio
+        ratio = min(left, key=left.__getitem__)
+        if left[ratio] < _NEAR_A_SPLIT * abs(math.log(ratio)):
+            return ratio
     return None
 
 

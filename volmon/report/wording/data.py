@@ -43,7 +43,11 @@ def _doubtful(fact: DoubtfulMove) -> Words:
     what = units.move(doubt.move) if doubt.close > 0 else f"at {units.level(doubt.close)}"
     remedy = f"If the close is false, correct it at the source or add `ignore: [{doubt.day}]`."
     if doubt.fault in (Fault.LIKELY_SPLIT, Fault.UNIT_CHANGE) and doubt.split:
-        remedy = f"If it was a split, add `splits: {{{doubt.day}: {doubt.split:g}}}`. {remedy}"
+        entry = f"`splits: {{{doubt.day}: {doubt.split:g}}}`"
+        left = units.move(doubt.move + math.log(doubt.split))
+        remedy = f"If it was a split, add {entry}, which leaves a move of {left}. {remedy}"
+    elif doubt.fault in _ANY_JUMP and not fact.subject.market.kind.is_read_by_level:
+        remedy = f"If it was a split, give its ratio under `splits`. {remedy}"
     return Words(
         f"Data alert: {name} {what} on {doubt.day} is either {doubt.otherwise} or {real}",
         [
@@ -58,6 +62,7 @@ def _doubtful(fact: DoubtfulMove) -> Words:
     )
 
 
+_ANY_JUMP = (Fault.FALSE_CLOSE, Fault.UNIT_CHANGE)  # which may be a split of a rare ratio
 _CAUSES = {
     Fault.FAR_OUTSIDE_RANGE: "That is far outside the day's own high and low.",
     Fault.LIKELY_SPLIT: "That is near a simple ratio, and nothing else in the day shows a crash.",
