@@ -13,11 +13,12 @@ from tests.support.prices import random_bars
 from volmon.market.calendars import get_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import PRICE_COLUMNS
+from volmon.prices.ledger.decisions import accepting
 from volmon.prices.ledger.holds import Cause
 from volmon.prices.ledger.provenance import standing_in
 from volmon.prices.ledger.reconciling import Download, reconcile
 from volmon.prices.ledger.revisions import as_stored, no_bars, priced, splits_in
-from volmon.prices.ledger.stored import StoredSeries, accepting
+from volmon.prices.ledger.stored import StoredSeries
 from volmon.sources.samples import read_sample
 
 LAST, CRASH = "2006-11-15", "2007-02-27"

@@ -42,16 +42,26 @@ def show(
     if history.revisions:
         typer.echo()
         console().print(revision_table(history.revisions, limit))
+        typer.echo("\n`volmon prices accept SYMBOL --revision N` brings any of them back.")
 
 
 @app.command()
-def accept(symbol: SymbolArgument, config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Take the held prices as right."""
+def accept(
+    symbol: SymbolArgument,
+    config: ConfigOption = DEFAULT_CONFIG,
+    number: Annotated[
+        int | None, typer.Option("--revision", help="Bring back this one, as `show` numbers it.")
+    ] = None,
+) -> None:
+    """Take the held prices as right, or those of any revision."""
     from volmon.config import load_config
     from volmon.report.revisions import describe_change
     from volmon.workflows import prices
 
-    revision, history = prices.accept(load_config(config), symbol, datetime.now(UTC))
+    revision, history = prices.accept(load_config(config), symbol, datetime.now(UTC), number)
+    if not revision.change:
+        typer.echo("Those prices are already in use.")
+        return
     instead = ", in place of the stored series" if revision.change.replaces else ""
     typer.echo(f"Accepted{instead}: {describe_change(revision.change)}.")
     _print_series(history)
@@ -65,9 +75,10 @@ def undo(symbol: SymbolArgument, config: ConfigOption = DEFAULT_CONFIG) -> None:
     from volmon.report.revisions import describe_change
     from volmon.workflows import prices
 
-    revision, history = prices.undo(load_config(config), symbol, datetime.now(UTC))
+    number, history = prices.undo(load_config(config), symbol, datetime.now(UTC))
+    revision = history.revisions[number - 1]
     stored = f"{revision.stored_at:%Y-%m-%d %H:%M} UTC"
-    typer.echo(f"Undid the revision of {stored}: {describe_change(revision.change)}.")
+    typer.echo(f"Undid revision {number}, of {stored}: {describe_change(revision.change)}.")
     _print_series(history)
     typer.echo("Those prices stay held while the source sends them; `accept` brings them back.")
 

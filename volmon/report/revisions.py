@@ -43,13 +43,19 @@ def revision_table(revisions: Sequence[Revision], limit: int) -> Table:
         [
             str(number),
             f"{revision.stored_at:%Y-%m-%d %H:%M}",
-            "undone" if revision.use.changes_series and revision not in standing else revision.use,
+            _state(revision, is_standing=revision in standing),
             revision.source,
             describe_change(revision.change),
         ]
         for number, revision in list(enumerate(revisions, 1))[-limit:]
     ]
     return plain_table(["Revision", "Stored (UTC)", "State", "Source", "Prices"], reversed(rows))
+
+
+def _state(revision: Revision, is_standing: bool) -> str:
+    if revision.hold:
+        return f"held: {revision.hold.cause}"
+    return "undone" if revision.use.changes_series and not is_standing else revision.use
 
 
 def held_table(bars: pd.DataFrame, held: pd.DataFrame) -> Table:

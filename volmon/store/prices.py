@@ -60,7 +60,7 @@ class MarketPrices:
         return replace(self, bars=bars, unsaved=(*self.unsaved, revision))
 
 
-_RECORD = TypeAdapter(SourceRecord)
+_RECORD, _HOLD = TypeAdapter(SourceRecord), TypeAdapter(Hold)
 
 
 class Prices:
@@ -85,7 +85,7 @@ class Prices:
         """Oldest first."""
         return self._revisions("symbol = ?", symbol)
 
-    def held(self, symbol: str) -> pd.DataFrame:
+    def _last_held(self, symbol: str) -> pd.DataFrame:
         """The rows that were last held or undone, whether or not the source still sends them."""
         aside = "symbol = ?1 AND use IN (?2, ?3)"
         start = f"SELECT coalesce(max(number), 0) FROM revisions WHERE {aside} AND replaces"
@@ -104,17 +104,17 @@ class Prices:
             )
 
     def _add(self, symbol: str, revision: Revision, hold: Hold | None) -> None:
-        change = revision.change
-        if revision.use is Use.HELD and hold:
+        change, hold = revision.change, hold if revision.use is Use.HELD else None
+        if hold:
             before = self._record(symbol, is_fallback=False).hold
             may_grow = hold.stops and hold.continues(before)
-            change = change_of_held(self.held(symbol), change.rows, may_grow=may_grow)
+            change = change_of_held(self._last_held(symbol), change.rows, may_grow=may_grow)
             if not change:
                 return
         rescalings = [[each.through.isoformat(), each.factor] for each in change.rescalings]
         stored_at = revision.stored_at.isoformat()
         number = self._database.execute(
-            "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             [
                 symbol,
                 revision.use,
@@ -122,6 +122,7 @@ class Prices:
                 stored_at,
                 change.replaces,
                 json.dumps(rescalings),
+                hold and _HOLD.dump_json(hold).decode(),
             ],
         ).lastrowid
         days, values = days_of(change.rows).astype(str), change.rows[STORED_COLUMNS].to_numpy()
@@ -151,6 +152,7 @@ class Prices:
                     ),
                     bool(row["replaces"]),
                 ),
+                row["hold"] and _HOLD.validate_json(row["hold"]),
             )
             for row in self._database.execute(query, values).fetchall()
         ]

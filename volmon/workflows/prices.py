@@ -9,9 +9,9 @@ import pandas as pd
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.prices.ledger.agreement import differing
+from volmon.prices.ledger.decisions import accepting_hold, accepting_revision, held_rows
 from volmon.prices.ledger.holds import Cause, Hold
-from volmon.prices.ledger.revisions import Change, Revision, Use, in_use, series_of
-from volmon.prices.ledger.stored import accepting
+from volmon.prices.ledger.revisions import Change, Revision, Use, in_use, no_bars, series_of
 from volmon.sources.settings import MarketSettings
 from volmon.store.prices import MarketPrices
 from volmon.store.state import Store, open_snapshot, open_store
@@ -24,7 +24,11 @@ class PriceHistory:
     settings: MarketSettings
     prices: MarketPrices
     revisions: Sequence[Revision]
-    held: pd.DataFrame
+
+    @property
+    def held(self) -> pd.DataFrame:
+        hold, series = self.prices.first.hold, stored_series(self.settings, self.prices)
+        return held_rows(series, self.revisions, hold) if hold else no_bars()
 
 
 def read_history(config: Config, symbol: str) -> PriceHistory:
@@ -33,25 +37,36 @@ def read_history(config: Config, symbol: str) -> PriceHistory:
         return _history(store, settings)
 
 
-def accept(config: Config, symbol: str, now: datetime) -> tuple[Revision, PriceHistory]:
-    """Take the held prices as right. Returns the revision that does so, and the result."""
+def accept(
+    config: Config, symbol: str, now: datetime, number: int | None = None
+) -> tuple[Revision, PriceHistory]:
+    """Take the held prices as right, or a revision's. Returns the new revision, and the result."""
     settings = with_added_markets(config).market(symbol)
     with open_store(config.state_dir) as store:
         before = _history(store, settings)
-        prices = before.prices
-        if (hold := prices.first.hold) is None:
+        prices, revisions = before.prices, before.revisions
+        series, source = stored_series(settings, prices), prices.first.label
+        if number is not None:
+            if not 1 <= number <= len(revisions):
+                raise InputError(
+                    f"{settings.symbol} has no revision {number}; `volmon prices show` lists them"
+                )
+            change = accepting_revision(series, revisions, number)
+            source = revisions[number - 1].source
+        elif prices.first.hold:
+            change = accepting_hold(series, revisions, prices.first.hold)
+        else:
             raise InputError(
                 f"no prices of {settings.symbol} are held, so there is nothing to accept; "
-                "`volmon run` reads its source"
+                "to bring back earlier ones, give --revision a number from `volmon prices show`"
             )
-        change = accepting(stored_series(settings, prices), hold, before.held)
-        revision = Revision(Use.ACCEPTED, prices.first.label, now, change)
+        revision = Revision(Use.ACCEPTED, source, now, change)
         _decide(store, settings, prices.adding(revision), None)
         return revision, _history(store, settings)
 
 
-def undo(config: Config, symbol: str, now: datetime) -> tuple[Revision, PriceHistory]:
-    """Go back one revision. Returns the one taken out of use, and the result."""
+def undo(config: Config, symbol: str, now: datetime) -> tuple[int, PriceHistory]:
+    """Go back one revision. Returns the number of the one taken out of use, and the result."""
     settings = with_added_markets(config).market(symbol)
     with open_store(config.state_dir) as store:
         before = _history(store, settings)
@@ -68,7 +83,7 @@ def undo(config: Config, symbol: str, now: datetime) -> tuple[Revision, PriceHis
         # Held, so that `accept` can bring them back.
         hold = Hold.of(Cause.UNDONE, gone, stops=False) if len(gone) else None
         _decide(store, settings, replace(prices, bars=bars, unsaved=(decision,)), hold)
-        return latest, _history(store, settings)
+        return before.revisions.index(latest) + 1, _history(store, settings)
 
 
 def _decide(
@@ -84,6 +99,4 @@ def _decide(
 
 def _history(store: Store, settings: MarketSettings) -> PriceHistory:
     symbol, prices = store.markets.record(settings.symbol).symbol, store.prices
-    return PriceHistory(
-        settings, prices.load(symbol), prices.revisions(symbol), prices.held(symbol)
-    )
+    return PriceHistory(settings, prices.load(symbol), prices.revisions(symbol))

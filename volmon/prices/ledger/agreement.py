@@ -75,10 +75,14 @@ def differing(stored: pd.DataFrame, bars: pd.DataFrame, rounding: float = 0.0) -
 
 
 def change_of_held(before: pd.DataFrame, held: pd.DataFrame, *, may_grow: bool) -> Change:
-    """What to store so that `held` is what is held. A wrong file costs only its new rows a day."""
+    """What to store of newly held rows: only what is new, where they surely go on from `before`.
+
+    A wrong file then costs only its new rows a day, and never mixes with another file's.
+    """
     rows = differing(before, held)
-    restated = rows.index.isin(before.index).sum()
-    if (may_grow or before.index.isin(held.index).all()) and restated <= len(held) / 2:
+    shared, restated = (each.index.isin(before.index).sum() for each in (held, rows))
+    goes_on = shared == len(before) or (may_grow and shared - restated >= DAYS_FOR_SCALE)
+    if goes_on and restated <= shared / 2:
         return Change(rows)
     return Change(held, replaces=True)
 

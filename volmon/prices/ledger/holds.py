@@ -97,12 +97,28 @@ def find_bad_join(
     traded = on_scale(row[["high", "low", "close"]].to_numpy(), kind)
     closes = on_scale(near["close"].to_numpy(), kind)
     distance = np.abs(closes - closes.clip(np.nanmin(traded), np.nanmax(traded))).min()
-    moves = pd.Series(on_scale(stored["close"].to_numpy()[: max(at, MONTH)], kind)).diff()
-    limit = max(_LEAP * _typical(moves).iloc[-1], 0.0 if kind.is_additive else _LEAST_LEAP)
-    if distance > limit:
+    if distance > _longest_step(stored.iloc[: max(at, MONTH)], kind):
         factor = factor_between(near["close"].iloc[-1], row["close"].iloc[0], kind)
         return Hold.of(Cause.LEAP, bars, stops=True, factor=factor)
     return None
+
+
+def is_leap_between(
+    old: pd.DataFrame, new: pd.DataFrame, usual: pd.DataFrame, kind: SeriesKind
+) -> bool:
+    """Whether two sets of priced bars are a leap apart where they are nearest in time."""
+    if old.empty or new.empty:
+        return False
+    near = old.iloc[old.index.get_indexer(new.index, method="nearest")]
+    at = np.abs(days_of(near) - days_of(new)).argmin()
+    closes = on_scale(np.array([near["close"].iloc[at], new["close"].iloc[at]]), kind)
+    return bool(np.ptp(closes) > _longest_step(max(usual, old, new, key=len), kind))
+
+
+def _longest_step(bars: pd.DataFrame, kind: SeriesKind) -> float:
+    """The furthest that a price goes on from the last of these bars without a leap."""
+    moves = pd.Series(on_scale(bars["close"].to_numpy(), kind)).diff()
+    return float(max(_LEAP * _typical(moves).iloc[-1], 0.0 if kind.is_additive else _LEAST_LEAP))
 
 
 def find_added_jump(

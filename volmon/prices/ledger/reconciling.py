@@ -222,6 +222,7 @@ def _without_undone(
     series: StoredSeries, download: Download, bars: pd.DataFrame, found: Reconciliation
 ) -> Reconciliation:
     """An undo stands for as long as the source gives just what was undone."""
+    aside = no_bars()
     for undone in series.undone:
         gone = differing(series.bars, undone, rounding_of(bars))
         again = bars[bars.index.isin(gone.index)]
@@ -231,8 +232,10 @@ def _without_undone(
             continue
         rest = _reconcile_bars(series, download, bars.drop(again.index))
         if series.bars.empty or (rest.hold and rest.hold.stops):
+            bars = overlay(bars, aside)
             return Reconciliation(hold=Hold.of(Cause.UNDONE, bars, stops=True), held=bars)
-        bars, found = bars.drop(again.index), _setting_aside(rest, Cause.UNDONE, again)
+        aside = overlay(aside, again)
+        bars, found = bars.drop(again.index), _setting_aside(rest, Cause.UNDONE, aside)
     return found
 
 

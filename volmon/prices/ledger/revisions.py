@@ -11,12 +11,16 @@ from datetime import date, datetime
 from enum import StrEnum
 from functools import reduce
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from volmon.arrays import Array, Days, Mask
 from volmon.prices.bars import PRICE_COLUMNS, Splits, days_of
+
+if TYPE_CHECKING:
+    from volmon.prices.ledger.holds import Hold
 
 STORED_COLUMNS = [*PRICE_COLUMNS, "stated_return", "split", "from_fallback"]
 OPEN, HIGH, LOW, CLOSE, STATED_RETURN, SPLIT, FROM_FALLBACK = range(len(STORED_COLUMNS))
@@ -94,6 +98,10 @@ class Change:
     def __bool__(self) -> bool:
         return bool(len(self.rows) or self.rescalings)
 
+    @property
+    def is_from_fallback(self) -> bool:
+        return bool(len(self.rows) and self.rows["from_fallback"].notna().all())
+
     def applied_to(self, bars: pd.DataFrame) -> pd.DataFrame:
         if self.replaces:
             return self.rows
@@ -124,6 +132,7 @@ class Revision:
     source: str
     stored_at: datetime  # only ever shown: the order is that of storing, whatever the clock said
     change: Change
+    hold: "Hold | None" = None  # why it was held
 
 
 def in_use(revisions: Iterable[Revision]) -> list[Revision]:

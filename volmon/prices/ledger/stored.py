@@ -13,7 +13,6 @@ from volmon.arrays import Mask
 from volmon.market.calendars import TradingCalendar, weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.prices.ledger.agreement import (
-    DAYS_FOR_SCALE,
     Overlap,
     differing,
     firm_closes,
@@ -33,7 +32,6 @@ from volmon.prices.ledger.revisions import (
     OPEN,
     Change,
     ignoring,
-    overlay,
     priced,
     stored_bars,
     values_on,
@@ -87,17 +85,6 @@ def change_to(series: StoredSeries, bars: pd.DataFrame, *, is_edited: bool = Fal
     stored = Change(rescalings=rescalings).applied_to(series.bars) if rescalings else series.bars
     rows = differing(stored, _completed(stored, bars, rounding, is_edited), rounding)
     return Change(rows, rescalings)
-
-
-def accepting(series: StoredSeries, hold: Hold, held: pd.DataFrame) -> Change:
-    """The change that takes held prices as right. Another series replaces the stored one."""
-    overlap = series.overlap(held)
-    is_foreign = len(overlap) >= DAYS_FOR_SCALE and not (overlap.is_level or overlap.is_same_series)
-    if is_foreign and hold.cause in (Cause.OTHER_SERIES, Cause.UNDONE):
-        return Change(held, replaces=True)
-    if not hold.stops:  # the later days were used, and must stay as they are
-        held = overlay(series.bars.loc[held.index[0] :], held)
-    return change_to(series, held)
 
 
 def _completed(
