@@ -1,7 +1,7 @@
 """DataFrames and Series into raw bars, by the same rules as files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
 from typing import Any
@@ -35,9 +35,12 @@ class FrameSource(Source):
 
     def read(self, start: date | None = None) -> Reading:
         try:
-            return interpret(_table(_as_frame(self.prices), self.options), self.options)
+            reading = interpret(_table(_as_frame(self.prices), self.options), self.options)
         except InputError as error:
             raise InputError(f"{self.label}: {error}") from None
+        if reading.names and isinstance(self.prices, pd.Series):
+            return replace(reading, names=(text_of(self.prices.name),))
+        return reading
 
 
 def _as_frame(prices: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:

@@ -7,6 +7,9 @@ from typing import Protocol
 
 import pandas as pd
 
+from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
+from volmon.prices.checks.refusals import require_price_name
 from volmon.text import count
 
 
@@ -31,6 +34,7 @@ class Reading:
     splits: Mapping[date, float] = field(default_factory=dict)  # new shares per old, if it says
     currency: str | None = None  # as the source spells it: GBp is pence
     empty_before: Sequence[date] = ()  # the days of any empty rows ahead of the first bar
+    names: tuple[str, ...] = ()  # of a table of levels: its closes' heading, and its series
 
     @property
     def summary(self) -> str:
@@ -40,6 +44,11 @@ class Reading:
             for rows in self.skipped
             if rows.is_fault
         )
+
+    def require_kind(self, market: Market, *, is_stated: bool) -> None:
+        """Raise InputError if what is only assumed to be a price is called a yield."""
+        if market.kind is SeriesKind.PRICE and self.names and not is_stated:
+            require_price_name([*self.names, market.symbol], self.bars["close"].to_numpy())
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ class UrlSource(Source):
         except InputError as error:  # such as a refusal that came with status 200
             raise FetchError(f"{self.label}: {hide(str(error))}") from None
         understood = tuple((part, hide(words)) for part, words in reading.understood)
-        return replace(reading, understood=understood)
+        return replace(reading, understood=understood, names=tuple(map(hide, reading.names)))
 
 
 def _trusting(ca_file: Path | None) -> ssl.SSLContext | bool:

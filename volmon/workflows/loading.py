@@ -69,6 +69,7 @@ def load_series(
         raise InputError(f"no prices up to {as_of}; choose a later --as-of")
     is_stated = (given if isinstance(given, MarketSettings) else options).kind is not None
     try:
+        reading.require_kind(market, is_stated=is_stated)
         checked = check_bars(
             raw, market.trading_calendar, market.kind, splits, is_kind_stated=is_stated
         )

@@ -80,7 +80,9 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
     understood = (("Dates", dates), *_understood(layout, prices, options, stated))
     if options.returns:
         return Reading(bars, understood, skipped, is_compounded=True)
-    return Reading(bars, understood, skipped, empty_before=days[before].astype("M8[D]").tolist())
+    empty_before = days[before].astype("M8[D]").tolist()
+    names = (layout.series.close.heading, layout.series.name)
+    return Reading(bars, understood, skipped, empty_before=empty_before, names=names)
 
 
 def _numbers(table: Table, layout: Layout, rows: Rows) -> list[int]:

@@ -84,6 +84,7 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
     asked = asking(record, source, watch.timetable, moment)
     try:
         reading = source.read(_start(watch))
+        reading.require_kind(watch.market, is_stated=watch.settings.kind is not None)
         stated = replace(watch.record, time_zone=reading.time_zone, currency=reading.currency)
         watch = replace(watch, record=stated)
         found = _reconcile(watch, source, reading)
