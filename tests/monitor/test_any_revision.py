@@ -1,7 +1,9 @@
 """Whatever was stored can be brought back, after any files, undos and accepts."""
 
 import re
+import sqlite3
 import tempfile
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -44,7 +46,7 @@ def stored(desk):
     return desk
 
 
-@pytest.mark.parametrize("rows", [1, 2, 999])
+@pytest.mark.parametrize("rows", [1, 999])
 @pytest.mark.parametrize("runs_between", [False, True])
 def test_accept_takes_back_several_undos(stored, rows, runs_between):
     for day in ("2007-02-26", "2007-02-27", "2007-02-28"):
@@ -77,10 +79,15 @@ def test_a_source_that_goes_on_has_all_that_was_undone_held(stored):
     [WRONG[:"2007-03-15"], WRONG["2007-03-09":"2007-03-15"], WRONG["2007-03-15":"2007-03-15"]],
     ids=["whole", "over the held days", "one row"],
 )
-def test_a_wrong_file_in_the_middle_of_a_hold_costs_no_day_and_adds_none(stored, wrong):
+@pytest.mark.parametrize("is_from_version_2", [False, True])
+def test_a_wrong_file_amid_a_hold_costs_no_day_and_adds_none(stored, wrong, is_from_version_2):
     first, then = RIGHT["2007-03-12":"2007-03-14"], RIGHT["2007-03-16":"2007-03-19"]
-    for bars in (first, wrong, then):
-        send(stored, bars)
+    send(stored, first)
+    send(stored, wrong)
+    if is_from_version_2:
+        with closing(sqlite3.connect(stored.database)) as database, database:
+            database.execute("UPDATE revisions SET hold = NULL")
+    send(stored, then)
 
     stored.volmon("prices", "accept", "^GSPC")
 

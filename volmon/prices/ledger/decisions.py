@@ -55,7 +55,7 @@ def accepting_revision(series: StoredSeries, revisions: Sequence[Revision], numb
     """The change that brings a revision's prices back. Other days stay, if of the same series."""
     revision, so_far = revisions[number - 1], revisions[:number]
     if revision.use is Use.HELD:
-        hold = revision.hold or Hold.of(Cause.OTHER_SERIES, revision.change.rows, stops=True)
+        hold = revision.hold or _likely_hold(series, _piles(so_far)[-1])
         return accepting(series, hold, held_rows(series, so_far, hold))
     bars = priced(series_of(in_use(so_far[:-1] if revision.use is Use.UNDO else so_far)))
     if _go_together(series, series.bars, bars):
@@ -68,6 +68,21 @@ def held_rows(series: StoredSeries, revisions: Sequence[Revision], hold: Hold) -
 
     A rolling file's days thus add up, whatever wrong files came between them.
     """
+    piles = _piles(revisions)
+    held = series_of(piles.pop()) if piles else no_bars()
+    recent = set(revisions[_settled(revisions) :]) if hold.stops else set()
+    causes = _UNJOINED if hold.cause in _UNJOINED else {hold.cause}
+    for pile in takewhile(lambda pile: pile[-1] in recent, reversed(piles)):
+        if pile[-1].use is Use.UNDO:
+            break
+        rows, cause = series_of(pile), (pile[-1].hold or _likely_hold(series, pile)).cause
+        if cause in causes and _go_together(series, rows, held):
+            held = change_to(replace(series, bars=rows), held).applied_to(rows)
+    return held
+
+
+def _piles(revisions: Sequence[Revision]) -> list[list[Revision]]:
+    """The held and undone revisions, grouped so that each only adds to the first of its pile."""
     piles: list[list[Revision]] = []
     for revision in revisions:
         if revision.use.changes_series:
@@ -75,14 +90,14 @@ def held_rows(series: StoredSeries, revisions: Sequence[Revision], hold: Hold) -
         if revision.change.replaces or not piles:
             piles.append([])
         piles[-1].append(revision)
-    held = series_of(piles.pop()) if piles else no_bars()
-    recent = set(revisions[_settled(revisions) :]) if hold.stops else set()
-    causes = _UNJOINED if hold.cause in _UNJOINED else {hold.cause}
-    for pile in takewhile(lambda pile: pile[-1] in recent, reversed(piles)):
-        rows, earlier = series_of(pile), pile[-1].hold
-        if earlier and earlier.cause in causes and _go_together(series, rows, held):
-            held = change_to(replace(series, bars=rows), held).applied_to(rows)
-    return held
+    return piles
+
+
+def _likely_hold(series: StoredSeries, pile: Sequence[Revision]) -> Hold:
+    """Version 2 of the store did not record why rows were held."""
+    rows = series_of(pile)
+    is_apart = len(series.overlap(rows)) < DAYS_FOR_SCALE
+    return Hold.of(Cause.HOLE if is_apart else Cause.OTHER_SERIES, rows, stops=True)
 
 
 def _settled(revisions: Sequence[Revision]) -> int:
