@@ -142,7 +142,9 @@ class Ledger(RuleBasedStateMachine):
     def fetch(self, bars):
         self.desk.save(bars)
         with open_store(self.config.state_dir) as store:
-            (watch,) = load_watches(self.config, store, Moment(NOW, bars.index[-1].date()))
+            (watch,) = load_watches(
+                self.config, self.config.markets, store, Moment(NOW, bars.index[-1].date())
+            )
             watch = refresh(watch, live_prices(None))
             with store.transaction():
                 store.prices.save("^GSPC", watch.prices)

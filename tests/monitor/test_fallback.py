@@ -128,7 +128,7 @@ def minutes_of_requests(config, requests, minutes):
         for minute in minutes:
             now = datetime(2008, 9, 15, 21, tzinfo=UTC) + timedelta(minutes=minute)
             before = len(requests())
-            for watch in load_watches(config, store, Moment(now)):
+            for watch in load_watches(config, config.markets, store, Moment(now)):
                 fetched = refresh(watch, live_prices(None, sleep=lambda _: None))
                 store.prices.save(watch.market.symbol, fetched.prices)
             asked += [minute] * (len(requests()) > before)
