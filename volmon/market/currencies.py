@@ -45,6 +45,7 @@ _BY_EXCHANGE = {
 # Prices in hundredths. Only its last letter's case tells pence from pounds.
 _CENTS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS", "USX": "USD"}
 _CURRENCIES = {*_BY_EXCHANGE.values(), *_CENTS.values(), "CNH", "CZK", "HUF", "RUB"} - {*_CENTS}
+_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "US$": "USD", "C$": "CAD", "A$": "AUD"}
 
 _YAHOO_PAIR = re.compile(r"([A-Z]{3})?([A-Z]{3})=X")
 _LABELLED_PAIR = re.compile(r"([A-Z]{3})[/_ -]?([A-Z]{3})")
@@ -63,6 +64,21 @@ def currency_code(typed: str) -> str:
 
 
 CurrencyCode = Annotated[str, AfterValidator(currency_code)]
+
+
+def is_currency(code: str) -> bool:
+    return code in _CURRENCIES
+
+
+def currency_in(text: str) -> str | None:
+    """The first that the text names, by code or sign. A bare $ could be any dollar, and stays.
+
+    >>> [currency_in(text) for text in ("value_usd", "-€5", "C$5", "Value ($)", "5")]
+    ['USD', 'EUR', 'CAD', '$', None]
+    """
+    words = re.findall(r"[A-Z]{0,2}\$|[€£₹₩]|[A-Z]+", text[:200].upper())
+    named = [_SIGNS.get(word, word) for word in words]
+    return next(filter(is_currency, named), "$" if "$" in text else None)
 
 
 class Quote(NamedTuple):

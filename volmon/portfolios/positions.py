@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,14 @@ from volmon.risk.instruments import Exposure, Instrument, Leg, Returns, sensitiv
 
 MAX_POSITIONS = 5_000
 LARGEST_AMOUNT = 1e18
+
+
+class LineType(StrEnum):
+    SHARE = "share"  # or a fund, an index or a rate
+    CASH = "cash"
+    FUTURE = "future"
+    FORWARD = "forward"
+    BOND = "bond"
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,22 @@ class Position:
     """The value was called a dv01, so the market must be a rate."""
     place: str = field(default="", compare=False)
     """Where it was stated, for messages."""
+    type: LineType = LineType.SHARE
+    multiplier: float | None = None
+    """What one of the quantity gains from a price rise of 1, where the line tells."""
+    price: float | None = None
+    stated_value: float | None = None
+    """Given beside a quantity. Like the price, it only checks the line."""
+    value_currency: str | None = None
+    """That of either value, if not the portfolio's: a code, "$", or "local" for its market's."""
+    weight: float | None = None
+    """Instead of a value: a fraction of the NAV."""
+    duration: float | None = None
+    description: str = ""
+    isin: str = ""
+    """Or another identifier, such as a CUSIP."""
+    columns: tuple[tuple[str, str], ...] = ()
+    """The line's other cells, by heading."""
 
 
 @dataclass(frozen=True)

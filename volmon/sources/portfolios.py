@@ -90,7 +90,7 @@ class PortfolioSettings(Settings):
     def read(self) -> Statement:
         """The positions as they stand now. Raises InputError."""
         if self.file:
-            lines = read_positions(self.file, self.sheet, self.encoding)
+            lines = read_positions(self.file, self.sheet, self.encoding).positions
             label, folder = one_line(str(self.file)), self.file.parent
             return Statement(self.name, self.currency, lines, label, folder)
         lines = tuple(

@@ -91,7 +91,9 @@ def statement_of(
     keys: dict[str, object] = {"name": "portfolio"}
     if isinstance(positions, pd.DataFrame):
         currency = _Currency.of(currency=given.get("currency")).currency
-        return Statement("portfolio", currency, frame_positions(positions), "the DataFrame", Path())
+        return Statement(
+            "portfolio", currency, frame_positions(positions).positions, "the DataFrame", Path()
+        )
     if isinstance(positions, str | PathLike):
         path = Path(positions)
         same = (
