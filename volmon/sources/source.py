@@ -7,6 +7,7 @@ from typing import Protocol
 
 import pandas as pd
 
+from volmon.prices.traded import Traded
 from volmon.text import count
 
 
@@ -31,6 +32,7 @@ class Reading:
     splits: Mapping[date, float] = field(default_factory=dict)  # new shares per old, if it says
     currency: str | None = None  # as the source spells it: GBp is pence
     empty_before: Sequence[date] = ()  # the days of any empty rows ahead of the first bar
+    traded: Traded = field(default_factory=Traded)
 
     @property
     def summary(self) -> str:

@@ -16,6 +16,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 
 from volmon.errors import FetchError, UnknownSymbolError
 from volmon.prices.bars import adjust
+from volmon.prices.traded import Traded
 from volmon.sources.source import Reading, Source, SourceProfile
 
 # yfinance's "max" reaches back 99 years, which misses the start of the S&P 500.
@@ -166,7 +167,8 @@ def _as_reading(history: pd.DataFrame, symbol: str) -> Reading:
     ratios = table["stock splits"].to_numpy()
     splits = dict(zip(days[ratios > 0].date, ratios[ratios > 0].tolist(), strict=True))
     bars = adjust(table, table["adj close"])
-    return Reading(bars, understood, time_zone=str(stamps.tz), splits=splits)
+    traded = Traded.of(days, table["close"], table["adj close"])
+    return Reading(bars, understood, time_zone=str(stamps.tz), splits=splits, traded=traded)
 
 
 def _explain(error: Exception, symbol: str, is_known: bool) -> FetchError:

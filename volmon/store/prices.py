@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import Self
 
@@ -25,6 +25,7 @@ from volmon.prices.ledger.revisions import (
     series_of,
     stored_bars,
 )
+from volmon.prices.traded import RATIO, Traded
 
 _BAR = np.dtype([("day", "<M8[D]"), *((name, "<f8") for name in STORED_COLUMNS)])
 _COLUMNS = ", ".join(["day", *STORED_COLUMNS])
@@ -52,6 +53,7 @@ class MarketPrices:
     first: SourceRecord
     fallback: SourceRecord
     unsaved: tuple[Revision, ...] = ()  # a held one has all the held rows
+    traded: Traded = field(default_factory=Traded)
 
     def adding(self, revision: Revision) -> Self:
         if not revision.change:
@@ -74,6 +76,7 @@ class Prices:
             [undo.change.rows for undo in undos],
             self._record(symbol, is_fallback=False),
             self._record(symbol, is_fallback=True),
+            traded=self._traded(symbol),
         )
 
     def bars(self, symbol: str) -> pd.DataFrame:
@@ -97,6 +100,11 @@ class Prices:
         for revision in prices.unsaved:
             self._add(symbol, revision, prices.first.hold)
         self._copy_series(symbol, prices.bars)
+        old, new = (
+            (t.has_prices, t.ratios.tobytes()) for t in (self._traded(symbol), prices.traded)
+        )
+        if new != old:
+            self._database.execute("REPLACE INTO traded VALUES (?, ?, ?)", [symbol, *new])
         for is_fallback, record in enumerate([prices.first, prices.fallback]):
             self._database.execute(
                 "REPLACE INTO sources VALUES (?, ?, ?)",
@@ -135,6 +143,14 @@ class Prices:
             "SELECT record FROM sources WHERE symbol = ? AND is_fallback = ?", [symbol, is_fallback]
         ).fetchone()
         return _RECORD.validate_json(row["record"]) if row else SourceRecord()
+
+    def _traded(self, symbol: str) -> Traded:
+        row = self._database.execute("SELECT * FROM traded WHERE symbol = ?", [symbol]).fetchone()
+        return (
+            Traded(np.frombuffer(row["ratios"], RATIO), bool(row["has_prices"]))
+            if row
+            else Traded()
+        )
 
     def _revisions(self, condition: str, *values: str) -> list[Revision]:
         query = f"SELECT * FROM revisions WHERE {condition} ORDER BY number"

@@ -220,12 +220,14 @@ def _of_positions(lines: list[Line], notices: list[Line]) -> Iterator[Line]:
     if not lines or not any(line.texts[1:2] == ["Header"] for line in lines[:5]):
         yield from lines
         return
-    cash = {}
+    cash, is_held = {}, False
     for line in lines:
-        if re.fullmatch("(long |short |open )*(positions|holdings)", folded(line.texts[0])):
-            yield line
-        elif line.texts[2:3] == ["Ending Cash"] and len(line.texts) > 4:
+        if line.texts[1:2] == ["Header"]:
+            is_held = bool(re.fullmatch("(open )?(positions|holdings)", folded(line.texts[0])))
+        if line.texts[2:3] == ["Ending Cash"] and len(line.texts) > 4:
             cash[line.texts[3] if is_currency(line.texts[3]) else "Cash"] = line
+        elif is_held:
+            yield line
         else:
             notices.append(line)
     yield Line(0, [], ["symbol", "quantity", "type"])

@@ -30,7 +30,7 @@ _CASH = re.compile(
     r"|collateral|account|position|at|bank|ftx|[a-z]{3}))*|[a-z]{3} cash|pending( activity)?"
     r"|us dollars?|(margin|bank|account) (balance|loan|deposit)|net other assets|bargeld|liquidites"
 )
-_MONEY_FUND = re.compile(r"[A-Z]{3}XX|.*\*\*")  # as Nasdaq lists them, and as a sweep is marked
+_MONEY_FUND = re.compile(r"[A-Z]{3}XX\**|(CORE|FCASH)\*\*")  # as Nasdaq lists them; sweeps
 _OPTION_SYMBOL = re.compile(
     r"[-+.]?[A-Z][A-Z0-9./]{0,6} *\d{6}[CP]\d[\d.]*|.+\d (C|P|CE|PE|CALL|PUT|Call|Put)"
     r"|[A-Z]+\d\d[A-Z0-9]{3}\d+[CP]E|\S+ .*\b[CP]\d[\d.]*( \w+)?"

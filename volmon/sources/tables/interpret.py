@@ -9,6 +9,7 @@ from volmon.arrays import Rows
 from volmon.errors import InputError
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import PRICE_COLUMNS, adjust
+from volmon.prices.traded import Traded
 from volmon.sources.options import ReadOptions, option
 from volmon.sources.source import Reading, Skipped
 from volmon.sources.tables.columns import describe_columns
@@ -79,8 +80,16 @@ def interpret(table: Table, options: ReadOptions, prefer_symbol: str | None = No
     dates = "; ".join(filter(None, [layout.dates.name, stamps.spelling, zone_words]))
     understood = (("Dates", dates), *_understood(layout, prices, options, stated))
     if options.returns:
-        return Reading(bars, understood, skipped, is_compounded=True)
-    return Reading(bars, understood, skipped, empty_before=days[before].astype("M8[D]").tolist())
+        return Reading(
+            bars, understood, skipped, is_compounded=True, traded=Traded(has_prices=False)
+        )
+    traded = (
+        Traded.of(index, closes[dated[kept]], bars["close"])
+        if Field.ADJUSTED in prices
+        else Traded()
+    )
+    empty_before = days[before].astype("M8[D]").tolist()
+    return Reading(bars, understood, skipped, empty_before=empty_before, traded=traded)
 
 
 def _numbers(table: Table, layout: Layout, rows: Rows) -> list[int]:

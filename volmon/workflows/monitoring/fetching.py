@@ -96,6 +96,9 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
         return replace(watch, prices=prices, error=error.with_traceback(None))
 
     prices = replace(watch.prices, first=replace(asked, hold=found.hold))
+    if not (found.hold and found.hold.stops):
+        traded = reading.traded.after(prices.traded, days_of(reading.bars)[0])
+        prices = replace(prices, traded=traded)
     for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):
         prices = prices.adding(Revision(use, source.label, moment.now, change))
     watch = replace(watch, prices=prices, reading_note=reading.summary)
