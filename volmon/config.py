@@ -122,7 +122,7 @@ class Config(Settings):
         watched = set(map(key_of, symbols))
         for portfolio in portfolios:
             for line in portfolio.positions:
-                if key_of(line.symbol) not in watched:
+                if key_of(line.symbol) not in watched and not line.at("").is_currency:
                     remedy = suggest(line.symbol, symbols, otherwise="add it to them")
                     raise ValueError(
                         f"has {line.symbol[:60]!r} in {portfolio.name}, which is not one of the "

@@ -21,6 +21,7 @@ from volmon.portfolios.stress.results import StressResult
 from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.prices.ledger.provenance import Provenance
+from volmon.prices.traded import Traded
 from volmon.risk.instruments import IN_MONEY, Exposure
 from volmon.risk.outlook import Outlook, outlook
 from volmon.text import some
@@ -34,6 +35,7 @@ class MarketView:
     exposure: Exposure
     so_far: Analysis | None = None  # with today's unfinished bar, where that is watched
     provenance: Provenance = field(default_factory=Provenance)
+    traded: Traded | None = None
 
     @cached_property
     def outlook(self) -> Outlook | None:
@@ -41,7 +43,9 @@ class MarketView:
 
     @cached_property
     def factor(self) -> Factor | None:
-        return factor_of(self.market, self.analysis, self.feed) if self.analysis else None
+        return (
+            factor_of(self.market, self.analysis, self.feed, self.traded) if self.analysis else None
+        )
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ class MonitorView:
         size = abs(exposure.sensitivity)
         if isinstance(subject, PortfolioView) and subject.book:
             size = gross_value(subject.book.model.holdings)
-            if all(each.is_rate for each in subject.book.positions):
+            if not size:
                 # It has no value to take a per cent of. A limit that names it stays, to say so.
                 own = [each for each in self.limit_settings if not each.is_for_all]
                 named = limits_on(market.symbol, exposure, own)

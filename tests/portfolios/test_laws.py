@@ -60,6 +60,22 @@ def draw(seed, symbols=MAIN, most=5, signs=(1, 1, -1)):
     return lines, day + timedelta(day == world.FALSE_CLOSE)
 
 
+def draw_typed(seed):
+    """Some lines of the other types."""
+    rng = random.Random(seed)
+    sizes = {
+        ("GERMAN", "future"): 20,
+        ("FUTURE", "future"): 20,
+        ("YIELD", "bond"): 3e5,
+        ("TECH", "bond"): 1e5,
+        ("EUR", "cash"): 2e5,
+        ("JPY", "forward"): 2e7,
+        ("USD", "cash"): 1e5,
+    }
+    chosen = rng.sample(list(sizes), 3)
+    return [(*each, rng.choice((1, -1)) * rng.uniform(1, 9) * sizes[each]) for each in chosen]
+
+
 def book_of(lines, day, config):
     return volmon.portfolio(as_frame(lines), currency="USD", as_of=day, config=config)
 
@@ -127,6 +143,7 @@ def test_the_backtest_scores_the_forecasts_that_were_published(config):
 @pytest.mark.parametrize("small", ["COIN", "JAPAN", "YOUNG", "DELISTED"])
 def test_a_small_position_matters_little(config, seed, small):
     lines, day = draw(seed, [each for each in MAIN if each != small], most=3)
+    lines += draw_typed(seed) if seed % 2 else []
     book = book_of(lines, day, config)
     alone = book_of([(small, "value", 1.0)], day, config).value_at_risk_99
     added = [*lines, (small, "value", book.value_at_risk_99 / 1000 / alone)]
@@ -263,7 +280,7 @@ def test_a_wild_long_cannot_lose_more_than_it_is_worth_in_ten_days(tmp_path):
 @seeds
 def test_parts_add_up(config, seed):
     lines, day = draw(seed)
-    lines = [*lines, ("GERMAN", "quantity", -700), ("DELISTED", "value", 1e4)]
+    lines = [*lines, ("GERMAN", "quantity", -700), ("DELISTED", "value", 1e4), *draw_typed(seed)]
 
     book = book_of(lines, day, config)
 
@@ -293,6 +310,43 @@ def test_form_does_not_matter(config, seed):
     since = plain_days(lines, closes, book.day)[-2]
     expected = plain_pnl(units, closes, since, book.day)
     assert book_of(units, day, config).as_dict()["pnl"] == pytest.approx(expected)
+
+
+@seeds
+def test_every_type_of_line_obeys_the_laws(config, seed):
+    lines, day = draw(seed, most=2)
+    lines, closes = [*lines * (seed % 2), *draw_typed(seed)], trusted_closes()
+
+    book = book_of(lines, day, config)
+
+    days = plain_days(lines, closes, book.day)
+    assert list(book.table.index.date) == days
+    assert book.as_dict()["pnl"] == pytest.approx(plain_pnl(lines, closes, *days[-2:]))
+    assert book.value_at_risk_99 <= book.undiversified_value_at_risk_99 * (1 + 1e-9)
+    twice = [(s, form, share * amount) for share in (2.7, -0.7) for s, form, amount in lines[::-1]]
+    doubled = {name: 2 * figure for name, figure in risk_of(book).items()}
+    assert risk_of(book_of(twice, day, config)) == pytest.approx(doubled, rel=1e-6)
+    stressed = stress_of(lines, world.LAST, config, crises="covid", moves={"US": "-10%"})
+    (crisis,) = stressed.crises
+    assert sum(p.peak_to_trough_pnl for p in crisis.positions) == pytest.approx(
+        crisis.peak_to_trough_pnl
+    )
+    assert sum(each.pnl for each in stressed.move.positions) == pytest.approx(stressed.move.pnl)
+
+
+@pytest.mark.parametrize(
+    ("lines", "same"),
+    [
+        ([("EUR", "cash", 1e6), ("EUR", "forward", -1e6), ("US", "value", 1e5)], None),
+        ([("USD", "cash", 1e6), ("US", "value", 1e5)], None),
+        ([("EUR", "cash", 1e6)], [("EURUSD", "quantity", 1e6)]),
+        ([("FUTURE", "future", 4)], [("FUTURE", "quantity", 4 * world.MULTIPLIER)]),
+    ],
+)
+def test_the_same_risk_in_another_type_gives_the_same_figure(config, lines, same):
+    books = (book_of(each, world.LAST, config) for each in (lines, same or lines[-1:]))
+
+    assert next(books).value_at_risk_99 == pytest.approx(next(books).value_at_risk_99, rel=0.01)
 
 
 @pytest.mark.parametrize("leverage", [3, -3])

@@ -27,6 +27,8 @@ MARKETS = {
     "EURUSD": (None, None, 0.004, 0.1),
     "USDJPY": (None, None, 0.005, 0.3),
 }
+MULTIPLIER, DURATION = 50, 7
+PAIRS = {"EUR": "EURUSD", "JPY": "USDJPY"}
 SPANS = {"YOUNG": (date(2019, 10, 1), LAST), "DELISTED": (FIRST, date(2019, 11, 15))}
 
 
@@ -103,8 +105,19 @@ def save_world(folder, **settings):
 
 
 def as_frame(lines):
-    """A line is a symbol, "value" or "quantity", and the amount."""
-    return pd.DataFrame([{"symbol": symbol, form: amount} for symbol, form, amount in lines])
+    """A line is a symbol, its form, and the amount: a "value", or else a quantity or a type's.
+
+    A bond on the yield is in euros, and given by its value in dollars.
+    """
+
+    def row(symbol, form, amount):
+        if form in ("value", "quantity"):
+            return {form: amount}
+        if symbol == "YIELD":
+            return {"type": form, "value": amount, "duration": DURATION, "currency": "EUR"}
+        return {"type": form, "quantity": amount, "multiplier": {"future": MULTIPLIER}.get(form)}
+
+    return pd.DataFrame([{"symbol": line[0], **row(*line)} for line in lines])
 
 
 def close_on(closes, symbol, day):
@@ -113,8 +126,8 @@ def close_on(closes, symbol, day):
 
 
 def in_dollars(closes, symbol, day):
-    currency = MARKETS[symbol][1]
-    price = close_on(closes, symbol, day)
+    currency = MARKETS[symbol][1] if symbol in MARKETS else symbol
+    price = close_on(closes, symbol, day) if symbol in MARKETS else 1.0
     if currency == "EUR":
         return price * close_on(closes, "EURUSD", day)
     return price / close_on(closes, "USDJPY", day) if currency == "JPY" else price
@@ -125,9 +138,17 @@ def plain_pnl(lines, closes, since, day):
     total = 0.0
     for symbol, form, amount in lines:
         before, after = (in_dollars(closes, symbol, each) for each in (since, day))
-        if symbol == "YIELD":
+        if symbol == "YIELD" and form == "bond":
+            euro = in_dollars(closes, "EUR", day) / in_dollars(closes, "EUR", since)
+            total += amount * ((1 - DURATION * (after - before) / 100) * euro - 1)
+        elif symbol == "YIELD":
             total -= amount * 100 * (after - before)
-        elif form == "quantity":
+        elif form == "future":
+            growth = close_on(closes, symbol, day) / close_on(closes, symbol, since)
+            total += amount * MULTIPLIER * before * (growth - 1)
+        elif form == "bond":
+            total += amount / 100 * (after - before)
+        elif form in ("quantity", "cash", "forward"):
             total += amount * (after - before)
         else:
             total += amount * (after / before - 1)
@@ -136,6 +157,6 @@ def plain_pnl(lines, closes, since, day):
 
 def plain_days(lines, closes, last):
     """The book's business days."""
-    symbols = {symbol for symbol, _, _ in lines}
+    symbols = {PAIRS.get(symbol, symbol) for symbol, _, _ in lines} - {"USD"}
     days = {day for symbol in symbols for day in closes[symbol] if day <= last}
     return sorted(day for day in days if day.weekday() < 5 or symbols == {"COIN"})

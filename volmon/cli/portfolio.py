@@ -19,6 +19,9 @@ PositionsArgument = Annotated[
 CurrencyOption = Annotated[
     str | None, typer.Option(metavar="CODE", help="The positions file's own currency: EUR.")
 ]
+NavOption = Annotated[
+    float | None, typer.Option(metavar="AMOUNT", help="The NAV, where the file does not give it.")
+]
 
 
 def portfolio(
@@ -29,6 +32,7 @@ def portfolio(
         typer.Option("--format", case_sensitive=False, help="csv is the daily table."),
     ] = Format.TABLE,
     currency: CurrencyOption = None,
+    nav: NavOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
     config: options.ConfigOption = options.DEFAULT_CONFIG,
@@ -48,14 +52,14 @@ def portfolio(
             load_config(config) if config != options.DEFAULT_CONFIG or config.exists() else None
         )
         book = load_book(
-            positions, settings, as_of, currency=currency, sheet=sheet, encoding=encoding
+            positions, settings, as_of, currency=currency, nav=nav, sheet=sheet, encoding=encoding
         )
         found = [book]
     else:
         from volmon.workflows.survey import preview
 
-        if currency or sheet or encoding:
-            raise InputError("--currency, --sheet and --encoding go with a positions file")
+        if currency or nav or sheet or encoding:
+            raise InputError("--currency, --nav, --sheet and --encoding go with a positions file")
         if not (settings := load_config(config)).portfolios:
             raise InputError(
                 "the config has no portfolios; add `portfolios:` to it, or name a positions file"

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from volmon.cli import options
-from volmon.cli.portfolio import CurrencyOption
+from volmon.cli.portfolio import CurrencyOption, NavOption
 from volmon.cli.terminal import console, finish, print_json
 from volmon.errors import InputError
 
@@ -41,6 +41,7 @@ def stress(
     ] = None,
     as_of: Annotated[date | None, options.day_option("--as-of", "Leave out later prices.")] = None,
     currency: CurrencyOption = None,
+    nav: NavOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
     config: options.ConfigOption = options.DEFAULT_CONFIG,
@@ -56,8 +57,10 @@ def stress(
     from volmon.workflows.stress import Scenarios, stress_config, stress_source, stress_statement
 
     is_one_market = exposure is not None or dv01 is not None
-    if not positions and (is_one_market or currency or sheet or encoding):
-        raise InputError("--exposure, --dv01, --currency, --sheet and --encoding need POSITIONS")
+    if not positions and (is_one_market or currency or nav or sheet or encoding):
+        raise InputError(
+            "--exposure, --dv01, --currency, --nav, --sheet and --encoding need POSITIONS"
+        )
     has_config = not positions or config != options.DEFAULT_CONFIG or config.exists()
     settings = load_config(config) if has_config else None
     scenarios = Scenarios.of(settings, crisis or (), move or ())
@@ -70,7 +73,7 @@ def stress(
         request = Request(reading, None, model, DEFAULT_SHOCKS_PER_YEAR, as_of, exposure, dv01)
         results = [stress_source(positions, request, settings, scenarios)]
     elif positions:
-        keys = {"currency": currency, "sheet": sheet, "encoding": encoding}
+        keys = {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding}
         statement = statement_of(positions, settings, keys)
         results = [stress_statement(statement, settings, scenarios, as_of)]
     elif settings:

@@ -9,6 +9,7 @@ from volmon.market.identity import describe_market
 from volmon.market.symbols import key_of
 
 DOLLAR = "USD"
+DOLLARS = {DOLLAR, "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"}  # all written as $
 
 _BY_EXCHANGE = {
     code: currency

@@ -17,7 +17,7 @@ from volmon.portfolios.correlations import Correlations, believed_correlation
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.panel import Panel
-from volmon.portfolios.positions import NetPosition
+from volmon.portfolios.positions import LineType, NetPosition
 from volmon.risk.instruments import Instrument
 
 _MOST_PAIRS = 5
@@ -38,6 +38,7 @@ class PositionRisk:
 
     symbol: str
     name: str
+    type: LineType
     value: float = 0.0
     """For a rate, its dv01, as is `best_trade`."""
     is_rate: bool
@@ -183,8 +184,9 @@ def _described(position: NetPosition, panel: Panel, pnl: float) -> PositionRisk:
     own, line = factors[0], position.line
     return PositionRisk(
         symbol=line.symbol,
-        name=own.market.name,
-        is_rate=own.market.kind.is_additive,
+        name=f"{line.symbol} {line.type}" if line.is_currency else own.market.name,
+        type=line.type,
+        is_rate=own.market.kind.is_additive and (line.is_dv01 or line.type != LineType.BOND),
         currency=line.currency and read_quote(line.currency).currency,
         pnl=pnl,
         state=_state(own, day),

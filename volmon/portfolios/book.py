@@ -16,11 +16,11 @@ from volmon.json_types import json_ready
 from volmon.market.identity import Market
 from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange
 from volmon.portfolios.correlations import Correlations
-from volmon.portfolios.factors import Factor
+from volmon.portfolios.factors import STILL, Factor
 from volmon.portfolios.horizon import book_horizon
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.panel import Panel, business_days, business_week
-from volmon.portfolios.positions import Portfolio, value_positions
+from volmon.portfolios.positions import Balance, Portfolio, balance_of, value_positions
 from volmon.portfolios.recorded import RecordedAnalysis, RecordedDay
 from volmon.risk.instruments import IN_MONEY
 from volmon.risk.outlook import Outlook, outlook
@@ -38,6 +38,7 @@ class Book:
     """
 
     portfolio: Portfolio = field(repr=False)
+    factors: Mapping[str, Factor] = field(repr=False)
     model: RiskModel = field(repr=False)
     """Of today's positions."""
     held: RiskModel = field(repr=False)
@@ -53,6 +54,11 @@ class Book:
     @property
     def currency(self) -> str | None:
         return self.portfolio.currency
+
+    @cached_property
+    def balance(self) -> Balance:
+        """Its `nav`, `cash`, `gross_exposure` and `net_exposure`."""
+        return balance_of(self.portfolio, self.factors, self.day)
 
     @property
     def panel(self) -> Panel:
@@ -96,7 +102,7 @@ class Book:
     @cached_property
     def positions(self) -> tuple[PositionRisk, ...]:
         """Each market's lines added up. One that was sold since the day began has only its P&L."""
-        return self._attribution.positions(self.held)
+        return tuple(p for p in self._attribution.positions(self.held) if p.symbol != STILL)
 
     @property
     def provisional(self) -> bool:
@@ -142,6 +148,7 @@ class Book:
             "currency": self.currency,
             "date": self.day,
             "next_date": self.next_day,
+            **self.balance._asdict(),
             **{name: loss for name, (loss, _) in self.outlook.losses.items()},
             "undiversified_value_at_risk_99": self.undiversified_value_at_risk_99,
             "diversification": self.diversification,
@@ -174,7 +181,8 @@ def first_models(
     portfolio: Portfolio, factors: Mapping[str, Factor], shocks_per_year: float
 ) -> tuple[RiskModel, RiskModel]:
     """Of the positions at the latest closes, and at the closes before. Raises InputError."""
-    leading = [factors[position.symbol] for position in portfolio.positions]
+    lines = value_positions(portfolio, factors, date.min)
+    leading = [factors[each.instrument.symbols[0]] for each in lines]
     day = business_days(leading, business_week(leading))[-1].item()
     todays = RiskModel.of(value_positions(portfolio, factors, day), factors, shocks_per_year)
     if len(todays.panel.days) < 2:
@@ -192,6 +200,8 @@ def unwatched_book(
     known = {symbol: factor.through(through) for symbol, factor in factors.items()}
     todays, held = first_models(portfolio, known, shocks_per_year)
     if held is todays:
-        return Book(portfolio, todays, held, todays.analysis)
+        return Book(portfolio, known, todays, held, todays.analysis)
     latest = RecordedDay.of(held, len(held.panel.days) - 1)
-    return Book(portfolio, todays, held, RecordedAnalysis.of(todays, [latest], is_watched=False))
+    return Book(
+        portfolio, known, todays, held, RecordedAnalysis.of(todays, [latest], is_watched=False)
+    )

@@ -16,7 +16,9 @@ from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, we
 from volmon.market.identity import Market
 from volmon.prices.checks.spacing import DAYS_PER_YEAR, WEEKDAYS_PER_YEAR
 from volmon.prices.feed import LONGEST_ASSUMED_HOLIDAY, FeedStatus
+from volmon.prices.traded import Traded
 
+STILL = "(cash)"  # the symbol of the `still_factor`
 _DAY, _LONGEST_CLOSURE = timedelta(days=1), timedelta(days=14)
 # Until a market has a forecast: the daily volatility of a wild share or yield, and heavy tails.
 _STAND_IN_VOLATILITY = {False: 0.04, True: 0.15}  # by whether its moves are differences
@@ -55,6 +57,10 @@ class Factor:
     """Those whose close proved false, and is left out."""
     stand_in: str = ""
     """Why it has no forecast of its own, if it has none."""
+    has_prices: bool = True
+    """The `closes` are those that were traded, unless they are made from returns."""
+    later_closes: tuple[float, ...] = ()
+    """The range of those after the day that was asked for. They only check a positions file."""
 
     @property
     def symbol(self) -> str:
@@ -172,7 +178,30 @@ class Factor:
         )
 
 
-def factor_of(market: Market, analysis: Analysis, feed: FeedStatus | None = None) -> Factor:
+def still_factor(through: date) -> Factor:
+    """A market that never moves, which gives its weekdays to a book of nothing but cash."""
+    days = weekday_calendar().session_days(through - timedelta(days=400), through)
+    volatility = np.full(len(days) + 1, _STAND_IN_VOLATILITY[False])
+    return Factor(
+        market=Market(STILL, STILL),
+        days=days,
+        closes=np.ones(len(days)),
+        returns=np.zeros(len(days)),
+        volatility=volatility,
+        ordinary=volatility,
+        tails=_STAND_IN_TAILS.repeat(len(volatility), axis=1),
+        warm_up_ends=days[0],
+        paths=None,
+        provisional=False,
+        trades_every_day=False,
+        awaited=None,
+    )
+
+
+def factor_of(
+    market: Market, analysis: Analysis, feed: FeedStatus | None = None, traded: Traded | None = None
+) -> Factor:
+    traded = traded or Traded()
     assert analysis.bars
     moves, forecaster, closes = analysis.moves, analysis.forecaster, analysis.bars.frame["close"]
     volatility, ordinary = analysis.forecasts.volatility, forecaster.volatility.estimate.copy()
@@ -194,7 +223,9 @@ def factor_of(market: Market, analysis: Analysis, feed: FeedStatus | None = None
     return Factor(
         market=market,
         days=moves.days,
-        closes=closes.to_numpy().copy(),
+        closes=traded.closes(moves.days, closes.to_numpy().copy()),
+        has_prices=traded.has_prices,
+        later_closes=traded.later_closes,
         returns=returns,
         volatility=volatility,
         ordinary=ordinary,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,16 @@ from volmon.arrays import Array
 from volmon.market.currencies import DOLLAR, Pair, read_quote
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolios.factors import Factor
-from volmon.risk.instruments import Exposure, Instrument, Leg, Returns, sensitivities_of
+from volmon.portfolios.factors import STILL, Factor
+from volmon.risk.instruments import (
+    Bond,
+    Currency,
+    Exposure,
+    Instrument,
+    Leg,
+    Returns,
+    sensitivities_of,
+)
 
 MAX_POSITIONS = 5_000
 LARGEST_AMOUNT = 1e18
@@ -61,6 +70,16 @@ class Position:
     columns: tuple[tuple[str, str], ...] = ()
     """The line's other cells, by heading."""
 
+    @property
+    def is_currency(self) -> bool:
+        """Its symbol is a currency, and no market."""
+        return self.type in (LineType.CASH, LineType.FORWARD)
+
+    @property
+    def size(self) -> float:
+        """The multiplier. A bond's price is for 100 of its nominal."""
+        return self.multiplier or (0.01 if self.type == LineType.BOND else 1.0)
+
 
 @dataclass(frozen=True)
 class Portfolio:
@@ -71,6 +90,10 @@ class Portfolio:
     positions: tuple[Position, ...]
     conversions: Mapping[str, tuple[Leg, ...]] = field(default_factory=dict)
     """From each foreign currency that a position needs, to the portfolio's."""
+    nav: float | None = None
+    """Where it is stated."""
+    days: tuple[date, ...] = ()
+    """The date of its file, in each way that it can be read."""
 
     @property
     def market(self) -> Market:
@@ -80,7 +103,8 @@ class Portfolio:
     def symbols(self) -> list[str]:
         """Of every market that it needs."""
         rates = [leg.symbol for legs in self.conversions.values() for leg in legs]
-        return list(dict.fromkeys([*(position.symbol for position in self.positions), *rates]))
+        own = (position.symbol for position in self.positions if not position.is_currency)
+        return list(dict.fromkeys([*own, *rates]))
 
 
 @dataclass(frozen=True)
@@ -93,7 +117,7 @@ class Holding:
     @property
     def key(self) -> Hashable:
         """The lines that share one are published as one position."""
-        return self.line.symbol
+        return self.line.symbol, self.line.type
 
 
 @dataclass(frozen=True)
@@ -167,18 +191,69 @@ def find_conversion(foreign: str, home: str, pairs: Mapping[Pair, str]) -> tuple
     return (first, second) if first and second else ()
 
 
+def amount_of(
+    line: Position, portfolio: Portfolio, factors: Mapping[str, Factor], day: date
+) -> float:
+    """Its exposure in the portfolio's currency, at the closes that stood after a day."""
+
+    def converted(amount: float, code: str | None) -> float:
+        currency, unit = read_quote(code or "")
+        legs = portfolio.conversions.get(currency, ()) if amount else ()
+        return amount * unit * math.prod(factors[s].close_on(day) ** power for s, power in legs)
+
+    price = 1.0
+    if line.quantity and not line.is_currency:
+        factor = factors[line.symbol]
+        if factor.has_prices and not factor.market.kind.is_additive:
+            price = factor.close_on(day)
+        elif line.price:
+            price = line.price
+        else:
+            return converted(line.stated_value or 0.0, line.value_currency)
+    worth = converted(line.quantity * line.size * price, line.currency)
+    return worth + converted(line.value, line.value_currency)
+
+
 def value_positions(
     portfolio: Portfolio, factors: Mapping[str, Factor], day: date
 ) -> tuple[Holding, ...]:
-    """Each line, at the closes that stood after a day."""
+    """Each line that a market moves, at the closes that stood after a day."""
 
     def instrument(line: Position) -> Instrument:
-        currency, unit = read_quote(line.currency) if line.currency else (None, 1.0)
-        legs, amount = portfolio.conversions.get(currency or "", ()), line.value
-        if line.quantity:
-            rate = math.prod(factors[symbol].close_on(day) ** power for symbol, power in legs)
-            amount += line.quantity * factors[line.symbol].close_on(day) * unit * rate
+        amount, currency = amount_of(line, portfolio, factors, day), read_quote(line.currency or "")
+        legs = () if line.hedged or not amount else portfolio.conversions.get(currency[0], ())
+        if line.is_currency:
+            return Currency(amount, legs)
         kind = factors[line.symbol].market.kind
-        return Exposure(kind, amount, line.symbol, () if line.hedged or not amount else legs)
+        if kind.is_additive and line.type == LineType.BOND and line.duration:
+            return Bond(amount, line.duration, line.symbol, legs)
+        return Exposure(kind, amount, line.symbol, legs)
 
-    return tuple(Holding(line, instrument(line)) for line in portfolio.positions)
+    holdings = (Holding(line, instrument(line)) for line in portfolio.positions)
+    moved = tuple(each for each in holdings if each.instrument.symbols)
+    return moved or (Holding(Position(STILL), Exposure(amount=0.0, symbol=STILL)),)
+
+
+class Balance(NamedTuple):
+    nav: float | None
+    """Unless it is stated, None for a book with shorts and no cash, whose capital is unknown."""
+    cash: float
+    gross_exposure: float
+    """Like the net, without currencies and dv01s."""
+    net_exposure: float
+
+
+def balance_of(portfolio: Portfolio, factors: Mapping[str, Factor], day: date) -> Balance:
+    balances = [line for line in portfolio.positions if line.type == LineType.CASH]
+    cash = math.fsum(amount_of(line, portfolio, factors, day) for line in balances)
+    holdings = value_positions(portfolio, factors, day)
+    exposed = [each for each in net_positions(holdings) if each.gross_value]
+    owned = [each.value for each in exposed if each.line.type != LineType.FUTURE]
+    nav = cash + math.fsum(owned)
+    is_known = nav > 0 and (balances or min(owned) > 0)
+    return Balance(
+        portfolio.nav or (nav if is_known else None),
+        cash,
+        gross_value(holdings),
+        math.fsum(each.value for each in exposed),
+    )

@@ -1,6 +1,7 @@
 """The closes that were traded, which value a quantity, as against those that give returns."""
 
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,8 @@ class Traded:
     """Of the traded close to the adjusted one, on the days when they differ."""
     has_prices: bool = True
     """An index that is made from returns has none."""
+    later_closes: tuple[float, ...] = ()
+    """The lowest and highest of its last year that `--as-of` leaves out. They are not stored."""
 
     @classmethod
     def of(cls, days: pd.Index, closes: ArrayLike, adjusted: ArrayLike) -> Self:
@@ -27,10 +30,12 @@ class Traded:
         rows = np.rec.fromarrays([days.to_numpy().astype("M8[D]"), ratio], dtype=RATIO)
         return cls(np.asarray(rows[ratio.to_numpy() != 1], RATIO))
 
-    def after(self, older: "Traded", first_day: np.datetime64) -> Self:
-        """With what was known of the days before this reading's first."""
-        kept = older.ratios[older.ratios["day"] < first_day]
-        return type(self)(np.concatenate([kept, self.ratios]), self.has_prices)
+    def updating(self, older: "Traded", closes: "pd.Series[float]", through: date) -> Self:
+        """With what was known of the days before the `closes` that this came with."""
+        kept = older.ratios[older.ratios["day"] < closes.index[0].to_datetime64()]
+        later = closes.tail(250).loc[pd.Timestamp(through + timedelta(1)) :].dropna()
+        span = (float(later.min()), float(later.max())) if len(later) else ()
+        return type(self)(np.concatenate([kept, self.ratios]), self.has_prices, span)
 
     def closes(self, days: Days, adjusted: Array) -> Array:
         """Of a share as it is on the last day, so that a split changes no earlier value."""

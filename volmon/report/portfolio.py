@@ -11,6 +11,7 @@ from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.analysis.settings import Tail
 from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, RiskChange
 from volmon.portfolios.book import Book
+from volmon.portfolios.positions import LineType
 from volmon.report.summary import plain_table
 
 _MOST_POSITIONS = 30
@@ -45,6 +46,21 @@ def diversification_in_words(book: Book) -> str:
     )
 
 
+def balance_in_words(book: Book) -> str:
+    nav, cash, gross, net = book.balance
+
+    def exposure(amount: float) -> str:
+        return text.money(amount) + (f" ({text.percent(amount / nav)})" if nav else "")
+
+    parts = [
+        nav and f"NAV {text.money(nav)}",
+        cash and f"cash {text.money(cash)}",
+        gross and f"gross exposure {exposure(gross)}, net {exposure(net)}",
+    ]
+    words = ", ".join(part for part in parts if isinstance(part, str))
+    return words[:1].upper() + words[1:]
+
+
 def as_traded_in_words(book: Book) -> str:
     """The VaR that will judge the next day's P&L, where a closure makes it another one."""
     value_at_risk = text.money(book.analysis.value_at_risk[Tail.LOWER][-1])
@@ -61,7 +77,7 @@ def pair_in_words(pair: PairRisk) -> str:
 
 
 def position_note(position: PositionRisk) -> str:
-    """What is closed, implied or provisional about one position; often nothing."""
+    """Its type, and what is closed, implied or provisional about it; often nothing."""
     states = {
         PriceState.CLOSED: "closed",
         PriceState.NO_PRICE: f"no price since {position.last_priced}",
@@ -69,6 +85,7 @@ def position_note(position: PositionRisk) -> str:
     }
     has_implied_rate = set(position.implied_markets) - {position.symbol}
     notes = (
+        position.type != LineType.SHARE and str(position.type),
         states.get(position.state),
         has_implied_rate and "currency implied",
         not position.trades_next_day and "closed next day",
@@ -129,6 +146,7 @@ def portfolio_summary(book: Book) -> Group:
     ten_days = outlook.horizon.ten_day_losses
     events = [outlook.shock, "a breach of its 99% VaR" if outlook.breach else ""]
     rows = [
+        ("Size", balance_in_words(book)),
         ("P&L", ", ".join(filter(None, [gain(outlook.log_return), *events]))),
         ("Next full day", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
         (f"On {book.next_day}", as_traded_in_words(book)),

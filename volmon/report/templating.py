@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup, escape
 
 from volmon import text
-from volmon.report.portfolio import gain, position_note
+from volmon.report.portfolio import balance_in_words, gain, position_note
 from volmon.report.stress import crisis_note, stressed_in_words
 from volmon.report.wording import limits
 from volmon.version import VERSION
@@ -37,6 +37,7 @@ _ENVIRONMENT.filters.update(
     limit_line=limits.line_in_words,
     limit_share=limits.share_in_words,
     position_note=position_note,
+    balance=balance_in_words,
     crisis_note=crisis_note,
     stressed_in_words=stressed_in_words,
 )

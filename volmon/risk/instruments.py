@@ -141,6 +141,63 @@ class Exposure(Instrument):
         return -float(self.gain(self.adverse(loss)))
 
 
+@dataclass(frozen=True)
+class Currency(Instrument):
+    """Foreign cash, or a currency that is bought forward. Interest is left out."""
+
+    amount: float
+    legs: tuple[Leg, ...]
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return tuple(leg.symbol for leg in self.legs)
+
+    @property
+    def sensitivities(self) -> tuple[float, ...]:
+        return tuple(leg.power * self.amount for leg in self.legs)
+
+    @property
+    def value(self) -> float:
+        return self.amount
+
+    @property
+    def gross_value(self) -> float:
+        return 0.0
+
+    def pnl(self, returns: Returns) -> Array:
+        return np.asarray(self.amount * (growth_of(self.legs, returns) - 1))
+
+
+@dataclass(frozen=True)
+class Bond(Instrument):
+    """One that loses its duration, in per cent, for each point that its yield rises."""
+
+    amount: float
+    duration: float
+    symbol: str
+    legs: tuple[Leg, ...] = ()
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return self.symbol, *(leg.symbol for leg in self.legs)
+
+    @property
+    def sensitivities(self) -> tuple[float, ...]:
+        return -self.amount * self.duration / 100, *Currency(self.amount, self.legs).sensitivities
+
+    @property
+    def value(self) -> float:
+        return self.amount
+
+    @property
+    def gross_value(self) -> float:
+        return abs(self.amount)
+
+    def pnl(self, returns: Returns) -> Array:
+        left = np.maximum(1 - self.duration / 100 * returns[self.symbol], 0)
+        return np.asarray(self.amount * (left * growth_of(self.legs, returns) - 1))
+
+
 IN_MONEY = Exposure(SeriesKind.PORTFOLIO)  # to a series that is itself P&L
 
 

@@ -1,9 +1,10 @@
 """A portfolio in the config, and the markets that its positions name."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -12,9 +13,7 @@ from volmon.market.currencies import (
     DOLLAR,
     CurrencyCode,
     Pair,
-    currency_of,
     pair_of,
-    read_quote,
 )
 from volmon.market.identity import describe_market
 from volmon.market.kinds import SeriesKind
@@ -22,15 +21,17 @@ from volmon.market.symbols import key_of
 from volmon.portfolios.positions import (
     LARGEST_AMOUNT,
     MAX_POSITIONS,
-    Portfolio,
+    LineType,
     Position,
     find_conversion,
 )
 from volmon.risk.instruments import Leg
-from volmon.settings import ConfigPath, Settings
+from volmon.settings import ANY_CASE, ConfigPath, Settings
 from volmon.sources.addresses import Address, is_url
 from volmon.sources.choosing import is_yahoo_symbol, source_label
-from volmon.sources.positions import read_positions
+from volmon.sources.positions import Listing, read_positions
+from volmon.sources.positions.headings import NUMBERS
+from volmon.sources.positions.lines import typed_line
 from volmon.sources.samples import is_sample
 from volmon.sources.settings import MarketSettings
 from volmon.text import one_line, suggest
@@ -47,25 +48,47 @@ class Statement:
     positions: tuple[Position, ...]
     label: str  # its file or its name, for messages
     folder: Path  # where its positions' paths start
+    nav: float | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)  # a source for a ticker or an ISIN
+    # As in a `Listing`:
+    days: tuple[date, ...] = ()
+    total: float | None = None
+    disagreement: str | None = None
+    skipped: tuple[tuple[int, str], ...] = ()
+
+
+def _as_fraction(given: object) -> object:
+    if isinstance(given, str) and given.endswith("%"):
+        return float(given[:-1]) / 100
+    if isinstance(given, str | float | int) and abs(float(given)) > 1:
+        raise ValueError(f"could be a fraction or a per cent; write it as {given}%")
+    return given
 
 
 class PositionSettings(Settings):
     symbol: str = Field(min_length=1)
+    type: Annotated[LineType | None, ANY_CASE] = None
     value: _Amount | None = None
     quantity: _Amount | None = None
     dv01: _Amount | None = None
+    weight: Annotated[_Amount | None, BeforeValidator(_as_fraction)] = None
+    multiplier: _Amount | None = None
+    price: _Amount | None = None
+    duration: _Amount | None = None
     currency: CurrencyCode | None = None
     hedged: bool = False
 
     def at(self, place: str) -> Position:
-        value, quantity = self.value or self.dv01 or 0.0, self.quantity or 0.0
-        is_dv01 = self.dv01 is not None
-        return Position(self.symbol, value, quantity, self.currency, self.hedged, is_dv01, place)
+        line = Position(self.symbol, currency=self.currency, hedged=self.hedged, place=place)
+        return typed_line(line, self.type, self.model_dump(include={*NUMBERS}, exclude_none=True))
 
     @model_validator(mode="after")
     def _require_one_amount(self) -> Self:
-        if len(self.model_fields_set & {"value", "quantity", "dv01"}) != 1:
-            raise ValueError(f"must give {self.symbol} just one of value, quantity and dv01")
+        if len(self.model_fields_set & {"value", "quantity", "dv01", "weight"}) != 1:
+            raise ValueError(
+                f"must give {self.symbol} just one of value, quantity, weight and dv01"
+            )
+        self.at("")
         return self
 
 
@@ -79,9 +102,23 @@ def _as_lines(positions: object) -> object:
     ]
 
 
-class PortfolioSettings(Settings):
+class StatementSettings(Settings):
+    """What may be said of positions in any form."""
+
     name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(one_line)]
     currency: CurrencyCode | None = None
+    nav: float | None = Field(default=None, gt=0, lt=LARGEST_AMOUNT)
+    symbols: dict[str, str] = Field(default_factory=dict)
+
+    def stating(self, listing: Listing, label: str, folder: Path) -> Statement:
+        said: dict[str, Any] = vars(listing) | {
+            "nav": self.nav or listing.nav,
+            "symbols": self.symbols,
+        }
+        return Statement(self.name, self.currency, label=label, folder=folder, **said)
+
+
+class PortfolioSettings(StatementSettings):
     positions: Annotated[tuple[PositionSettings, ...], BeforeValidator(_as_lines)] = ()
     file: ConfigPath | None = None
     sheet: str | None = None
@@ -90,14 +127,13 @@ class PortfolioSettings(Settings):
     def read(self) -> Statement:
         """The positions as they stand now. Raises InputError."""
         if self.file:
-            lines = read_positions(self.file, self.sheet, self.encoding).positions
-            label, folder = one_line(str(self.file)), self.file.parent
-            return Statement(self.name, self.currency, lines, label, folder)
+            listing = read_positions(self.file, self.sheet, self.encoding)
+            return self.stating(listing, one_line(str(self.file)), self.file.parent)
         lines = tuple(
             line.at(f"{self.name}: position {number}")
             for number, line in enumerate(self.positions, start=1)
         )
-        return Statement(self.name, self.currency, lines, self.name, Path())
+        return self.stating(Listing(lines), self.name, Path())
 
     @model_validator(mode="after")
     def _require_positions_from_one_place(self) -> Self:
@@ -214,7 +250,6 @@ class Markets:
                     calendar=market.calendar,
                     region=market.region,
                     kind=market.kind,
-                    currency=currency_of(path.stem, is_label=True),
                 )
             )
         return self._added_files[path]
@@ -231,67 +266,3 @@ class Markets:
 
 def _pair(settings: MarketSettings) -> Pair | None:
     return pair_of(settings.symbol) or pair_of(settings.name or "")
-
-
-def with_currencies(
-    statement: Statement,
-    markets: Markets,
-    quoted: Mapping[str, str | None],
-) -> Portfolio:
-    """The portfolio, with a rate for each currency that needs one. Raises InputError.
-
-    `quoted` is what each market's feed calls its currency. Without a currency of its own, a
-    portfolio has the one that all its positions share, and otherwise the dollar.
-    """
-    positions, currency = statement.positions, statement.currency
-    lines: dict[str, list[Position]] = {}
-    for position in positions:
-        lines.setdefault(position.symbol, []).append(position)
-    codes = {s: _code(markets[s], each, quoted.get(s)) for s, each in lines.items()}
-    majors = {symbol: code and read_quote(code).currency for symbol, code in codes.items()}
-    shared = {major for symbol, major in majors.items() if not _pair(markets[symbol])}
-    home = (
-        read_quote(currency).currency if currency else shared.pop() if len(shared) == 1 else DOLLAR
-    )
-
-    settled, conversions = [], {}
-    for position in positions:
-        settings, foreign = markets[position.symbol], majors[position.symbol]
-        # A rate's or a currency pair's position puts up no principal for a currency to move.
-        is_hedged = position.hedged or settings.market.kind.is_additive or bool(_pair(settings))
-        settled.append(replace(position, currency=codes[position.symbol], hedged=is_hedged))
-        needs_rate = position.quantity or (position.value and not is_hedged)
-        if foreign and home and foreign != home and needs_rate and foreign not in conversions:
-            may_add = any(
-                major == foreign and not markets[symbol].is_table and not is_sample(symbol)
-                for symbol, major in majors.items()
-            )
-            conversions[foreign] = markets.convert(foreign, home, may_add=may_add)
-            if not conversions[foreign]:
-                raise InputError(_no_rate(position, foreign, home))
-    return Portfolio(statement.name, home, tuple(settled), conversions)
-
-
-def _code(settings: MarketSettings, lines: Sequence[Position], quoted: str | None) -> str | None:
-    """The code that a market's prices are in."""
-    usual = currency_of(settings.symbol, is_label=settings.is_table)
-    # London lists in pence, pounds and dollars, and only the feed knows which.
-    known = settings.currency or (usual if usual and usual != "GBp" else quoted or usual)
-    stated = [line for line in lines if line.currency]
-    if other := next((line for line in stated if line.currency != stated[0].currency), None):
-        raise InputError(
-            f"{other.place}: {other.symbol} is in {other.currency} here, and in "
-            f"{stated[0].currency} above; make them agree"
-        )
-    code = stated[0].currency if stated else known
-    # A book may well say GBP of a share whose price is in pence.
-    return known if known and code == read_quote(known).currency else code
-
-
-def _no_rate(position: Position, foreign: str, home: str) -> str:
-    or_hedged = "give its value" if position.quantity else "mark the position hedged"
-    return (
-        f"{position.place}: {position.symbol} is in {foreign} and the portfolio in {home}, but no "
-        f"market gives that rate; add {Pair(foreign, home).yahoo_symbol} to the config's markets, "
-        f"from Yahoo or a file, or {or_hedged}"
-    )

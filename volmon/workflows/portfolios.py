@@ -9,10 +9,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from volmon.config import Config, load_config
-from volmon.market.currencies import CurrencyCode
 from volmon.portfolios.book import Book
-from volmon.settings import Settings
-from volmon.sources.portfolios import PortfolioSettings, Statement
+from volmon.sources.portfolios import PortfolioSettings, Statement, StatementSettings
 from volmon.sources.positions import frame_positions
 from volmon.workflows.analyze import as_day
 from volmon.workflows.survey import survey_book
@@ -24,6 +22,7 @@ def portfolio(
     positions: PositionsLike,
     *,
     currency: str | None = None,
+    nav: float | None = None,
     as_of: date | str | None = None,
     config: str | Path | None = None,
     sheet: str | None = None,
@@ -38,6 +37,8 @@ def portfolio(
         as in `{"^GSPC": 5e6, "dax.csv": {"quantity": -100, "currency": "EUR"}}`.
     currency
         The portfolio's. Unless given, the one that its positions share, or else USD.
+    nav
+        Its net asset value, where the positions do not give it. Weights need one.
     as_of
         Leave out later prices.
     config
@@ -49,7 +50,7 @@ def portfolio(
     -------
     Book
         `value_at_risk_99`, `expected_shortfall_975`, their `ten_day_` figures, `positions`,
-        `change`, `correlations`, the daily `table`, and `as_dict()`.
+        `balance`, `change`, `correlations`, the daily `table`, and `as_dict()`.
 
     Raises
     ------
@@ -60,7 +61,9 @@ def portfolio(
     """
     day = as_day(as_of)
     loaded = load_config(Path(config)) if config else None
-    return load_book(positions, loaded, day, currency=currency, sheet=sheet, encoding=encoding)
+    return load_book(
+        positions, loaded, day, currency=currency, nav=nav, sheet=sheet, encoding=encoding
+    )
 
 
 def load_book(
@@ -69,31 +72,26 @@ def load_book(
     as_of: date | None = None,
     *,
     history_from: date | None = None,
-    **given: str | None,
+    **given: str | float | None,
 ) -> Book:
     """`given` are keys of a portfolio in the config. Raises InputError or FetchError."""
     statement = statement_of(positions, config, given)
     return survey_book(statement, config, as_of, history_from=history_from)[0]
 
 
-class _Currency(Settings):
-    currency: CurrencyCode | None = None
-
-
 def statement_of(
     positions: "PositionsLike | PortfolioSettings",
     config: Config | None,
-    given: Mapping[str, str | None],
+    given: Mapping[str, str | float | None],
 ) -> Statement:
     """A file that the config names keeps its settings there."""
     if isinstance(positions, PortfolioSettings):
         return positions.read()
     keys: dict[str, object] = {"name": "portfolio"}
     if isinstance(positions, pd.DataFrame):
-        currency = _Currency.of(currency=given.get("currency")).currency
-        return Statement(
-            "portfolio", currency, frame_positions(positions).positions, "the DataFrame", Path()
-        )
+        said = {key: value for key in ("currency", "nav") if (value := given.get(key)) is not None}
+        settings = StatementSettings.of(**keys | said)
+        return settings.stating(frame_positions(positions), "the DataFrame", Path())
     if isinstance(positions, str | PathLike):
         path = Path(positions)
         same = (
@@ -104,4 +102,6 @@ def statement_of(
         keys = next(same, {"name": path.stem[:200] or "portfolio"}) | {"file": path}
     else:
         keys["positions"] = positions
-    return PortfolioSettings.of(**keys | {k: value for k, value in given.items() if value}).read()
+    return PortfolioSettings.of(
+        **keys | {k: value for k, value in given.items() if value not in (None, "")}
+    ).read()

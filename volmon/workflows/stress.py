@@ -56,6 +56,7 @@ def stress(
     crises: Iterable[str] | str = (),
     moves: Moves = (),
     currency: str | None = None,
+    nav: float | None = None,
     as_of: date | str | None = None,
     config: str | Path | None = None,
     sheet: str | None = None,
@@ -69,7 +70,7 @@ def stress(
         Their names, as `volmon crises` lists them. With neither these nor `moves`, all of them.
     moves
         One scenario, as in `{"^GSPC": "-10%", "^TNX": "+50bp"}`. A number is a simple return.
-    positions, currency, as_of, config, sheet, encoding
+    positions, currency, nav, as_of, config, sheet, encoding
         As for `portfolio`. A single market is `{"^GSPC": 2_000_000}`.
 
     Returns
@@ -86,7 +87,7 @@ def stress(
     """
     settings, day = load_config(Path(config)) if config else None, as_day(as_of)
     scenarios = Scenarios.of(settings, crises, moves)
-    keys = {"currency": currency, "sheet": sheet, "encoding": encoding}
+    keys = {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding}
     return stress_statement(statement_of(positions, settings, keys), settings, scenarios, day)
 
 

@@ -4,8 +4,8 @@
 Python survey their positions on an empty one.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
@@ -18,10 +18,12 @@ from volmon.errors import FetchError, InputError, UnknownSymbolError, VolmonErro
 from volmon.market.symbols import BySymbol
 from volmon.market.timetable import Moment
 from volmon.portfolios.book import Book, unwatched_book
-from volmon.portfolios.factors import Factor
+from volmon.portfolios.crosscheck import mismatches
+from volmon.portfolios.factors import STILL, Factor, still_factor
 from volmon.portfolios.positions import Portfolio
-from volmon.sources.portfolios import Markets, Statement, with_currencies
+from volmon.sources.portfolios import Markets, Statement
 from volmon.sources.settings import MarketSettings
+from volmon.sources.settling import with_currencies, with_markets
 from volmon.store.portfolios import Keys
 from volmon.store.state import Store, open_scratch, open_snapshot
 from volmon.view import MonitorView, PortfolioView
@@ -79,7 +81,7 @@ class Surveyor:
     def quoted(self, symbols: Iterable[str]) -> dict[str, str | None]:
         return {each.symbol: each.currency for each in self.look_at(symbols)}
 
-    def factors(self, portfolio: Portfolio) -> dict[str, Factor]:
+    def factors(self, portfolio: Portfolio, *, checks: bool = True) -> dict[str, Factor]:
         """Of every market that it needs. Raises InputError or FetchError, naming the line."""
         places = {position.symbol: position.place for position in reversed(portfolio.positions)}
         factors = {}
@@ -87,7 +89,13 @@ class Surveyor:
             if each.factor is None:
                 raise self._explained(each, places.get(each.symbol, portfolio.name))
             factors[each.symbol] = each.factor
-        return factors
+        for place, fault in mismatches(portfolio, factors).items() if checks else ():
+            raise InputError(f"{place}: {fault}")
+        is_moved = any(not line.is_currency for line in portfolio.positions)
+        return factors if is_moved else factors | {STILL: self._still()}
+
+    def _still(self) -> Factor:
+        return still_factor(self._moment.as_of or self._moment.now.date() - timedelta(days=1))
 
     def reviewed(
         self, name: str, portfolio: Portfolio | VolmonError
@@ -111,6 +119,8 @@ class Surveyor:
 
     def _once_held(self, symbol: str, keys: Keys | None) -> Factor | None:
         """Fetched once more, quietly. An address is never stored, so its stored bars must do."""
+        if symbol == STILL:
+            return self._still()
         found = self.found.get(symbol)
         if found is None and keys:
             with suppress(InputError):
@@ -172,17 +182,12 @@ def survey_book(
 
     Raises InputError or FetchError.
     """
+    if statement.disagreement:
+        raise InputError(statement.disagreement)
     config = config or Config.model_construct(markets=())
-    with open_scratch() as store:
-        surveyor = Surveyor(
-            config.model_copy(update={"portfolios": ()}),
-            store,
-            *_afresh(as_of),
-            keeps_analyses=False,
-            history_from=history_from,
-        )
-        statement = surveyor.markets.name(statement)
-        quoted = surveyor.quoted(position.symbol for position in statement.positions)
+    with fresh_surveyor(config, as_of, history_from) as surveyor:
+        statement = with_markets(statement, surveyor.markets)
+        quoted = surveyor.quoted(n.symbol for n in statement.positions if not n.is_currency)
         portfolio = with_currencies(statement, surveyor.markets, quoted)
         factors = surveyor.factors(portfolio)
         watched = surveyor.look_at(each.symbol for each in config.markets if with_watched)
@@ -191,6 +196,18 @@ def survey_book(
     except InputError as error:
         raise InputError(f"{statement.label}: {error}") from None
     return book, [each.factor for each in watched if each.factor]
+
+
+@contextmanager
+def fresh_surveyor(
+    config: Config | None, as_of: date | None, history_from: date | None = None
+) -> Iterator[Surveyor]:
+    """With the config's markets, and no state."""
+    config = (config or Config.model_construct(markets=())).model_copy(update={"portfolios": ()})
+    with open_scratch() as store:
+        yield Surveyor(
+            config, store, *_afresh(as_of), keeps_analyses=False, history_from=history_from
+        )
 
 
 def preview(config: Config, as_of: date | None) -> MonitorView:
@@ -236,7 +253,9 @@ def _read(config: Config, markets: Markets, quoted: Quoted) -> dict[str, Portfol
     stated: dict[str, Statement | InputError] = {}
     for settings in config.portfolios:
         try:
-            stated[settings.name] = markets.name(settings.read())
+            if (statement := settings.read()).disagreement:
+                raise InputError(statement.disagreement)
+            stated[settings.name] = with_markets(statement, markets)
         except InputError as error:
             stated[settings.name] = error
     currencies = quoted([each.symbol for each in markets])

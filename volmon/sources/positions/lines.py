@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import replace
 
-from volmon.market.currencies import currency_code, currency_in, is_currency
+from volmon.market.currencies import currency_code, currency_in, is_currency, pair_of
 from volmon.portfolios.positions import LARGEST_AMOUNT, LineType, Position
 from volmon.sources.options import DecimalMark
 from volmon.sources.positions import types
@@ -193,6 +193,14 @@ class Reader:
             )
 
 
+def typed_line(line: Position, kind: str | None, numbers: dict[str, float]) -> Position:
+    """One from the config or Python, by the rules of a file's. Raises ValueError."""
+    price = numbers.get("price")
+    clues = types.Clues(line.symbol, "", "", price not in (None, 1), price == 1, "value" in numbers)
+    kind = kind or ("cash" if types.is_cash(clues, True) else "")
+    return _typed(replace(line, price=price, duration=numbers.get("duration")), kind, numbers)
+
+
 def _refuse_unvalued(symbol: str, description: str, said: str, texts: dict[str, str]) -> None:
     name = symbol[:60] or description[:60]
     has_terms = folded(texts.get("right", ""))[:1] in ("c", "p") or texts.get("strike", "").strip(
@@ -237,7 +245,7 @@ def _typed(line: Position, kind: str, numbers: dict[str, float]) -> Position:
             raise ValueError(
                 "has both a dv01 and another amount; give it the type bond, or keep one"
             )
-        return replace(line, value=numbers["dv01"], is_dv01=True, price=None)
+        return replace(line, value=numbers["dv01"], is_dv01=True, price=None, duration=None)
     if multiplier is not None and multiplier <= 0 and kind != "cash":
         raise ValueError("has a multiplier that is not above 0; give the size of one contract")
     # What the file's own numbers make of one unit at a price of 1.
@@ -245,11 +253,15 @@ def _typed(line: Position, kind: str, numbers: dict[str, float]) -> Position:
     implied = abs(whole / quantity / line.price) if whole and quantity and line.price else None
     if not kind and implied and "%" in line.description and abs(implied / 0.01 - 1) < 0.1:
         kind = "bond"
+    if not kind and line.symbol.upper().endswith("=F"):
+        kind, multiplier = "future", multiplier or (None if implied else 1.0)
     if not kind and (multiplier or 1) > 1:
         kind = "future"
     if kind in ("cash", "forward"):
-        code = types.cash_currency(line.symbol, line.description) or line.currency
-        if kind == "forward" and not (code and (currency_in(line.symbol) or quantity)):
+        pair = pair_of(line.symbol)
+        named = pair.base if pair else types.cash_currency(line.symbol, line.description)
+        code = named or line.currency
+        if kind == "forward" and not (named and (pair or is_currency(line.symbol.upper()))):
             raise ValueError("is a forward; give the currency bought, such as EUR, as its symbol")
         if kind == "forward":
             value = None if quantity else notional or value
@@ -263,7 +275,8 @@ def _typed(line: Position, kind: str, numbers: dict[str, float]) -> Position:
             multiplier = float(round(implied))
         if notional and not multiplier:
             quantity = None
-        if not (multiplier if quantity else notional or value or not line.price or quantity == 0):
+        is_sized = notional or value or "weight" in numbers or not line.price or quantity == 0
+        if not (multiplier if quantity else is_sized):
             raise ValueError("is a future of unknown size; give its quantity and a multiplier")
         is_gain = not notional and (not value or (implied and implied < (multiplier or 0) / 2))
         value = (

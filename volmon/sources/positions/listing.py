@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain, islice
@@ -18,7 +18,7 @@ from volmon.portfolios.positions import MAX_POSITIONS, LineType, Position
 from volmon.sources.files import open_grids
 from volmon.sources.options import DecimalMark, option
 from volmon.sources.positions.dates import dates_in, readings
-from volmon.sources.positions.headings import fields_of, holds_positions
+from volmon.sources.positions.headings import fields_of, holds_positions, read_heading
 from volmon.sources.positions.lines import Reader
 from volmon.sources.positions.tables import NAV, Line, Table, find_tables, labelled
 from volmon.sources.tables.cells import folded, is_null, listed, shown, text_of
@@ -108,6 +108,18 @@ def frame_positions(frame: pd.DataFrame) -> Listing:
         raise InputError("the DataFrame needs the columns symbol, and value or quantity")
     rows = enumerate(frame.itertuples(index=False), start=1)
     return _File("the DataFrame", "row").read(chain(head, rows), None)
+
+
+def holds_a_book(path: Path, encoding: str | None = None) -> bool:
+    """Prices may have a symbol and a value too, but they repeat the symbol on every day."""
+    with suppress(InputError), open_grids(path, encoding) as grids:
+        for rows in grids.values():
+            if head := _through_header(rows):
+                fields = [read_heading(text_of(cell)).field for cell in head[-1][1]]
+                column = fields.index("symbol" if "symbol" in fields else "isin")
+                symbols = [str(cells[column : column + 1]) for _, cells in islice(rows, HEAD_ROWS)]
+                return "quantity" in fields or len(symbols) <= 4 * len({*symbols})
+    return False
 
 
 def _through_header(rows: Iterator[Row]) -> list[Row]:

@@ -68,7 +68,9 @@ def _analyze(
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
     feed, position = _feed(watch, analysis, moment), watch.settings.position
-    return watch, MarketView(watch.market, feed, analysis, position, so_far, watch.provenance)
+    return watch, MarketView(
+        watch.market, feed, analysis, position, so_far, watch.provenance, watch.prices.traded
+    )
 
 
 def _feed(watch: Watch, analysis: Analysis | None, moment: Moment) -> FeedStatus:

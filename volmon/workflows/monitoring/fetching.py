@@ -97,7 +97,8 @@ def _ask_first(watch: Watch, source: Source) -> Watch:
 
     prices = replace(watch.prices, first=replace(asked, hold=found.hold))
     if not (found.hold and found.hold.stops):
-        traded = reading.traded.after(prices.traded, days_of(reading.bars)[0])
+        through = watch.finished_through(is_fallback=False)
+        traded = reading.traded.updating(prices.traded, reading.bars["close"], through)
         prices = replace(prices, traded=traded)
     for use, change in ((Use.USED, found.change), (Use.HELD, Change(found.held))):
         prices = prices.adding(Revision(use, source.label, moment.now, change))

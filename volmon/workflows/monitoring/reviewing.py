@@ -74,7 +74,7 @@ def review(
     day = todays.panel.last_day
     held = next((as_held(each.holdings) for each in days[-1:] if each.day == day), None) or first
     analysis = RecordedAnalysis.of(todays, as_recorded(days, todays, held), is_watched=True)
-    book = Book(portfolio, todays, held.with_rows([day]), analysis, has_traded=True)
+    book = Book(portfolio, known, todays, held.with_rows([day]), analysis, has_traded=True)
 
     fresh = StandingForecast(day, todays.holdings, Forecast.of(todays).value_at_risk_99)
     is_in_time = standing is None or day > standing.day or not _has_begun(book, whole, moment)
