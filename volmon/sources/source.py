@@ -10,6 +10,7 @@ import pandas as pd
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.prices.checks.refusals import require_price_name
+from volmon.prices.traded import Traded
 from volmon.text import count
 
 
@@ -35,6 +36,7 @@ class Reading:
     currency: str | None = None  # as the source spells it: GBp is pence
     empty_before: Sequence[date] = ()  # the days of any empty rows ahead of the first bar
     names: tuple[str, ...] = ()  # of a table of levels: its closes' heading, and its series
+    traded: Traded = field(default_factory=Traded)
 
     @property
     def summary(self) -> str:
