@@ -1,6 +1,7 @@
 """Backtests of shorts, rates, portfolios, odd closes and the whole desk."""
 
 import json
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -21,8 +22,10 @@ from volmon.evaluation.dcc import dcc_forecasts
 from volmon.evaluation.horizons import HorizonRecord
 from volmon.evaluation.plan import BacktestPlan
 from volmon.evaluation.scores import Advantage
+from volmon.evaluation.tails import Tails
 from volmon.report.backtest.export import json_pieces
 from volmon.report.backtest.page import report_html
+from volmon.report.backtest.wording import DAY_KINDS
 from volmon.sources.samples import read_sample
 from volmon.workflows.portfolios import load_book
 
@@ -140,6 +143,32 @@ def test_no_market_is_both_understated_and_too_short_to_confirm(pair):
 
     assert "risk was understated, on S&P 500." in verdict
     assert "too short to confirm the rate on Nasdaq." in verdict
+
+
+@pytest.mark.parametrize("kind", ["all", "ordinary", "after_holiday"])
+def test_the_verdict_names_a_failed_tail_that_pooling_would_hide(pair, kind):
+    sound = count_breaches(20, 2000)
+    markets = [
+        replace(
+            market,
+            tails={"all": Tails(sound, sound), kind: Tails(sound, count_breaches(breaches, 2000))},
+        )
+        for market, breaches in zip(pair[1].markets, (34, 8), strict=True)
+    ]
+
+    verdict = replace(pair[1], markets=tuple(markets)).verdict
+
+    assert f"too often: the upper {DAY_KINDS[kind]} (34 of 2,000 on S&P 500)." in verdict
+    assert f"too seldom: the upper {DAY_KINDS[kind]} (8 of 2,000 on Nasdaq)." in verdict
+
+
+def test_only_a_year_of_days_gives_a_yearly_rate(pair):
+    bars, years = pair
+    months = volmon.backtest(bars, quick=True, crisis="lehman", emails_per_year=2)
+    rates = r"shocks a year|\d a year(\)| for each market\))|A&nbsp;year"
+
+    assert re.search(rates, page_of(years))
+    assert not re.search(rates, page_of(months))
 
 
 def test_the_verdict_says_where_the_volatility_ahead_loses_to_gjr(pair):

@@ -8,11 +8,14 @@ from volmon.alerts.alert import AlertKind, Severity
 from volmon.evaluation.comparison import VOLMON
 from volmon.evaluation.crises import CrisisRecord
 from volmon.evaluation.days import Loss, OddClose, Oddity
+from volmon.evaluation.desk import Desk
+from volmon.evaluation.detection import Detection
 from volmon.evaluation.market import MarketBacktest
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
 
 MOST_NAMED = 6
+_ABOUT_A_YEAR = 360  # days
 TITLES = {
     VOLMON: "volmon",
     "dcc": "DCC",
@@ -41,6 +44,11 @@ _ALERTS: dict[AlertKind | None, str] = {
     AlertKind.BREACH: "VaR breach",
     AlertKind.DATA: "price below zero",
 }
+
+
+def spans_a_year(record: Desk | Detection) -> bool:
+    """Whether it has a yearly rate worth giving. That of a few months of crisis would mislead."""
+    return (record.last_day - record.first_day).days >= _ABOUT_A_YEAR
 
 
 def share(part: int, whole: int) -> str:

@@ -8,9 +8,7 @@ from volmon import text
 from volmon.evaluation.desk import Desk, Mailing
 from volmon.evaluation.detection import RULES, Detection
 from volmon.evaluation.market import MarketBacktest
-from volmon.report.backtest.wording import listed
-
-_ABOUT_A_YEAR = 360  # days
+from volmon.report.backtest.wording import listed, spans_a_year
 
 
 def events_paragraph(markets: Sequence[MarketBacktest]) -> str:
@@ -49,7 +47,7 @@ def events_paragraph(markets: Sequence[MarketBacktest]) -> str:
 def desk_paragraph(desk: Desk) -> str:
     def outcome(mailing: Mailing) -> str:
         emails = text.count(len(mailing.days), "day")
-        if (desk.last_day - desk.first_day).days >= _ABOUT_A_YEAR:
+        if spans_a_year(desk):
             emails += f" ({mailing.emails_per_year:.1f} a year)"
         events = len(mailing.caught) + len(mailing.missed)
         caught = f", catching {len(mailing.caught):,} of {text.count(events, 'famous event')}"
@@ -68,9 +66,7 @@ def _shocks(detections: Sequence[Detection]) -> str:
     """With a yearly rate only where there is a year to take it over."""
     records = [detection.rules["volmon"] for detection in detections]
     shocks = text.count(sum(record.alerts for record in records), "shock")
-    if any(
-        (detection.last_day - detection.first_day).days < _ABOUT_A_YEAR for detection in detections
-    ):
+    if not all(map(spans_a_year, detections)):
         return shocks
     each = " for each market" if len(records) > 1 else ""
     return f"{shocks} ({fmean(record.alerts_per_year for record in records):.1f} a year{each})"

@@ -1,6 +1,7 @@
 """Whether VaR and expected shortfall kept their promises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 
 from volmon import text
 from volmon.evaluation.coverage import Coverage
@@ -17,6 +18,9 @@ from volmon.report.backtest.wording import (
     share,
 )
 
+_SIDES = ("lower", "upper")
+_FAULTS = {"too often": attrgetter("too_many"), "too seldom": attrgetter("too_few")}
+
 
 def value_at_risk_paragraph(markets: Sequence[MarketBacktest]) -> str:
     breaches = (
@@ -28,29 +32,45 @@ def value_at_risk_paragraph(markets: Sequence[MarketBacktest]) -> str:
 
 
 def day_kinds_paragraph(markets: Sequence[MarketBacktest]) -> str:
-    """Pools the markets, since one has few days of each kind."""
-    records = {
-        (kind, side): pooled(getattr(tails, side) for tails in found)
-        for kind in DAY_KINDS
-        if (found := [market.tails[kind] for market in markets if kind in market.tails])
-        for side in ("lower", "upper")
-    }
-    lower, upper = (text.percent(records["all", side].rate, 2) for side in ("lower", "upper"))
-    failed = [
-        f"the {side} {DAY_KINDS[kind]} ({record.breaches:,} of {record.forecasts:,})"
-        for (kind, side), record in records.items()
-        # Ordinary days are nearly all days, and would only repeat their finding.
-        if record.too_many and not (kind == "ordinary" and records["all", side].too_many)
-    ]
-    finding = "On no kind of day is there evidence that either was passed too often."
-    if failed:
-        finding = (
-            f"Passed too often: {'; '.join(failed)}. "
-            f"Of these {len(records)} tests, a sound model may well fail one."
-        )
+    """Every test of a tail that fails, for one market alone or for all of them together."""
+    lower, upper = (text.percent(_pooled_tail(markets, "all", side).rate, 2) for side in _SIDES)
     opening = "Pooled, the" if len(markets) > 1 else "The"
-    rates = f"lower 1% tail was passed on {lower} of days, and the upper on {upper}"
-    return f"{opening} {rates}. {finding}"
+    rates = f"{opening} lower 1% tail was passed on {lower} of days, and the upper on {upper}."
+    findings = [
+        f"Passed {fault}: {'; '.join(failed)}."
+        for fault, fails in _FAULTS.items()
+        if (failed := [each for side in _SIDES for each in _failed_tests(markets, side, fails)])
+    ]
+    if not findings:
+        return f"{rates} On no kind of day is there evidence that either is wrong."
+    return " ".join([rates, *findings, "A sound model fails up to one such test in twenty."])
+
+
+def _pooled_tail(markets: Sequence[MarketBacktest], kind: str, side: str) -> Coverage:
+    return pooled(getattr(market.tails[kind], side) for market in markets)
+
+
+def _failed_tests(
+    markets: Sequence[MarketBacktest], side: str, fails: Callable[[Coverage], bool]
+) -> Iterator[str]:
+    def failures(kind: str) -> dict[str, Coverage]:
+        """By the words that say where. Pooling finds what one has too few days to show."""
+        some = [market for market in markets if kind in market.tails]
+        groups = {on_which([market], markets): [market] for market in some}
+        groups = ({" pooled": some} if len(some) > 1 else {}) | groups
+        records = {where: _pooled_tail(group, kind, side) for where, group in groups.items()}
+        return {where: record for where, record in records.items() if fails(record)}
+
+    for kind, days in DAY_KINDS.items():
+        # Ordinary days are nearly all days, and would only repeat their findings.
+        said = failures("all") if kind == "ordinary" else {}
+        counts = [
+            f"{record.breaches:,} of {record.forecasts:,}{where}"
+            for where, record in failures(kind).items()
+            if where not in said
+        ]
+        if counts:
+            yield f"the {side} {days} ({listed(counts)})"
 
 
 def other_risks_paragraph(markets: Sequence[MarketBacktest]) -> str:
@@ -160,10 +180,7 @@ def _ten_days(markets: Sequence[MarketBacktest]) -> str:
         f" Ten-day VaR was breached in {total.breaches:,} of "
         f"{text.count(total.forecasts, 'window')}, against {total.expected:,.1f} expected"
     )
-    for fault, failed in (
-        ("too often", [market for market, record in records if record.too_many]),
-        ("too seldom", [market for market, record in records if record.too_few]),
-    ):
-        if failed:
+    for fault, fails in _FAULTS.items():
+        if failed := [market for market, record in records if fails(record)]:
             sentence += f"; {fault}{on_which(failed, markets)}"
     return sentence + "."
