@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -24,7 +26,8 @@ def test_replay_writes_what_daily_runs_send_and_touches_nothing_live(desk, mail,
         desk.run(day.date())
 
     def contents(emails):
-        return [(each["Subject"], words_of(each).partition("Written by")[0]) for each in emails]
+        unlinked = r"Dashboard: \S+|Written by.*"
+        return [(each["Subject"], re.sub(unlinked, "", words_of(each))) for each in emails]
 
     assert len(mail.received) >= 2
     assert contents(desk.emails("out")) == contents(mail.received)
@@ -38,6 +41,37 @@ def replayed(desk, start, end, markets, **settings):
     desk.configure(markets, crises=[{"name": "mine", "start": start, "end": end}], **settings)
     result = desk.volmon("replay", "--crisis", "mine", "--config", "config.yaml", "--out", "out")
     return result, (desk.folder / "out/index.html").read_text()
+
+
+def test_emails_link_to_the_timeline_and_a_second_replay_leaves_only_its_own(desk):
+    desk.save(sp500())
+    live = {"dashboard_url": "https://example.com/volmon/"}
+    replayed(desk, "2008-09-15", "2008-09-15", None)
+    kept = desk.folder / "out/alerts/2008-09-15-shock-0123456789ab.eml"
+    kept.write_text("Subject: not from a replay")
+
+    replayed(desk, "2008-09-29", "2008-09-29", None, alerts=live)
+
+    kept.unlink()
+    (email,), (preview,) = desk.emails("out"), desk.folder.glob("out/emails/*")
+    assert "2008-09-29" in email["Subject"]
+    assert f"Dashboard: {desk.folder / 'out/index.html'}" in words_of(email)
+    assert re.findall('href="(.*?)"', preview.read_text()) == ["../index.html#2008-09-29"]
+
+
+def test_a_new_york_rally_is_not_named_after_that_days_event_in_tokyo(desk):
+    desk.save(sp500())
+    markets = [
+        {"symbol": symbol, "file": "prices.csv", **region}
+        for symbol, region in [("NY", {"region": "us"}), ("TOKYO", {"region": "jp"}), ("ANY", {})]
+    ]
+
+    _, page = replayed(desk, "2008-09-29", "2008-09-30", markets, alerts={"shocks_per_year": 12})
+
+    labels = re.findall(r"hock: (\w+) ([−+]).*?<small>(.*?)</small>", page, re.DOTALL)
+    assert len(labels) == 6
+    named = {(market, sign) for market, sign, event in labels if event == "TARP vote fails"}
+    assert named == {("NY", "−"), ("ANY", "−"), ("TOKYO", "+")}
 
 
 def test_the_page_names_whatever_failed_or_was_left_out(desk):

@@ -88,11 +88,19 @@ class Catalogue:
         raise InputError(f"no crisis is named {name!r}; {remedy} (`volmon crises` lists them)")
 
     def event_name(self, day: datetime.date, region: str | None) -> str | None:
-        """A label for a market's shock. A market of unknown region takes any event of that day."""
+        """A label for a market's shock.
+
+        Without a region, only an event's first day counts: later ones are some region's own.
+        """
         for event in self.events:
-            if event.date == day and (region is None or event.concerns(region)):
+            if event.date == day and (
+                event.concerns(region) or (region is None and self._begins(event))
+            ):
                 return event.name
         return None
+
+    def _begins(self, event: Event) -> bool:
+        return event.date == next(each.date for each in self.events if each.name == event.name)
 
 
 def load_catalogue(crises: Iterable[Crisis] = (), events: Iterable[Event] = ()) -> Catalogue:

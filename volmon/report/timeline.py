@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from markupsafe import escape
+
 from volmon import text
-from volmon.alerts.alert import message_file
+from volmon.alerts.alert import Alert, AlertKind, message_file
 from volmon.alerts.message import CHART_ID
+from volmon.errors import StorageError
 from volmon.evaluation.replay import Email, LimitRecord, Replay
 from volmon.output import write_atomically
 from volmon.report.charts import market_chart
@@ -68,12 +71,16 @@ def limits_fired(replay: Replay, most: int) -> list[str]:
     return [f"{len(fired):,} of {total} would have fired.", *sentences] if replay.limits else []
 
 
+def write_preview(email: Email, out: Path) -> None:
+    """The email as a page, whose picture and link still work if the folder is moved."""
+    html = email.message.html.replace(f"cid:{CHART_ID}", data_url(email.message.chart or b""))
+    link = escape((out / "index.html").absolute().as_uri())
+    write_atomically(
+        out / _preview(email), html.replace(f'href="{link}"', f'href="../index.html#{email.day}"')
+    )
+
+
 def write_timeline(replay: Replay, view: MonitorView, out: Path) -> Path:
-    for email in replay.emails:
-        chart = data_url(email.message.chart or b"")
-        write_atomically(
-            out / _preview(email), email.message.html.replace(f"cid:{CHART_ID}", chart)
-        )
     charts = {
         each.market.name: data_url(
             market_chart(each.market, each.analysis, view.catalogue, first=replay.crisis.start)
@@ -90,12 +97,13 @@ def write_timeline(replay: Replay, view: MonitorView, out: Path) -> Path:
         limit_records=_by_alerts(replay),
         limit_name=_limit_name,
         limit_words=limits,
-        event_of=lambda email: _event(email, view),
+        event_of=lambda alert: _event(alert, view),
         preview_of=_preview,
         message_file=message_file,
         charts=charts,
     )
     write_atomically(out / "index.html", html)
+    _remove_earlier_emails(replay, out)
     return out / "index.html"
 
 
@@ -116,11 +124,21 @@ def _preview(email: Email) -> str:
     return f"emails/{email.message.id}.html"
 
 
-def _event(email: Email, view: MonitorView) -> str:
-    regions = {subject.market.symbol: subject.market.region for subject in view.subjects}
-    names = (
-        view.catalogue.event_name(email.day, regions[alert.symbol])
-        for alert in email.alerts
-        if alert.symbol in regions
-    )
-    return next(filter(None, names), "")
+def _remove_earlier_emails(replay: Replay, out: Path) -> None:
+    """Only a replay writes previews, so an .eml without one is somebody else's, and stays."""
+    own = {out / _preview(email) for email in replay.emails}
+    try:
+        for preview in set(out.glob("emails/????-??-??-*-????????????.html")) - own:
+            (out / "alerts" / message_file(preview.stem)).unlink(missing_ok=True)
+            preview.unlink()
+    except OSError as error:
+        raise StorageError(
+            f"cannot remove {error.filename}, from an earlier replay: {error.strerror}"
+        ) from error
+
+
+def _event(alert: Alert, view: MonitorView) -> str:
+    """The famous event behind a move, on the alert's own day and in its own market."""
+    if alert.kind not in (AlertKind.SHOCK, AlertKind.BREACH):
+        return ""
+    return view.catalogue.event_name(alert.day, view[alert.symbol].market.region) or ""

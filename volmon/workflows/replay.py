@@ -14,7 +14,7 @@ from volmon.errors import InputError, VolmonError
 from volmon.evaluation.replay import Absent, Email, Replay
 from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
-from volmon.report.timeline import failures, write_timeline
+from volmon.report.timeline import failures, write_preview, write_timeline
 from volmon.report.wording.facts import as_alert
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.samples import SAMPLES
@@ -67,7 +67,9 @@ def replay(
             f"no prices from {crisis.start} to {crisis.end}: {causes}. "
             "Choose another crisis, or give --config with longer histories"
         )
-    kept = _without(config, absent)
+    # The live dashboard knows nothing of these days, so the emails link to the timeline.
+    unlinked = config.alerts.model_copy(update={"dashboard_url": None})
+    kept = _without(config, absent).model_copy(update={"output_dir": out, "alerts": unlinked})
     books = [Absent(each.name) for each in config.portfolios if each not in kept.portfolios]
     lead = absent.get(config.lead or "")
     record = Replay(crisis, [*absent.values(), *books], lead.name if lead else None)
@@ -88,6 +90,7 @@ def replay(
             if run.message:
                 alerts = ([as_alert(fact) for fact in facts] for facts in (sent, waited))
                 record.emails.append(Email(day, run.message, *alerts))
+                write_preview(record.emails[-1], out)
     unwritten = [
         f"an email was not written: {d}" for d in run.deliveries if d.status is not Status.SENT
     ]
