@@ -30,3 +30,11 @@ def random_bars(days, seed=0, start="2001-01-01", volatility=0.01):
     path = 100 * np.exp(np.cumsum(steps)).reshape(days, 24)
     prices = {"open": path[:, 0], "high": path.max(1), "low": path.min(1), "close": path[:, -1]}
     return pd.DataFrame(prices, index=pd.bdate_range(start, periods=days, name="date"))
+
+
+def ending_in(change, bars):
+    """With a last day that opens at the close before, and closes at its extreme."""
+    bars, before = bars.copy(), bars["close"].iloc[-2]
+    ends = before, change * before
+    bars.iloc[-1] = before, max(ends), min(ends), change * before
+    return bars

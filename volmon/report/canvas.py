@@ -24,6 +24,7 @@ _FINE = 2  # Pillow's shapes have jagged edges, so they are drawn this much larg
 _MONTH = np.timedelta64(1, "M")
 _MONTHS_APART = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600)
 _DOTS_A_DATE = 75
+_MULTIPLES = {1e12: "T", 1e9: "B", 1e6: "M", 1e3: "k"}
 
 
 class Canvas:
@@ -142,8 +143,10 @@ def tick_words(value: float, unit: str) -> str:
 
     >>> tick_words(-0.30000000004, "%"), tick_words(2_500_000, ""), tick_words(20_000, "")
     ('−0.3%', '2.5M', '20k')
+    >>> tick_words(4e11, "")
+    '400B'
     """
-    size, letter = next(((s, x) for s, x in ((1e6, "M"), (1e3, "k")) if abs(value) >= s), (1, ""))
+    size, letter = next(((s, x) for s, x in _MULTIPLES.items() if abs(value) >= s), (1, ""))
     return f"{value / size:z,g}{letter}{unit}".replace("-", "−")
 
 

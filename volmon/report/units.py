@@ -49,6 +49,9 @@ class Units:
     def shown_volatility(self, volatility: Numbers) -> Array:
         return np.asarray(self.exposure.unit.shown_per_unit * volatility)
 
+    def shown_loss(self, loss: float) -> float:
+        return self.exposure.adverse(float(self.shown_move(self.exposure.adverse(loss))))
+
     def level(self, close: float) -> str:
         if self.exposure.kind is SeriesKind.RATE:
             return text.number(close, 3).removesuffix("0") + "%"
@@ -71,8 +74,7 @@ class Units:
 
     def loss(self, loss: float, decimals: int = 1) -> str:
         """As a share of the position, in basis points, or for a portfolio in money."""
-        shown = float(self.shown_move(self.exposure.adverse(loss)))
-        return self._words(self.exposure.adverse(shown), decimals, digits=2)
+        return self._words(self.shown_loss(loss), decimals, digits=2)
 
     def money(self, loss: float) -> str:
         """What the loss costs the position; empty where `loss` has said all that is known."""

@@ -1,16 +1,30 @@
 """The pages in Chromium and Firefox, opened from disk at desktop and phone width."""
 
+import html
+import io
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import combinations, count
 
 import pytest
+from PIL import Image
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
+from tests.support.books import book_of
 from tests.support.browser import open_browser
-from tests.support.views import MADE_AT
+from tests.support.prices import ending_in, random_bars
+from tests.support.views import MADE_AT, monitor_view
+from volmon.market.identity import Market
+from volmon.market.kinds import SeriesKind
+from volmon.portfolios.factors import factor_of
+from volmon.prices.feed import FeedState, FeedStatus
+from volmon.report.canvas import Canvas
+from volmon.report.dashboard.site import write_dashboard
 from volmon.report.dashboard.standing import page_path
+from volmon.report.templating import data_url, render
+from volmon.view import PortfolioView
 
 # On one worker, which starts each browser once.
 pytestmark = pytest.mark.xdist_group("browser")
@@ -118,6 +132,22 @@ def test_dragging_pinching_and_typed_dates_zoom(visit):
     assert shown_range(page) == ["2008-06-15", "2008-09-15"]
 
 
+@on_a_desktop
+def test_typed_dates_are_shown_whatever_they_pass_through(visit):
+    # The first passes beyond the last day, and the second before the other end.
+    for order, shown in [
+        (("from", "to"), ("2007-09-15", "2008-09-15")),
+        (("to", "from"), ("2007-11-01", "2007-12-01")),
+    ]:
+        page = visit(SP500, *shown)
+
+        for end in order:
+            page.type(f"input[name={end}]", {"from": "09042007", "to": "12312007"}[end])
+
+        assert shown_range(page) == shown_range(page, chart=1) == ["2007-09-04", "2007-12-31"]
+        assert drawn_ranges(page) == {("2007-09-04", "2007-12-31")}
+
+
 def test_the_pointer_reads_the_nearest_day_and_the_keys_go_on_from_it(visit):
     page = visit(SP500, "2008-09-05", "2008-09-15")
     panel = returns_panel(page)
@@ -215,9 +245,133 @@ def test_the_filter_narrows_the_table_and_the_heat_strip(visit):
 
     assert page.texts(".filter ~ .markets tbody th a") == ["Late index"]
     assert "Closed index" not in page.texts(".heat-row a")
-    assert page.text(".filter output") == "1 of 6 markets"
+    assert page.text(".filter output") == "1 of 6 markets match “INDEX late”"
     page.find(".filter input").send_keys(Keys.BACKSPACE * 10)
     assert len(page.texts(".filter ~ .markets tbody tr")) == 6
+
+
+@pytest.fixture(scope="module")
+def mixed_site(tmp_path_factory):
+    """A crash, a holiday, a short beside longs of nearly its risk, a rate, and vast amounts."""
+    bars = random_bars(301, seed=1)
+    wild = bars**8 / bars["close"].iloc[0] ** 7
+    markets = {
+        Market("CRASH", "Crash"): ending_in(0.85, bars),
+        Market("AWAY", "Away"): bars[:-1],
+        Market("SHORT", "Short"): wild,
+        Market("LONG", "Long"): wild**1.1,
+        Market("RATE", "Rate", kind=SeriesKind.RATE): bars / bars["close"].iloc[0] * 30,
+    }
+    feeds = {"AWAY": FeedStatus(FeedState.HOLIDAY, "no session")}
+    view = monitor_view(markets, feeds=feeds, exposures={"SHORT": -3e12})
+    values = {"CRASH": 5e12, "AWAY": -2e12}
+    book = book_of(values, {s: factor_of(view[s].market, view[s].analysis) for s in values})
+    late = FeedStatus(FeedState.LATE, "no trusted price for AWAY; any missing move is implied")
+    fund = PortfolioView.of(book, late, (), book.change)
+    folder = tmp_path_factory.mktemp("mixed")
+    write_dashboard(replace(view, portfolios=(fund,), as_of=book.day), [], folder)
+    return folder
+
+
+def filtered_by(page, words):
+    page.find(".filter input").send_keys(Keys.BACKSPACE * 20, words)
+    return page.texts(".filter ~ .markets tbody th a")
+
+
+@on_a_desktop
+def test_the_filter_knows_each_state_by_all_its_names_and_outlasts_going_back(visit, mixed_site):
+    page = visit(mixed_site / "index.html")
+
+    assert filtered_by(page, "closed") == filtered_by(page, "holiday") == ["Away"]
+    assert filtered_by(page, "extreme") == filtered_by(page, "shock") == ["Crash"]
+
+    page.run("addEventListener('unload', () => {})")  # or the page might be kept whole
+    page.driver.get("about:blank")
+    page.driver.back()
+    shown = {"shock": 1, "": 5}[page.find(".filter input").get_property("value")]
+    assert len(page.texts(".filter ~ .markets tbody tr")) == shown
+    filtered_by(page, "")
+
+
+@on_a_desktop
+def test_columns_sort_by_the_figures_shown_and_a_basis_point_is_no_per_cent(visit, mixed_site):
+    page, table = visit(mixed_site / "index.html"), ".filter ~ .markets"
+
+    for column in (6, 7, 3, 4):
+        page.find(f"{table} th:nth-child({column}) button").click()
+        cells = page.texts(f"{table} td:nth-child({column}) > b")
+        shown = [amount(cell.rstrip("% bp")) / (100 if "bp" in cell else 1) for cell in cells]
+        assert len(shown) == 5
+        assert shown == sorted(shown, reverse=True)
+
+
+@on_a_phone
+def test_a_phone_keeps_figures_on_the_first_screen_and_names_beside_them(visit, mixed_site):
+    page = visit(next(mixed_site.glob("portfolios/*")))
+    page.run("scrollTo(0, 0)")
+    assert page.boxes(".tiles b")[0]["bottom"] < 560
+
+    page.run("arguments[0].parentNode.scrollLeft = 9999", page.find(".positions"))
+    name, last = (page.boxes(f".positions tbody tr > :{end}-child")[0] for end in ("first", "last"))
+    assert 0 <= name["left"] < name["right"] <= last["left"] < last["right"] <= 360
+
+
+@on_a_phone
+def test_even_trillions_stay_inside_their_cells(visit, mixed_site):
+    script = """return [...document.querySelectorAll("td, .tiles > div, .legend > div")]
+        .filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent)"""
+
+    for path in (mixed_site / "index.html", *mixed_site.glob("portfolios/*")):
+        page = visit(path)
+        assert page.run(script) == []
+        assert page.run("return document.documentElement.scrollWidth <= innerWidth")
+
+
+@on_a_desktop
+def test_print_unfolds_what_is_current_and_says_what_it_leaves_out(visit, tab):
+    if tab.driver.name == "firefox":
+        pytest.skip("only Chromium can show a page as it would print it")
+    page = visit("index.html")
+    filtered_by(page, "late")
+    assert page.texts(".log details p") == []
+
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    details, filtered = page.texts(".log details p"), page.texts(".filtered")
+    days = len(visit(SP500).texts(".days tbody tr")), page.texts(".earlier > summary")[0]
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+
+    assert details == ["Rarer than <b>one day in 100</b>"]
+    assert filtered == ["1 of 6 markets match “late”"] * 2
+    assert days == (10, "50 earlier days")
+
+
+@on_a_desktop
+def test_a_picture_of_a_chart_has_the_pages_own_background(visit, tmp_path):
+    picture = data_url(Canvas(40, 40).png())
+    (tmp_path / "page.html").write_text(
+        f'<!doctype html>{render("head.html")}<main><img src="{picture}"><p>Words</p></main>'
+    )
+
+    shot = Image.open(io.BytesIO(visit(tmp_path / "page.html").find("main").screenshot_as_png))
+
+    assert shot.getpixel((20, 20)) == shot.getpixel((200, 20))
+
+
+@on_a_desktop
+def test_a_chart_without_width_loads_and_is_drawn_when_it_gets_one(visit, lehman_site, tmp_path):
+    page_source = html.escape((lehman_site / SP500).read_text(encoding="utf-8"))
+    (tmp_path / "frame.html").write_text(
+        f'<!doctype html><meta charset="utf-8"><base href="{(lehman_site / SP500).as_uri()}">'
+        f'<main><iframe hidden width="900" srcdoc="{page_source}"></iframe>Words</main>',
+        encoding="utf-8",
+    )
+    page = visit(tmp_path / "frame.html")
+    script = """const plot = frames[0].document.querySelector(".plot");
+        return plot.layout.width - plot.clientWidth"""
+
+    page.run("document.querySelector('iframe').hidden = false")
+
+    page.wait_for(lambda: page.run(script) == 0)
 
 
 @on_a_phone

@@ -8,9 +8,10 @@ from datetime import date, timedelta
 import pytest
 from markupsafe import Markup
 
-from tests.support.prices import random_bars
+from tests.support.prices import ending_in, random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Phase, Severity, Status
+from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
+from volmon.alerts.message import FILE_CHANNEL
 from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
@@ -58,14 +59,6 @@ def site_of(tmp_path_factory, pictures):
         return Site(folder)
 
     return write
-
-
-def ending_in(change, bars=BARS):
-    """With a last day that opens at the close before, and closes at its extreme."""
-    bars, before = bars.copy(), bars["close"].iloc[-2]
-    ends = before, change * before
-    bars.iloc[-1] = before, max(ends), min(ends), change * before
-    return bars
 
 
 def test_each_row_says_what_state_its_figures_are_in(lehman_site):
@@ -122,6 +115,7 @@ def test_a_shock_within_the_day_shows_the_move_that_made_it(site_of):
     site = site_of({A: read_sample("sample:sp500")["2009":"2010-05-06"]})
 
     assert re.search("−3.2% (extreme|shock) low −8.6%", site.words())
+    assert "Shock on 2010-05-06: Alpha −8.6% intraday" in site.words()
 
 
 def test_a_dead_feeds_old_shock_is_not_headlined(site_of):
@@ -192,9 +186,11 @@ def test_a_fall_through_zero_tops_the_overview_with_its_true_size(site_of):
     oil = BARS.copy()
     oil.iloc[-1] = [factor * oil["close"].iloc[-2] for factor in (1, 1, -2.2, -2)]
 
-    site = site_of({A: ending_in(0.9), B: oil})
+    site = site_of({A: ending_in(0.9, BARS), B: oil})
 
-    assert f"Shock on {LAST_DAY}: Beta index, Alpha." in site.words()
+    assert (
+        f"Shock on {LAST_DAY}: Beta index −300% (extreme), Alpha −10.0% (extreme)." in site.words()
+    )
     assert "−300%" in site.words()
     assert "fell through zero" in site.words("B")
     assert f"Rarity at the time {LAST_DAY} Data note" in site.words("B")
@@ -216,7 +212,7 @@ def test_markets_of_one_severity_are_ordered_by_their_loss(site_of):
     changes = {"flat": 1.001, "crash": 0.88, "dip": 0.995, "worse": 0.83, "short": 1.01}
 
     site = site_of(
-        {Market(name, name): ending_in(change) for name, change in changes.items()},
+        {Market(name, name): ending_in(change, BARS) for name, change in changes.items()},
         exposures={"short": -1},
     )
 
@@ -292,15 +288,60 @@ def test_a_fallbacks_price_and_a_hold_are_named_with_their_sources(site_of):
 
 def test_a_limit_shows_its_use_and_one_that_cannot_be_judged_never_reads_as_met(site_of):
     late = {"B": FeedStatus(FeedState.LATE, "no price since then")}
-    view = monitor_view({A: ending_in(0.98), B: BARS[:-9]}, feeds=late)
+    view = monitor_view({A: ending_in(0.98, BARS), B: BARS[:-9]}, feeds=late)
     limit = LimitSettings.of(**{"for": "all", "loss_above": "1.6%"})
 
     site = site_of(replace(view, limit_settings=(limit,)))
 
-    assert "Limit broken: Alpha." in site.words()
+    assert "Limit broken: Alpha (day's loss, 125% used)." in site.words()
+    assert "Limit not judged: Beta index (day's loss)." in site.words()
     assert "Alpha day's loss broken 2.0% 1.6% 125%" in site.words()
     assert "day's loss broken 2.0% 1.6% 125%" in site.words("A")
     assert re.search("day's loss cannot be judged .*no price since then", site.words("B"))
+
+
+def test_a_limit_near_its_line_is_headlined(site_of):
+    view = monitor_view({A: ending_in(0.982, BARS)})
+    limit = LimitSettings.of(**{"for": "all", "loss_above": "2%", "warn_at": "80%"})
+
+    words = site_of(replace(view, limit_settings=(limit,))).words()
+
+    assert "Near a limit: Alpha (day's loss, 90% used)." in words
+
+
+@pytest.mark.parametrize(
+    ("copy", "email", "fates", "is_undelivered"),
+    [
+        (Status.SENT, None, "saved as a file only", False),
+        (Status.SENT, {"status": Status.PENDING}, "pending email Open the email", True),
+        (Status.SENT, {"status": Status.FAILED}, "failed email Open the email", True),
+        (Status.SENT, {"status": Status.FAILED, "is_dismissed": True}, "dismissed email", False),
+        (Status.PENDING, None, "pending .eml copy", True),
+    ],
+)
+def test_a_message_that_reached_nobody_is_never_sent(site_of, copy, email, fates, is_undelivered):
+    alert = Alert(AlertKind.SHOCK, "A", LAST_DAY, Severity.SHOCK, Phase.NEW, "A fall")
+    deliveries = [Delivery("id", FILE_CHANNEL, status=copy)]
+    deliveries += [Delivery("id", "email", **email)] if email else []
+    record = AlertRecord(alert, MADE_AT, deliveries[-1].status, "", "id", tuple(deliveries))
+
+    words = site_of({A: BARS[:40]}, [record]).words()
+
+    assert f"A fall {fates}" in words
+    assert not re.search(r"\bsent\b", words)
+    assert ("Not delivered: 1 alert" in words) == is_undelivered
+    assert ("Open the email" in words) == (copy is Status.SENT)
+
+
+def test_an_awaited_close_is_no_banner(site_of):
+    view = monitor_view({A: BARS})
+    analysis = view["A"].analysis
+    awaiting = replace(analysis, moves=replace(analysis.moves, awaited=LAST_DAY + timedelta(1)))
+
+    site = site_of(replace(view, markets=(replace(view["A"], analysis=awaiting),)))
+
+    assert "is awaited" in site.words("A")
+    assert 'class="notice' not in site.html("A").partition("<main>")[2]
 
 
 def test_a_position_is_shown_through_past_crises(site_of):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from volmon.alerts.alert import AlertRecord, Status
+from volmon.alerts.alert import AlertRecord, Delivery, Status
+from volmon.alerts.message import FILE_CHANNEL
 from volmon.market.symbols import BySymbol
 
 _UNFOLDED, _MOST = 10, 200
@@ -17,6 +18,21 @@ class AlertLog:
     shown: Sequence[Batch]
     folded: Sequence[Batch]
     is_whole: bool
+    undelivered: int  # alerts that somebody still lacks, even beyond the end of the log
+
+    @staticmethod
+    def fates(record: AlertRecord) -> list[Delivery]:
+        """A copy that was saved reached nobody, so it is no delivery to list."""
+        return [
+            each
+            for each in record.deliveries
+            if each.channel != FILE_CHANNEL or each.status is not Status.SENT
+        ]
+
+    @classmethod
+    def has_copy(cls, record: AlertRecord) -> bool:
+        is_unsaved = any(each.channel == FILE_CHANNEL for each in cls.fates(record))
+        return record.message_id is not None and not is_unsaved
 
 
 def alert_log(records: Sequence[AlertRecord], last_days: BySymbol[date]) -> AlertLog:
@@ -41,4 +57,9 @@ def alert_log(records: Sequence[AlertRecord], last_days: BySymbol[date]) -> Aler
         elif counted < _MOST:
             folded.append(batch[::-1])
         counted += len(batch)
-    return AlertLog(shown, folded, is_whole=len(shown) + len(folded) == len(batches))
+    is_whole = len(shown) + len(folded) == len(batches)
+    return AlertLog(shown, folded, is_whole, undelivered=sum(map(_is_undelivered, records)))
+
+
+def _is_undelivered(record: AlertRecord) -> bool:
+    return any(each.fate in (Status.PENDING, Status.FAILED) for each in record.deliveries)

@@ -13,7 +13,7 @@ from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
 from volmon.limits.gauges import LimitState, LimitUse
 from volmon.market.identity import Market
-from volmon.market.kinds import SeriesKind
+from volmon.market.kinds import BASIS_POINTS, SeriesKind
 from volmon.output import file_stem
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.bands import move_words, shown_closes
@@ -92,6 +92,13 @@ class Standing:
         shocks = latest.analysis.shocks[-1:] if latest and latest.shock else ()
         return next((shock for shock in shocks if latest and shock.day == latest.day), None)
 
+    @property
+    def shock_size(self) -> str:
+        shock = self.shock
+        return (
+            f"{self.units.move(shock.move)} intraday" if shock and shock.within_day else self.move()
+        )
+
     def move(self, decimals: int = 1) -> str:
         assert self.analysis is not None
         return move_words(self.analysis, [-1], decimals)[0]
@@ -113,7 +120,30 @@ class Standing:
 
     @property
     def breaks_a_limit(self) -> bool:
-        return any(use.state is LimitState.BROKEN for use in self.limits)
+        return bool(self.limits_in(LimitState.BROKEN))
+
+    def limits_in(self, state: LimitState) -> list[LimitUse]:
+        return [use for use in self.limits if use.state == state]
+
+    @property
+    def other_words(self) -> str:
+        """What the rest of the page calls the states in its row, for the filter to find."""
+        latest = self.outlook
+        applies = {
+            "shock": latest and latest.shock,
+            "closed": self.feed.state is FeedState.HOLIDAY,
+            "data in trouble": self.feed.needs_attention,
+            "not judged": self.unjudged,
+            "breached": latest and latest.breach,
+            "zone": latest and latest.zone,
+            "limit warning": self.limits_in(LimitState.WARNING),
+            "limit cannot be judged": self.limits_in(LimitState.UNKNOWN),
+        }
+        return " ".join(words for words, is_so in applies.items() if is_so)
+
+    def comparable(self, shown: float) -> float:
+        """A figure as it is shown, for sorting beside others: a basis point is 0.01%."""
+        return float(shown) / (BASIS_POINTS if self.market.kind is SeriesKind.RATE else 1)
 
     @property
     def feed_rank(self) -> int:
@@ -130,7 +160,7 @@ class Standing:
         return _ZONES.index(self.outlook.zone) + self.outlook.breaches / 1000 if self.outlook else 0
 
     @property
-    def move_rank(self) -> float:
+    def shown_move(self) -> float:
         assert self.analysis is not None
         return float(shown_closes(self.analysis)[-1])
 

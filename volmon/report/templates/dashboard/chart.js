@@ -3,6 +3,7 @@
 const SNAP_TO_MARK = 9;
 const SHORTEST_DRAG = 8;
 const PRINT_WIDTH = 700;
+const NARROWEST = 200; // a hidden chart has no width, and its margins need some
 
 function formatValue(value, layer) {
   const digits = { minimumFractionDigits: layer.decimals, maximumFractionDigits: layer.decimals };
@@ -24,7 +25,7 @@ function smallest(items, measure) {
 function setUpChart(figure, { days, panels, notes }, range) {
   const plots = [...figure.querySelectorAll(".plot")];
   const area = figure.querySelector(".panels");
-  let rows, drawn, shownRow, drawnWidth;
+  let rows, drawn, shownRow;
 
   function show(row) {
     shownRow = row;
@@ -44,8 +45,7 @@ function setUpChart(figure, { days, panels, notes }, range) {
 
   function draw(width = area.clientWidth) {
     rows = [...days.keys()].filter((row) => days[row] >= range.from && days[row] <= range.to);
-    drawn = panels.map((panel, n) => drawPanel(plots[n], panel, days, rows, range, width));
-    drawnWidth = width;
+    drawn = panels.map((panel, n) => drawPanel(plots[n], panel, days, rows, range, Math.max(width, NARROWEST)));
     show(rows.includes(shownRow) && area.matches(":focus-visible") ? shownRow : rows.at(-1));
   }
 
@@ -120,7 +120,10 @@ function setUpChart(figure, { days, panels, notes }, range) {
   plots.forEach((plot, n) => followPointers(plot.parentNode, n));
 
   range.follow(draw);
-  addEventListener("resize", () => area.clientWidth === drawnWidth || draw());
+  let lastWidth = area.clientWidth;
+  new ResizeObserver(() => {
+    if (area.clientWidth !== lastWidth) draw((lastWidth = area.clientWidth));
+  }).observe(plots[0].parentNode);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw());
   for (const [moment, width] of [["beforeprint", PRINT_WIDTH], ["afterprint", undefined]]) {
     addEventListener(moment, () => {
@@ -137,8 +140,8 @@ for (const chart of charts) {
   chart.days = chart.steps.map((step) => (day += step));
 }
 const pageRange = new DayRange(Math.min(...charts.map((c) => c.days[0])), Math.max(...charts.map((c) => c.days.at(-1))));
+figures.forEach((figure) => (figure.hidden = false));
 figures.forEach((figure, n) => {
-  figure.hidden = false;
   setUpControls(figure.querySelector(".controls"), pageRange);
   setUpChart(figure, charts[n], pageRange);
 });

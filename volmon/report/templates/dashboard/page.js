@@ -38,19 +38,26 @@ function makeSortable(table) {
   }
 }
 
+// Going back, the browser refills a control without an event, just before it shows the page.
+function follow(control, action) {
+  control.addEventListener("input", action);
+  addEventListener("pageshow", action);
+}
+
 // Keeps the markets whose row holds every word typed, in the table and in the heat strip.
 function filterMarkets(filter) {
   const rows = [...filter.parentNode.querySelectorAll(".filter ~ .markets tbody tr")];
-  const wordsOf = (row) => row.innerText.toLowerCase().replaceAll("−", "-");
-  let words;
+  const input = filter.querySelector("input");
+  const plain = (text) => text.toLowerCase().replaceAll("−", "-");
+  const words = rows.map((row) => plain(`${row.innerText} ${row.dataset.words}`));
   filter.hidden = rows.length < 2;
-  filter.addEventListener("input", ({ target }) => {
-    words ??= rows.map(wordsOf);
-    const wanted = target.value.toLowerCase().split(/\s+/);
+  follow(input, () => {
+    const wanted = plain(input.value).split(/\s+/);
     rows.forEach((row, n) => (row.hidden = !wanted.every((word) => words[n].includes(word))));
     const hidden = new Set(rows.filter((row) => row.hidden).map((row) => row.querySelector("a").href));
     for (const link of document.querySelectorAll(".heat-row a")) link.parentNode.hidden = hidden.has(link.href);
-    filter.querySelector("output").textContent = hidden.size ? `${rows.length - hidden.size} of ${rows.length} markets` : "";
+    const count = `${rows.length - hidden.size} of ${rows.length} markets match “${input.value.trim()}”`;
+    for (const note of document.querySelectorAll(".filtered")) note.textContent = hidden.size ? count : "";
   });
 }
 
@@ -79,7 +86,7 @@ function slideCorrelations(map) {
       cells[n].style.background = `color-mix(in srgb, var(--${value < 0 ? "blue" : "orange"}) ${0.55 * Math.abs(value)}%, var(--paper))`;
     });
   };
-  slider.addEventListener("input", show);
+  follow(slider, show);
   slider.parentNode.hidden = false;
   show();
 }

@@ -71,31 +71,36 @@ function setUpControls(controls, range) {
   const [from, to] = controls.querySelectorAll("input");
   const crises = controls.querySelector("select");
   const windowOf = (option) => option.value.split("/").map(dayOf);
+  let beforeTyping, typedInto; // not the active element, which Chromium forgets between a date's parts
 
   for (const button of buttons) button.addEventListener("click", () => range.showMonths(+button.dataset.months));
   crises.addEventListener("change", () => crises.value && range.select(...windowOf(crises)));
   for (const input of [from, to]) {
-    Object.assign(input, { min: isoDate(range.first), max: isoDate(range.last) });
     // While a year is being typed it passes through 0002, 0020 and 0200.
     input.addEventListener("change", () => dayOf(input.value) > dayOf("1000") && apply(input));
     input.addEventListener("blur", update);
   }
 
-  // A date beyond the other end takes that end with it, and the range keeps its length.
+  // A date beyond the other end takes that end with it, and the range keeps its length. Each key
+  // starts from the range before the first, so a half-typed date leaves no trace.
   function apply(input) {
-    const [day, length] = [dayOf(input.value), range.to - range.from];
-    if (input === from) range.select(day, day < range.to ? range.to : day + length);
-    else range.select(day > range.from ? range.from : day - length, day);
+    const old = beforeTyping ?? { from: range.from, to: range.to };
+    const [day, length] = [dayOf(input.value), old.to - old.from];
+    typedInto = input;
+    if (input === from) range.select(day, day < old.to ? old.to : day + length);
+    else range.select(day > old.from ? old.from : day - length, day);
+    [beforeTyping, typedInto] = [old, undefined];
   }
 
   function update() {
+    beforeTyping = undefined;
     const isShown = (start, end) => Math.max(start, range.first) === range.from && Math.min(end, range.last) === range.to;
     // A short history fits several choices at once, and "All" is then the true one.
     const pressed = [...buttons].findLast((button) => isShown(range.monthsBack(+button.dataset.months), range.last));
     for (const button of buttons) button.ariaPressed = button === pressed;
     crises.value = [...crises.options].find((option) => !pressed && isShown(...windowOf(option)))?.value ?? "";
     for (const [input, day] of [[from, range.from], [to, range.to]]) {
-      if (input !== document.activeElement) input.value = isoDate(day);
+      if (input !== typedInto) input.value = isoDate(day);
     }
   }
   range.follow(update);
