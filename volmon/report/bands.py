@@ -10,6 +10,7 @@ import pandas as pd
 
 from volmon import text
 from volmon.analysis.daily import Analysis
+from volmon.analysis.hindsight import with_hindsight
 from volmon.arrays import Array
 from volmon.market.catalogue import Catalogue
 from volmon.market.kinds import SeriesKind
@@ -43,9 +44,12 @@ def units_of(source: Source) -> Units:
 
 
 def daily_table(source: Source) -> pd.DataFrame:
-    """With the move, of any kind, in `log_return`."""
+    """With the move, of any kind, in `log_return`. A false close has none."""
     if isinstance(source, Analysis):
-        return source.table
+        table = with_hindsight(source)
+        if len(false := source.moves.false_rows):
+            return table.assign(log_return=table["log_return"].drop(table.index[false]))
+        return table
     return source.rename(columns={units_of(source).exposure.kind.unit.column: "log_return"})
 
 
@@ -53,20 +57,21 @@ def shown_closes(source: Source) -> Array:
     """Each day's move at the close, even through zero, where there is no log return."""
     shown = units_of(source).shown_move(daily_table(source)["log_return"].to_numpy())
     if isinstance(source, Analysis) and not source.moves.kind.is_additive:
-        return np.where(np.isnan(shown), 100 * source.moves.simple, shown)
+        return np.where(np.isnan(shown), 100 * source.moves.learnable.simple, shown)
     return shown
 
 
 def move_words(source: Source, rows: Iterable[int], decimals: int = 1) -> list[str]:
-    """Each of these days' move at the close, or that it is doubtful."""
+    """Each of these days' move at the close, or that it is doubtful or false."""
     moves, units = daily_table(source)["log_return"].to_numpy(), units_of(source)
-    known = source.moves if isinstance(source, Analysis) else None
-    return [
-        units.day_move(known, row)
-        if known and math.isnan(moves[row])
-        else units.move(moves[row], decimals)
-        for row in rows
-    ]
+
+    def words(row: int) -> str:
+        if isinstance(source, Analysis) and math.isnan(moves[row]):
+            is_false = row in source.moves.false_rows
+            return "false close" if is_false else units.day_move(source.moves, row)
+        return units.move(moves[row], decimals)
+
+    return list(map(words, rows))
 
 
 def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
+from volmon.analysis.hindsight import with_hindsight
 from volmon.market.kinds import MONEY
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import tail_losses
@@ -32,7 +33,7 @@ def published_table(
     analysis: Analysis, exposure: Exposure, levels: Sequence[float] = ()
 ) -> pd.DataFrame:
     """A heading that ends in `_short` is of the upper tail; in `_money`, of the position's own."""
-    table = analysis.table.rename(columns={"log_return": exposure.kind.unit.column})
+    table = with_hindsight(analysis).rename(columns={"log_return": exposure.kind.unit.column})
     if exposure.unit is MONEY:
         table = table[[*_FIRST_IN_MONEY, *table.columns.drop(_FIRST_IN_MONEY)]]
     if exposure.amount is not None:

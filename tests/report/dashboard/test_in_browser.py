@@ -18,7 +18,6 @@ from tests.support.prices import ending_in, random_bars
 from tests.support.views import MADE_AT, monitor_view
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolios.factors import factor_of
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.canvas import Canvas
 from volmon.report.dashboard.site import write_dashboard
@@ -265,9 +264,9 @@ def mixed_site(tmp_path_factory):
     feeds = {"AWAY": FeedStatus(FeedState.HOLIDAY, "no session")}
     view = monitor_view(markets, feeds=feeds, exposures={"SHORT": -3e12})
     values = {"CRASH": 5e12, "AWAY": -2e12}
-    book = book_of(values, {s: factor_of(view[s].market, view[s].analysis) for s in values})
+    book = book_of(values, {s: view[s].factor for s in values})
     late = FeedStatus(FeedState.LATE, "no trusted price for AWAY; any missing move is implied")
-    fund = PortfolioView.of(book, late, (), book.change)
+    fund = replace(PortfolioView.of(book), feed=late)
     folder = tmp_path_factory.mktemp("mixed")
     write_dashboard(replace(view, portfolios=(fund,), as_of=book.day), [], folder)
     return folder

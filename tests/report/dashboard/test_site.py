@@ -23,6 +23,7 @@ from volmon.prices.feed import FeedState, FeedStatus
 from volmon.report.dashboard import downloads
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.tables import daily_csv
+from volmon.risk.instruments import Exposure
 
 A, B = Market("A", "Alpha"), Market("B", "Beta index")
 BARS = {A: random_bars(301, seed=1), B: random_bars(301, seed=2)}
@@ -48,7 +49,7 @@ def test_every_link_leads_to_a_file_inside_the_output_folder(lehman_site):
     targets = {
         ((lehman_site / name).parent / unquote(link)).resolve()
         for name, page in pages(lehman_site).items()
-        for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', page)
+        for link in re.findall(r'(?:href|src)="(?!data:|#)([^"]*)"', page)
     }
 
     assert targets == {path.resolve() for path in lehman_site.rglob("*") if path.suffix}
@@ -59,8 +60,11 @@ def test_the_csv_is_the_daily_table(lehman_site, lehman_view):
 
     written = pd.read_csv(path, index_col="date", parse_dates=True)
 
+    in_money = ["pnl", "value_at_risk_99_money", "expected_shortfall_975_money"]
+    assert list(written)[-3:] == in_money
+    assert written["pnl"].iloc[-1] == pytest.approx(2e10 * written["close"].pct_change().iloc[-1])
     pd.testing.assert_frame_equal(
-        written.fillna({"shock": "", "regime": ""}).drop(columns="data_note"),
+        written.fillna({"shock": "", "regime": ""}).drop(columns=["data_note", *in_money]),
         lehman_view["^GSPC"].analysis.table.drop(columns="data_note"),
         check_dtype=False,
         check_index_type=False,
@@ -101,7 +105,7 @@ def test_only_the_market_with_a_new_bar_is_simulated_again(site, monkeypatch):
 
 def restated():
     bars = YESTERDAY[A].copy()
-    bars.iloc[100] *= 0.9
+    bars.iloc[100:] *= 0.9
     return monitor_view({**YESTERDAY, A: bars})
 
 
@@ -200,7 +204,7 @@ def test_after_any_runs_and_edits_the_csv_is_the_daily_table(tmp_path_factory, s
             path.write_text(read(path).replace("0.00", "0.01", 1), encoding="utf-8")
         analysis = analyze_market(check_bars(bars))
 
-        downloads.write_downloads(A, analysis, load_catalogue(), folder)
+        downloads.write_downloads(A, analysis, Exposure(), load_catalogue(), folder)
 
         assert read(path) == daily_csv(analysis.table)
 

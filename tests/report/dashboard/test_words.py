@@ -1,10 +1,12 @@
 """What the pages say, and what they must not."""
 
+import json
 import math
 import re
 from dataclasses import replace
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 from markupsafe import Markup
 
@@ -206,6 +208,29 @@ def test_a_doubtful_close_passes_neither_for_calm_nor_for_a_crash(site_of):
     assert "Last close not judged: Beta index." in site.words()
     assert "Shock on" not in site.words()
     assert f"Return on {LAST_DAY} doubtful" in site.words("B")
+
+
+def test_a_close_known_to_be_false_is_no_shock_but_its_forecasts_stay_as_issued(site_of):
+    bars, day = BARS.copy(), str(BARS.index[-3].date())
+    bars.iloc[-3] *= 0.85
+    then, now = site_of({A: bars[:-2]}), site_of({A: bars})
+
+    def row_and_marks(site):
+        page = (site.folder / "markets/A.html").read_text(encoding="utf-8")
+        chart = json.loads(re.search('application/json">(.*?)</script>', page)[1])
+        table = pd.read_csv(site.folder / "data/A.csv", index_col="date", keep_default_na=False)
+        return table.loc[day], [mark["size"] for mark in chart["panels"][0]["marks"]]
+
+    (issued, marks_then), (shown, marks_now) = row_and_marks(then), row_and_marks(now)
+
+    assert (issued["shock"], shown["shock"]) == ("extreme", "")
+    assert "this close is false" in shown["data_note"]
+    verdicts = ["shock", "shock_rarity_days", "data_note"]
+    assert shown.drop(verdicts).equals(issued.drop(verdicts))
+    assert marks_now == marks_then[1:]
+    assert now.heat("Alpha")[day] == ("missing", "false close, not judged")
+    assert re.search(f"{day} [\\d.]+ false close", now.words("A"))
+    assert marks_then[0] not in now.words("A")
 
 
 def test_markets_of_one_severity_are_ordered_by_their_loss(site_of):

@@ -16,12 +16,14 @@ from volmon.risk.published import published_table
 from volmon.version import VERSION
 
 
-def write_downloads(market: Market, analysis: Analysis, catalogue: Catalogue, folder: Path) -> None:
+def write_downloads(
+    market: Market, analysis: Analysis, exposure: Exposure, catalogue: Catalogue, folder: Path
+) -> None:
     """Draws the picture only if it would differ, and formats only the days that the CSV lacks."""
     stem = file_stem(market.symbol)
     paths = folder / f"charts/{stem}.png", folder / f"data/{stem}.csv", folder / f".stamps/{stem}"
     old = picture, csv, stamp = tuple(map(_read, paths))
-    table = published_table(analysis, Exposure(market.kind))
+    table = published_table(analysis, exposure)
     rows, columns = _row_hashes(table), tuple(table.columns)
 
     drawn_from = rows, _row_hashes(analysis.moves.frame[["down", "up", "traded"]])

@@ -12,7 +12,7 @@ from volmon.analysis.daily import Analysis
 from volmon.market.calendars import weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import days_of
-from volmon.report.bands import move_words, shown_closes
+from volmon.report.bands import daily_table, move_words, shown_closes
 from volmon.report.dashboard.standing import Standing
 
 _DAYS = 60
@@ -44,7 +44,7 @@ def heat_strip(standings: Sequence[Standing]) -> HeatStrip | None:
 
 
 def _cells(standing: Standing, analysis: Analysis, days: Sequence[date]) -> list[Cell]:
-    table, own_days, units = analysis.table, days_of(analysis.table), standing.units
+    table, own_days, units = daily_table(analysis), days_of(analysis.table), standing.units
     usual = float(units.shown_volatility(table["forecast_volatility"].median()))
     moves, shocks = shown_closes(analysis), table["shock"].to_numpy()
     rows = {own_days[row].item(): row for row in range(len(table))[-_DAYS:]}

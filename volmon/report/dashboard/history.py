@@ -10,12 +10,13 @@ import pandas as pd
 
 from volmon import text
 from volmon.analysis.daily import Analysis
+from volmon.analysis.hindsight import real_breaches
 from volmon.analysis.shocks import Shock
 from volmon.arrays import DAY
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.prices.bars import Fault, days_of
+from volmon.prices.bars import days_of
 from volmon.report import bands
 from volmon.report.dashboard.chart_data import (
     Chart,
@@ -119,7 +120,7 @@ def _notes(analysis: Analysis, marks: list[Mark]) -> dict[int, str]:
         notes[mark.row].append(f"{'Extreme shock' if mark.extreme else 'Shock'}: {mark.label}.")
     for row, words in spans(analysis).items():
         notes[row].append(f"The move is {words}.")
-    doubts = analysis.table["data_note"].to_numpy()
+    doubts = bands.daily_table(analysis)["data_note"].to_numpy()
     for row in np.flatnonzero(doubts != "").tolist():
         notes[row].append(f"Data note: {doubts[row]}.")
     return {row: " ".join(sentences) for row, sentences in notes.items()}
@@ -127,7 +128,7 @@ def _notes(analysis: Analysis, marks: list[Mark]) -> dict[int, str]:
 
 def recent_days(analysis: Analysis) -> list[Day]:
     """Newest first."""
-    table, health, spanned = analysis.table, analysis.health, spans(analysis)
+    table, health, spanned = bands.daily_table(analysis), analysis.health, spans(analysis)
     rows = range(len(table))[: -_RECENT_DAYS - 1 : -1]
     columns = [
         days_of(table)[rows].tolist(),
@@ -135,7 +136,8 @@ def recent_days(analysis: Analysis) -> list[Day]:
         bands.move_words(analysis, rows, 2),
         [spanned.get(row, "") for row in rows],
         *_at(rows, table, "shock"),
-        *_at(rows, health, "breach", "value_at_risk_99"),
+        real_breaches(analysis)[rows].tolist(),
+        *_at(rows, health, "value_at_risk_99"),
         *_at(rows, table, *bands.VOLATILITY),
     ]
     return [Day(*figures) for figures in zip(*columns, strict=True)]
@@ -150,20 +152,18 @@ class PastShock:
     day: date
     close: str  # the move at the close
     figures: Shock | None  # a fall through zero has none
-    note: str  # the day's data note, and the next day's where that undoes it
+    note: str  # the day's data note
 
 
 def largest_shocks(analysis: Analysis) -> list[PastShock]:
-    table, size = analysis.table, bands.units_of(analysis).shown_move
+    table, size = bands.daily_table(analysis), bands.units_of(analysis).shown_move
     days, notes = days_of(table), table["data_note"].to_numpy()
     figures = {shock.day: shock for shock in analysis.shocks}
     sizes = {day: abs(float(size(shock.move))) for day, shock in figures.items()}
-    undone = {doubt.day for doubt in analysis.moves.doubts if doubt.fault is Fault.UNDONE}
 
     def describe(row: int) -> PastShock:
         day = days[row].item()
-        noted = [row, row + 1] if day in undone else [row]
-        note = " ".join(f"Data note of {days[n]}: {notes[n]}." for n in noted if notes[n])
+        note = notes[row] and f"Data note: {notes[row]}."
         return PastShock(day, bands.move_words(analysis, [row])[0], figures.get(day), note)
 
     rows = np.flatnonzero(table["shock"].to_numpy() != "").tolist()
@@ -181,7 +181,7 @@ class WarmUp:
 
 
 def warm_up(analysis: Analysis) -> WarmUp:
-    table = analysis.table
+    table = bands.daily_table(analysis)
     first = table["log_return"].iloc[: int(table["value_at_risk_99"].notna().argmax())]
     row = int(first.abs().argmax())
     return WarmUp(first.index[-1].date(), first.index[row].date(), float(first.iloc[row]))

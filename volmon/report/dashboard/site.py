@@ -39,7 +39,8 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
 
     def write_files(standing: Standing) -> None:
         if standing.analysis:
-            write_downloads(standing.market, standing.analysis, view.catalogue, output_dir)
+            market, exposure = standing.market, standing.subject.exposure
+            write_downloads(market, standing.analysis, exposure, view.catalogue, output_dir)
         log = alert_log(told.about(standing.market.symbol).records, last_days)
         write_atomically(output_dir / standing.path, subject_page(standing, log, site))
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from volmon.alerts.alert import AlertRecord
 from volmon.analysis.daily import Analysis
+from volmon.analysis.hindsight import real_breaches
 from volmon.portfolios.book import Book
 from volmon.report.export.columns import SubjectUnits, units_of
 from volmon.report.portfolio import position_note
@@ -125,7 +126,7 @@ def _exceptions(subject: MarketView, analysis: Analysis) -> pd.DataFrame:
     if exposure.has_money:
         days["loss_money"] = -exposure.daily_pnl(analysis.moves)
         days["value_at_risk_99_money"] = -exposure.gain(exposure.tail * value_at_risk.to_numpy())
-    return days[health["breach"]]
+    return days[real_breaches(analysis)]
 
 
 def _alerts(records: Sequence[AlertRecord], first: date) -> list[dict[str, object]]:
