@@ -1,6 +1,6 @@
 """Everything that one run knows, as pages and messages receive it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -74,6 +74,10 @@ class PortfolioView(MarketView):
         return state | (self.book.as_dict() if self.book else {})
 
 
+def _unstaged(gauges: Sequence[Gauge]) -> list[LimitUse]:
+    return [gauge.latest for gauge in gauges]
+
+
 @dataclass(frozen=True)
 class MonitorView:
     markets: tuple[MarketView, ...]
@@ -85,6 +89,7 @@ class MonitorView:
     lead: str | None = None  # as configured, even when it has no prices
     portfolios: tuple[PortfolioView, ...] = ()
     limit_settings: Sequence[LimitSettings] = ()
+    staged: Callable[[Sequence[Gauge]], list[LimitUse]] = _unstaged  # at their stored stages
 
     @property
     def subjects(self) -> tuple[MarketView, ...]:
@@ -102,8 +107,11 @@ class MonitorView:
     @cached_property
     def limits(self) -> list[LimitUse]:
         """Every limit's use now, the worst first."""
-        uses = [gauge.latest for gauges in self.gauges.values() for gauge in gauges]
+        uses = [use for gauges in self.gauges.values() for use in self.staged(gauges)]
         return sorted(uses, key=lambda use: use.urgency)
+
+    def limits_of(self, subject: MarketView) -> list[LimitUse]:
+        return [use for use in self.limits if use.market is subject.market]
 
     def stress_of(self, subject: MarketView) -> Stress | None:
         if isinstance(subject, PortfolioView):

@@ -1,5 +1,6 @@
 """Limits: how they are written, and what is told of them."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -10,14 +11,14 @@ import pytest
 import volmon
 from tests.support.desk import sp500
 from tests.support.prices import shared_bars
-from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import AlertRecord, Status, Told
+from tests.support.views import monitor_view
 from volmon.alerts.judged import Judged
 from volmon.alerts.limits import limit_facts
+from volmon.alerts.standing import Standings
 from volmon.errors import InputError
+from volmon.limits.gauges import Gauge
 from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
-from volmon.report.wording.facts import as_alert
 from volmon.sources.samples import read_sample
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -42,17 +43,20 @@ def plain_text(email):
 
 
 def by_a_plain_loop(shares, warn_at):
-    events, state = [], "met"
+    events, state, lowest = [], "met", 0
     for day, share in shares.items():
-        if share > 1 and state != "broken":
+        week, lowest = shares[:day].tail(5).max(), min(lowest, share)
+        if share > 1 and (state != "broken" or share >= 1.5 * lowest):
             events.append((f"{day:%F}", "new" if state == "met" else "escalating"))
-            state = "broken"
+            state, lowest = "broken", share
         elif share >= warn_at and state == "met":
             events.append((f"{day:%F}", "new"))
             state = "warned"
-        elif shares[:day].tail(5).max() < 0.9 * warn_at and state != "met":
+        elif week < 0.9 * warn_at and state != "met":
             events.append((f"{day:%F}", "over"))
             state = "met"
+        elif week < 0.9 and state == "broken":
+            state = "warned"
     return events
 
 
@@ -62,30 +66,23 @@ def year_2020():
     bars = shared_bars("sp500")["2019-06":"2020"]
     volatility = volmon.analyze(bars, calendar="XNYS")["annualized_volatility"]["2020"]
     expected = by_a_plain_loop(volatility / 0.3, 0.8)
-    assert [phase for _, phase in expected[:3]] == ["new", "escalating", "over"]
+    assert {phase for _, phase in expected} == {"new", "escalating", "over"}
     assert len(expected) < np.diff(volatility > 0.3).sum() + np.diff(volatility > 0.24).sum()
     return bars, limit(volatility_above="30%", warn_at="80%"), expected
 
 
 def test_through_2020_day_by_day_each_change_is_told_once_on_its_day(year_2020):
     bars, keys, expected = year_2020
-    records = []
+    standings, found = Standings({}), []
 
     for day in bars.loc["2020"].index:
         view = monitor_view({Market("^GSPC", "S&P 500", "XNYS"): bars[:day]})
         view = replace(view, limit_settings=[LimitSettings.of(**keys)])
         (subject,), judged = view.markets, Judged.starting(day.date())
-        facts = limit_facts(
-            subject,
-            subject.analysis,
-            view.gauges["^GSPC"],
-            judged,
-            Told(records),
-            is_silenced=False,
-        )
-        records = [AlertRecord(as_alert(f), MADE_AT, Status.SENT, "", "") for f in facts] + records
+        found += limit_facts(subject, view.gauges["^GSPC"], judged, standings)
+        standings = Standings({**standings.stored, **standings.changed})
 
-    assert [(str(each.alert.day), each.alert.phase) for each in records[::-1]] == expected
+    assert [(str(fact.day), fact.phase) for fact in found] == expected
 
 
 def test_through_2020_one_catch_up_tells_the_same(desk, year_2020):
@@ -230,9 +227,10 @@ def test_a_catch_up_judges_each_day_by_the_positions_then_held(desk, before, aft
         desk.configure(portfolios=[fund], limits=[keys])
         assert desk.run(day).status == 0
 
-    risk = [("2008-09-08", "new"), ("2008-09-16", "over")][: 2 * (before > after)]
+    risk = [("2008-09-08", "new"), ("2008-09-15", "escalating"), ("2008-09-16", "over")]
+    risk *= before > after
     assert sorted(told(desk)) == sorted([("2008-09-15", "new"), *(risk or [("2008-09-16", "new")])])
-    (loss,) = (each for each in desk.alerts("limit") if each.day == date(2008, 9, 15))
+    (loss,) = (each for each in desk.alerts("limit") if "day's loss" in each.headline)
     assert loss.figures["value"] == pytest.approx(100 * (1 - 1192.70 / 1251.70), rel=1e-4)
     assert "cannot be judged" not in {use["state"] for use in status(desk, day)["limits"]}
 
@@ -279,8 +277,86 @@ def test_a_crossing_during_a_silence_is_told_when_that_ends(desk):
 
     desk.run("2008-10-03")
 
-    silenced, sent = (each for each in desk.records() if each.alert.kind == "limit")
-    assert (silenced.status, sent.alert.day) == ("silenced", date(2008, 10, 3))
+    *silenced, sent = (each for each in desk.records() if each.alert.kind == "limit")
+    assert {each.status for each in silenced} == {"silenced"}
+    assert (sent.status, sent.alert.day, sent.alert.phase) == ("sent", date(2008, 10, 3), "new")
+
+
+def test_a_days_loss_during_a_silence_is_told_when_that_ends(desk):
+    desk.save(sp500())
+    desk.configure([HELD], limits=[limit(loss_above="4%")])
+    desk.run("2008-09-12")
+    desk.volmon("alerts", "silence", "^GSPC")
+    desk.run("2008-09-15")
+    desk.volmon("alerts", "silence", "^GSPC", "--lift")
+
+    desk.run("2008-09-16")
+    desk.run("2008-09-16")
+
+    found = [(r.status, str(r.alert.day)) for r in desk.records() if r.alert.kind == "limit"]
+    assert found == [("silenced", "2008-09-15"), ("sent", "2008-09-15")]
+
+
+def test_limits_on_one_measure_each_keep_their_own_stage_through_edits(desk):
+    desk.save(sp500())
+
+    def headlines_with(*sizes):  # the VaR is about 2.4%, or 24,000
+        seen = len(desk.alerts("limit"))
+        desk.configure([HELD], limits=[limit(value_at_risk_above=size) for size in sizes])
+        desk.run("2007-08-01")
+        return [re.sub(" S&P.*, limit| on 2007.*", "", a.headline) for a in desk.alerts("limit")][
+            seen:
+        ]
+
+    assert headlines_with(20_000, "9%", 90_000) == ["Limit broken: 20,000"]
+    assert headlines_with(19_000, "9%", 90_000) == []
+    assert headlines_with(15_000, 19_000, "2%") == ["Limit broken: 15,000", "Limit broken: 2%"]
+    assert headlines_with(19_000, "9%") == ["Limit cleared: 9%"]
+    assert headlines_with("2%") == ["Limit broken: 2%"]
+    assert headlines_with(19_000, "2%") == ["Limit broken: 19,000"]
+
+
+def test_an_earlier_days_loss_is_corrected_both_ways_and_by_its_own_limit(desk):
+    true, mild = sp500(), sp500()
+    mild.loc["2008-09-15", ["low", "close"]] = 1230.0
+    desk.save(mild)
+    desk.configure([HELD], limits=[limit(loss_above="4%")])
+    desk.run("2008-09-12")
+    desk.run("2008-09-16")
+
+    for bars, size in [(true, "4%"), (true, "9%"), (mild, "9%"), (true, "9%")]:
+        desk.save(bars)
+        desk.configure([HELD], limits=[limit(loss_above=size)])
+        desk.run("2008-09-16")
+
+    assert told(desk) == [("2008-09-15", phase) for phase in ("new", "over", "new")]
+    assert desk.alerts("limit")[1].headline.startswith("Correction")
+
+
+def test_a_limit_that_cannot_clear_keeps_its_stage_and_can_still_get_worse(desk, monkeypatch):
+    desk.save(sp500())
+    on = Gauge.on
+
+    def state_with(exposure, can_clear):
+        monkeypatch.setattr(Gauge, "on", lambda *at: replace(on(*at), can_clear=can_clear))
+        desk.configure([HELD | {"exposure": exposure}], limits=[limit(value_at_risk_above=20_000)])
+        desk.run("2007-08-01")
+        return status(desk, "2007-08-01")["limits"][0]["state"]
+
+    steps = [(1e6, False), (1e3, False), (2e6, False), (1e3, False), (1e3, True)]
+    assert [state_with(*each) for each in steps] == ["broken"] * 4 + ["met"]
+    assert [phase for _, phase in told(desk)] == ["new", "escalating", "over"]
+
+
+def test_a_portfolios_breach_is_told_by_its_limit_alone(desk):
+    desk.save(sp500())
+    fund = {"name": "Fund", "positions": {"^GSPC": 1e6}}
+    desk.configure(portfolios=[fund], limits=[{"for": "Fund", "var_breach": True}])
+
+    for day in ("2008-09-12", "2008-09-15", "2008-09-15", "2008-09-16"):
+        desk.run(day)
+
+    assert (told(desk), desk.alerts("breach")) == ([("2008-09-15", "new")], [])
 
 
 @pytest.mark.parametrize(

@@ -65,15 +65,16 @@ class Alert:
     figures: Mapping[str, float] = field(default_factory=dict)
     topic: str = ""  # tells apart alerts of one kind, market and day
     episode: str = ""  # shared by shocks that belong in one thread
+    condition: str = ""  # the standing one whose change it tells
 
     @property
     def key(self) -> str:
-        return alert_key(self.kind, self.day, self.topic, self.symbol)
+        return alert_key(self.kind, self.condition or self.day, self.topic, self.symbol)
 
 
-def alert_key(kind: AlertKind, day: date, topic: str, symbol: str) -> str:
+def alert_key(kind: AlertKind, matter: date | str, topic: str, symbol: str) -> str:
     """The same fact always has the same key, which is why a rerun repeats nothing."""
-    return f"{kind}/{day}/{topic}/{symbol}"
+    return f"{kind}/{matter}/{topic}/{symbol}"
 
 
 @dataclass(frozen=True)
@@ -168,8 +169,3 @@ class Told:
 def message_file(message_id: str) -> str:
     """The .eml copy's name, in the output's alerts folder."""
     return f"{message_id}.eml"
-
-
-def is_open(alerts: list[Alert]) -> bool:
-    """Whether the last of these told of something that has not ended."""
-    return bool(alerts) and alerts[-1].phase is not Phase.OVER

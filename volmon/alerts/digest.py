@@ -143,7 +143,7 @@ def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
 
 
 def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[Concern]:
-    states = {gauge.latest.state for gauge in view.gauges[subject.market.symbol]}
+    states = {use.state for use in view.limits_of(subject)}
     if LimitState.BROKEN in states:
         yield Concern(Worry.LIMIT, subject)
     if LimitState.UNKNOWN in states:

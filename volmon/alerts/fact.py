@@ -20,6 +20,7 @@ class Fact:
     phase: Phase = Phase.NEW
     topic: str = ""
     episode: str = ""
+    condition: str = ""
 
     @property
     def symbol(self) -> str:
@@ -27,7 +28,7 @@ class Fact:
 
     @property
     def figures(self) -> dict[str, float]:
-        """Stored with the alert, for its readers and for later runs to compare with."""
+        """Stored with the alert, for its readers."""
         return {}
 
     @property
@@ -37,7 +38,7 @@ class Fact:
 
     @property
     def key(self) -> str:
-        return alert_key(self.kind, self.day, self.topic, self.symbol)
+        return alert_key(self.kind, self.condition or self.day, self.topic, self.symbol)
 
 
 @dataclass(frozen=True, kw_only=True)

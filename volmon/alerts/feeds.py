@@ -1,17 +1,19 @@
 """One alert when a feed stays late or failing or its fallback stands in, and one when that ends."""
 
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 
-from volmon.alerts.alert import Alert, AlertKind, Phase, Told, is_open
+from volmon.alerts.alert import AlertKind
 from volmon.alerts.fact import SubjectFact
+from volmon.alerts.standing import Condition, Notes, Reading, Standings
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.view import MarketView
 
 # Rides out an evening's outage, yet tells a desk in the market's own zone before work.
 PATIENCE = timedelta(hours=12)
-# A feed that answers but is this far behind has lasted already.
+# A feed that is this far behind has lasted already.
 LASTING_DAYS_LATE = 2
-_FALLBACK = "fallback"
+_FEED, _FALLBACK = "feed", "fallback"
 
 
 class FeedChange(SubjectFact):
@@ -20,7 +22,8 @@ class FeedChange(SubjectFact):
     @property
     def figures(self) -> dict[str, float]:
         feed = self.subject.feed
-        return {"days_late": feed.days_late, "last_day_ordinal": _ordinal(feed)}
+        ordinal = feed.last_day.toordinal() if feed.last_day else 0
+        return {"days_late": feed.days_late, "last_day_ordinal": ordinal}
 
 
 class SourceChange(SubjectFact):
@@ -30,49 +33,37 @@ class SourceChange(SubjectFact):
 
 
 def feed_facts(
-    subject: MarketView, since_at: datetime, at: datetime, told: Told, mark: str
+    subject: MarketView, since_at: datetime, at: datetime, standings: Standings
 ) -> list[FeedChange]:
-    """`mark` ends the topic."""
-    feed = subject.feed
-    heard = [alert for alert in told.heard(AlertKind.FEED) if "days_late" in alert.figures]
-    reported = heard[-1] if is_open(heard) else None
+    feed, was = subject.feed, standings[Condition(_FEED)]
     if feed.state is FeedState.HELD:  # which has an alert of its own
-        phase = None
-    elif not feed.needs_attention:
-        phase = Phase.OVER if reported else None
-    elif reported:
-        phase = Phase.ESCALATING if _has_relapsed(feed, reported) else None
-    elif feed.state is FeedState.LATE and feed.blank_until and at < feed.blank_until:
-        phase = None
-    else:
-        is_far_behind = feed.state is FeedState.LATE and feed.days_late >= LASTING_DAYS_LATE
-        phase = Phase.NEW if is_far_behind or at - since_at >= PATIENCE else None
-    if phase is None:
         return []
-    topic = f"{phase}-{len(heard)}{mark}"
-    return [FeedChange(subject=subject, day=at.date(), phase=phase, topic=topic)]
+    may_be_filled = feed.state is FeedState.LATE and feed.blank_until and at < feed.blank_until
+    has_lasted = feed.days_late >= LASTING_DAYS_LATE or at - since_at >= PATIENCE
+    begins = feed.needs_attention and has_lasted and not may_be_filled
+    is_worse = _has_relapsed(feed, was.notes)
+    is_told = begins and (is_worse or not was.stage)
+    reading = replace(
+        Reading.of(begins, lasts=feed.needs_attention),
+        is_worse=is_worse,
+        notes=Notes(feed.days_late, day=feed.last_day) if is_told else was.notes,
+    )
+    return standings.tell(_FEED, reading, FeedChange(subject=subject, day=at.date()))
 
 
-def fallback_facts(subject: MarketView, at: datetime, told: Told, mark: str) -> list[SubjectFact]:
+def fallback_facts(subject: MarketView, at: datetime, standings: Standings) -> list[SourceChange]:
     provenance = subject.provenance
-    heard = [alert for alert in told.heard(AlertKind.FEED) if alert.topic.startswith(_FALLBACK)]
     since_at, is_held = provenance.down_since_at, provenance.is_held
-    if is_open(heard):
-        is_back = not (since_at or provenance.failure or is_held or provenance.is_from_fallback)
-        phase = Phase.OVER if is_back else None
-    else:
-        # A first source that is only an hour behind its fallback is no news. A hold is told apart.
-        has_lasted = since_at is not None and bool(provenance.failure or at - since_at >= PATIENCE)
-        phase = Phase.NEW if has_lasted and provenance.is_from_fallback and not is_held else None
-    topic = f"{_FALLBACK}-{len(heard)}{mark}"
-    return [SourceChange(subject=subject, day=at.date(), phase=phase, topic=topic)] if phase else []
+    # A first source that is only an hour behind its fallback is no news. A hold is told apart.
+    has_lasted = since_at is not None and bool(provenance.failure or at - since_at >= PATIENCE)
+    reading = Reading.of(
+        has_lasted and provenance.is_from_fallback and not is_held,
+        lasts=bool(since_at or provenance.failure or is_held or provenance.is_from_fallback),
+    )
+    return standings.tell(_FALLBACK, reading, SourceChange(subject=subject, day=at.date()))
 
 
-def _has_relapsed(feed: FeedStatus, reported: Alert) -> bool:
+def _has_relapsed(feed: FeedStatus, told: Notes) -> bool:
     """A feed that always lags never recovers, and must not be able to die unannounced."""
-    has_advanced = _ordinal(feed) > reported.figures["last_day_ordinal"]
-    return has_advanced and feed.days_late >= reported.figures["days_late"] + LASTING_DAYS_LATE
-
-
-def _ordinal(feed: FeedStatus) -> int:
-    return feed.last_day.toordinal() if feed.last_day else 0
+    has_advanced = (feed.last_day or date.min) > (told.day or date.min)
+    return has_advanced and feed.days_late >= (told.size or 0) + LASTING_DAYS_LATE

@@ -12,6 +12,7 @@ from volmon.alerts.limits import LimitChange
 from volmon.alerts.message import Message
 from volmon.evaluation.crises import is_warning
 from volmon.limits.gauges import LimitState, LimitUse
+from volmon.limits.settings import Limit
 from volmon.market.catalogue import Crisis
 from volmon.prices.feed import FeedState
 from volmon.view import MonitorView
@@ -61,10 +62,10 @@ class LimitRecord:
     def add_alert(self, fact: LimitChange) -> None:
         if fact.phase is Phase.OVER:
             self.clearings.append(fact.day)
-        elif fact.use.state is LimitState.BROKEN:
-            self.crossings.append(fact.day)
-        else:
+        elif fact.use.state is not LimitState.BROKEN:
             self.warnings.append(fact.day)
+        elif not fact.has_grown:
+            self.crossings.append(fact.day)
 
 
 @dataclass
@@ -78,7 +79,7 @@ class Replay:
     emails: list[Email] = field(default_factory=list)
     waiting: int = 0  # the alerts that the budget still keeps
     failures: dict[str, list[str]] = field(default_factory=dict)  # by name: each run's cause
-    limits: dict[tuple[str, str], LimitRecord] = field(default_factory=dict)  # by subject and key
+    limits: dict[tuple[str, Limit], LimitRecord] = field(default_factory=dict)  # by subject
     _warnings: list[tuple[date, str, date]] = field(default_factory=list)
 
     def add_run(self, day: date, view: MonitorView, sent: Sequence[Fact]) -> None:
@@ -106,4 +107,4 @@ class Replay:
         return next(real, None)
 
     def _record_of(self, use: LimitUse) -> LimitRecord:
-        return self.limits.setdefault((use.market.symbol, use.limit.key), LimitRecord(use))
+        return self.limits.setdefault((use.market.symbol, use.limit), LimitRecord(use))

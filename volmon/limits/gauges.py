@@ -31,6 +31,11 @@ class LimitState(StrEnum):
     WARNING = "warning"
     MET = "met"
 
+    @property
+    def word(self) -> str:
+        """For people, to whom a limit that is met has been reached. Programs get the value."""
+        return "within" if self is LimitState.MET else self.value
+
 
 @dataclass(frozen=True)
 class LimitUse:
@@ -45,6 +50,10 @@ class LimitUse:
     """Why the figure is not today's, if it is not."""
     crisis: str = ""
     """The title of the one behind a stress loss."""
+    can_clear: bool = True
+    """While false it may break or get worse, and otherwise keeps its stage."""
+    stage: LimitState = LimitState.MET
+    """The stored one, which outlasts a dip under the line."""
 
     @property
     def use(self) -> float:
@@ -53,7 +62,12 @@ class LimitUse:
 
     @property
     def state(self) -> LimitState:
-        """A risk that was last seen over its limit stays broken, but none is met by default."""
+        """What pages, emails and programs are given."""
+        return min(self.measured, self.stage, key=list(LimitState).index)
+
+    @property
+    def measured(self) -> LimitState:
+        """By this figure alone. A risk last seen over its limit is broken; none is met unseen."""
         if self.use > 1 and not (self.missing and self.limit.measure.is_daily):
             return LimitState.BROKEN
         if self.missing or math.isnan(self.use):

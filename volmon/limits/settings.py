@@ -61,7 +61,10 @@ class Limit:
 
     @property
     def key(self) -> str:
-        """What it is known by from run to run."""
+        """What it is known by from run to run: all that it measures, and not its threshold."""
+        return f"{self.measure} {self.threshold.unit}" if self.threshold else self.measure.value
+
+    def __str__(self) -> str:
         return f"{self.measure} {self.threshold or ''}".strip()
 
     @property
@@ -163,7 +166,7 @@ class LimitSettings(Settings):
                 units = " or ".join(dict.fromkeys(u for each in covered for u in units_of(each)))
                 money = "" if Unit.MONEY in units else ", or give it an exposure or dv01 for money"
                 raise ValueError(
-                    f"has {limit.key} for {self.subject}, whose unit does not fit; "
+                    f"has {limit} for {self.subject}, whose unit does not fit; "
                     f"write it in {units}{money}"
                 )
 
@@ -190,5 +193,5 @@ class LimitSettings(Settings):
 def limits_on(symbol: str, exposure: Exposure, entries: Iterable[LimitSettings]) -> list[Limit]:
     """An entry for all skips a subject that its unit does not fit, and yields to one by name."""
     covering = sorted((e for e in entries if e.covers(symbol)), key=lambda e: not e.is_for_all)
-    by_key = {limit.key: limit for entry in covering for limit in entry.limits()}
-    return [limit for limit in by_key.values() if limit.fits(exposure)]
+    limits = {(each.key, each.threshold): each for entry in covering for each in entry.limits()}
+    return [limit for limit in limits.values() if limit.fits(exposure)]

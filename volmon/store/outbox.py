@@ -125,7 +125,8 @@ class Outbox:
     ) -> None:
         self._database.execute(
             "INSERT INTO alerts VALUES (NULL, :key, :kind, :symbol, :day, :severity, :phase,"
-            " :headline, :details, :figures, :topic, :episode, :raised_at, :message_id, :silenced)",
+            " :headline, :details, :figures, :topic, :episode, :raised_at, :message_id, :silenced,"
+            " :condition)",
             vars(alert)
             | {
                 "key": alert.key,
@@ -192,6 +193,7 @@ def _alert(row: sqlite3.Row) -> Alert:
         json.loads(row["figures"]),
         row["topic"],
         row["episode"],
+        row["condition"],
     )
 
 

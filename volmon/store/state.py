@@ -16,6 +16,7 @@ from volmon.store.outbox import Outbox, Silences
 from volmon.store.portfolios import Portfolios
 from volmon.store.prices import Prices
 from volmon.store.runs import Runs
+from volmon.store.standing import StoredStandings
 
 DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
@@ -33,6 +34,7 @@ class Store:
         self.prices = Prices(database)
         self.portfolios = Portfolios(database)
         self.judged = JudgedDays(database)
+        self.standings = StoredStandings(database)
         self.outbox = Outbox(database)
         self.silences = Silences(database)
         self.runs = Runs(database)

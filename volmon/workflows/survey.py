@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
+from volmon.alerts.limits import staged_uses
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import Analysis
 from volmon.config import Config
@@ -166,6 +167,7 @@ def survey(config: Config, store: Store, moment: Moment, update: Update = list) 
         lead=config.lead,
         portfolios=tuple(subject for subject, _ in reviewed),
         limit_settings=config.limits,
+        staged=partial(staged_uses, store.standings.by_subject()),
     )
     return Survey(watches, view, [entry for _, entry in reviewed if entry])
 

@@ -192,8 +192,7 @@ def worst_first(view: MonitorView, subjects: Iterable[MarketView]) -> list[Stand
     """Data in trouble, shocks, broken limits, red zones and the rest, each by the day's loss."""
 
     def standing(subject: MarketView) -> Standing:
-        uses = (gauge.latest for gauge in view.gauges[subject.market.symbol])
-        limits = sorted(uses, key=lambda use: use.urgency)
+        limits = view.limits_of(subject)
         return Standing(subject, view.implied(subject), view.fell_back(subject), limits)
 
     return sorted(map(standing, subjects), key=_worry, reverse=True)

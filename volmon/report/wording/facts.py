@@ -59,4 +59,5 @@ def as_alert(fact: Fact) -> Alert:
         fact.figures,
         fact.topic,
         fact.episode,
+        fact.condition,
     )

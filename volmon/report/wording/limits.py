@@ -46,9 +46,9 @@ def share_in_words(use: LimitUse) -> str:
 
 
 def state_in_words(use: LimitUse) -> str:
-    if not use.missing:
-        return use.state
-    return f"{use.state}{' when last known' * (use.state is LimitState.BROKEN)}: {use.missing}"
+    if use.missing:
+        return f"{use.state}{' when last known' * (use.state is LimitState.BROKEN)}: {use.missing}"
+    return use.state.word + ", not yet cleared" * (use.state is not use.measured)
 
 
 def use_in_words(use: LimitUse) -> str:
@@ -62,7 +62,7 @@ def use_in_words(use: LimitUse) -> str:
 
 def limit_lines(uses: Sequence[LimitUse], most: int) -> list[str]:
     """The first few in full, and the rest counted by their state."""
-    rest = Counter(use.state for use in uses[most:])
+    rest = Counter(use.state.word for use in uses[most:])
     counts = ", ".join(f"{total:,} {state}" for state, total in rest.items())
     return [f"{use_in_words(use)}." for use in uses[:most]] + [f"Others: {counts}."] * bool(rest)
 
@@ -72,13 +72,17 @@ def limit_change(fact: LimitChange) -> Words:
     name = f"{use.market.name} {MEASURE_NAMES[limit.measure]}"
     if fact.phase is Phase.OVER:
         title, verb = (
-            ("Correction", "not broken") if fact.replaces else ("Limit cleared", "cleared")
+            ("Correction", "not broken") if fact.is_correction else ("Limit cleared", "cleared")
         )
+    elif fact.has_grown:
+        title, verb = "Limit broken further", "broken further"
     elif use.state is LimitState.BROKEN:
         title, verb = "Limit broken", "broken"
     else:
         title, verb = "Limit warning", "near"
     details = [f"That is {share_in_words(use)} of the limit."]
+    if math.isnan(use.value):
+        details = ["That day no longer has a usable price."]
     if use.crisis:
         details.append(f"The loss is from peak to trough of {use.crisis}, the worst crisis.")
     if use.missing:
@@ -99,7 +103,7 @@ def limit_unjudged(fact: LimitUnjudged) -> Words:
     name = f"{fact.use.market.name} {MEASURE_NAMES[fact.use.limit.measure]}"
     return Words(
         f"Limit not judged: {name}, as {fact.use.missing}",
-        ["Until it can be judged, silence does not mean that it is met."],
+        ["Until it can be judged, silence does not mean that it is within the limit."],
         f"{name} limit not judged",
     )
 

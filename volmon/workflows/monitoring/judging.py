@@ -1,6 +1,6 @@
 """What is true and untold in one run, who should hear it when, and what to remember."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
@@ -13,11 +13,13 @@ from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import PATIENCE, fallback_facts, feed_facts
 from volmon.alerts.holds import hold_facts
 from volmon.alerts.judged import Judged
-from volmon.alerts.limits import limit_facts, without_repeats
+from volmon.alerts.limits import forget_removed, limit_facts, without_repeats
 from volmon.alerts.message import Silence
+from volmon.alerts.standing import Condition, Standing, Standings
 from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import Analysis
 from volmon.config import Config
+from volmon.market.symbols import BySymbol
 from volmon.market.timetable import Moment
 from volmon.store.judged import allowing_for_version_1
 from volmon.store.markets import MarketRecord
@@ -32,6 +34,7 @@ class Judgement:
     silenced: list[tuple[Fact, Silence]]
     records: list[MarketRecord]
     judged: dict[str, Judged]  # by symbol
+    standings: Mapping[str, Standings]
 
 
 def judge(
@@ -39,23 +42,27 @@ def judge(
     watches: Sequence[Watch],
     view: MonitorView,
     judged_before: Callable[[str], Judged | None],
+    stood: Mapping[str, Mapping[Condition, Standing]],
     told: Told,
     silences: Sequence[Silence],
     moment: Moment,
 ) -> Judgement:
-    def mark(symbol: str) -> str:
-        """A silenced alert told nobody, so it is raised again, unmarked, when the silence ends."""
-        return "-silenced" if any(silence.covers(symbol) for silence in silences) else ""
+    gauges = BySymbol(view.gauges)
+    standings: BySymbol[Standings] = BySymbol()
+    for symbol in {*stood, *gauges}:
+        is_silenced = any(silence.covers(symbol) for silence in silences)
+        standings[symbol] = Standings(stood.get(symbol, {}), is_silenced)
+        forget_removed(gauges.get(symbol, []), standings[symbol])
 
     facts: list[Fact] = []
     records, first_due, before, after = [], {}, {}, {}
     for watch, market in zip(watches, view.markets, strict=True):
         symbol, at = market.market.symbol, moment.seen_at
         since_at = min(watch.record.trouble_since_at or at, at)
-        own = told.about(symbol)
-        facts += feed_facts(market, since_at, at, own, mark(symbol))
-        facts += hold_facts(market, at.date(), own, mark(symbol))
-        facts += fallback_facts(market, at, own, mark(symbol))
+        own = standings[symbol]
+        facts += feed_facts(market, since_at, at, own)
+        facts += hold_facts(market, at.date(), own)
+        facts += fallback_facts(market, at, own)
         records.append(_record(watch, since_at if market.feed.needs_attention else None))
         if watch.record.trouble_since_at:
             first_due[symbol] = watch.timetable.due_day(Moment(since_at))
@@ -63,26 +70,19 @@ def judge(
         # Bad positions do not mend themselves, whereas a late market has an alert of its own.
         name, at = portfolio.market.symbol, moment.seen_at
         since_at = at if portfolio.book else at - PATIENCE
-        facts += feed_facts(portfolio, since_at, at, told.about(name), mark(name))
+        facts += feed_facts(portfolio, since_at, at, standings[name])
     for subject in view.subjects:
         if analysis := subject.analysis:
             symbol = subject.market.symbol
             judged = judged_before(symbol) or _first_sight(analysis, first_due.get(symbol))
             before[symbol] = allowing_for_version_1(judged, analysis)
             facts += untold_facts(subject, analysis, before[symbol], told.about(symbol))
-            facts += limit_facts(
-                subject,
-                analysis,
-                view.gauges[symbol],
-                before[symbol],
-                told.about(symbol),
-                is_silenced=bool(mark(symbol)),
-            )
+            facts += limit_facts(subject, gauges[symbol], before[symbol], standings[symbol])
             after[symbol] = before[symbol].after(analysis, condition_of(analysis))
 
     to_send, silenced = [], []
     facts = assign_episodes(
-        [fact for fact in without_repeats(facts) if not told.has(fact.key)], told
+        [fact for fact in without_repeats(facts, view.gauges) if not told.has(fact.key)], told
     )
     for fact in facts:
         if silence := next((s for s in silences if s.covers(fact.symbol)), None):
@@ -96,7 +96,8 @@ def judge(
     to_send = [fact for fact in to_send if fact.key not in kept_keys]
     if not to_send:  # their days stay open, so the next run finds them again
         after |= {fact.symbol: before[fact.symbol] for fact in kept}
-    return Judgement(_by_weight(to_send, view), _by_weight(kept, view), silenced, records, after)
+    to_send, kept = _by_weight(to_send, view), _by_weight(kept, view)
+    return Judgement(to_send, kept, silenced, records, after, standings)
 
 
 def _record(watch: Watch, trouble_since_at: datetime | None) -> MarketRecord:

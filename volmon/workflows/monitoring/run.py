@@ -52,7 +52,8 @@ def monitor(
 
     told = Told(store.outbox.records())
     silences = store.silences.active(moment.now)
-    judgement = judge(config, watches, view, store.judged.of, told, silences, moment)
+    stood = store.standings.by_subject()
+    judgement = judge(config, watches, view, store.judged.of, stood, told, silences, moment)
     to_send, kept = judgement.to_send, judgement.kept
     message = compose(to_send, kept, view, told, config.dashboard) if to_send else None
 
@@ -65,6 +66,8 @@ def monitor(
             entry.save(store)
         for symbol, judged in judgement.judged.items():
             store.judged.save(symbol, judged)
+        for symbol, standings in judgement.standings.items():
+            store.standings.save(symbol, standings.changed)
         for fact, silence in judgement.silenced:
             store.outbox.add_silenced(as_alert(fact), moment.now, str(silence))
         if message:
