@@ -16,6 +16,10 @@ class InputError(VolmonError, ValueError):
     """Bad usage, configuration or data: trying again unchanged cannot help."""
 
 
+class ThinHistoryError(InputError):
+    """Sound prices, but too few or too still to forecast from."""
+
+
 class FetchError(VolmonError):
     """A feed gave no usable prices this time."""
 

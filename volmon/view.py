@@ -1,10 +1,10 @@
 """Everything that one run knows, as pages and messages receive it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from volmon.analysis.across import AcrossMarkets, Implied
 from volmon.analysis.daily import Analysis
@@ -13,10 +13,11 @@ from volmon.limits.settings import LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.portfolios.attribution import PriceState
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import Factor, factor_of
 from volmon.portfolios.positions import gross_value
+from volmon.portfolios.record.splits import Split
+from volmon.portfolios.record.versions import Version
 from volmon.portfolios.stress.results import StressResult
 from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
 from volmon.prices.feed import FeedState, FeedStatus
@@ -25,6 +26,8 @@ from volmon.prices.traded import Traded
 from volmon.risk.instruments import IN_MONEY, Exposure
 from volmon.risk.outlook import Outlook, outlook
 from volmon.text import some
+
+_STALE_POSITIONS = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class MarketView:
     so_far: Analysis | None = None  # with today's unfinished bar, where that is watched
     provenance: Provenance = field(default_factory=Provenance)
     traded: Traded | None = None
+    stand_in: Factor | None = None  # for a holding whose prices give no analysis
 
     @cached_property
     def outlook(self) -> Outlook | None:
@@ -43,18 +47,40 @@ class MarketView:
 
     @cached_property
     def factor(self) -> Factor | None:
-        return (
-            factor_of(self.market, self.analysis, self.feed, self.traded) if self.analysis else None
-        )
+        if self.analysis is None:
+            return self.stand_in
+        return factor_of(self.market, self.analysis, self.feed, self.traded)
+
+
+class SplitNotice(NamedTuple):
+    split: Split
+    stated: float  # the quantity in the positions
+    counted: float
 
 
 @dataclass(frozen=True)
 class PortfolioView(MarketView):
     book: Book | None = None  # None if the portfolio failed; `feed.detail` says why
+    hold: Version | None = None  # newer positions than the book's, which look like an accident
+    rival: Book | None = None  # of those
+    dated: date | None = None  # the positions' own date
+    splits: Sequence[SplitNotice] = ()  # that came to light in this run
+    gap_since: date | None = None  # its last day before it left the config, if it is just back
 
     @classmethod
-    def of(cls, book: Book) -> "PortfolioView":
-        return cls(book.market, _feed_of(book), book.analysis, IN_MONEY, book=book)
+    def of(cls, book: Book, **more: Any) -> "PortfolioView":
+        view = cls(book.market, _feed_of(book), book.analysis, IN_MONEY, book=book, **more)
+        if view.hold:
+            detail = f"new positions are held, as {view.hold.reason}; the last good ones stand"
+            return replace(view, feed=FeedStatus(FeedState.HELD, detail, book.day))
+        if view.is_stale:
+            detail = f"its positions are stale, being dated {view.dated}"
+            return replace(view, feed=FeedStatus(FeedState.LATE, detail, book.day))
+        return view
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.book and self.dated and self.book.day - self.dated > _STALE_POSITIONS)
 
     @cached_property
     def outlook(self) -> Outlook | None:
@@ -90,6 +116,7 @@ class MonitorView:
     portfolios: tuple[PortfolioView, ...] = ()
     limit_settings: Sequence[LimitSettings] = ()
     staged: Callable[[Sequence[Gauge]], list[LimitUse]] = _unstaged  # at their stored stages
+    removed: Mapping[str, date] = field(default_factory=dict)  # portfolios just gone, by last day
 
     @property
     def subjects(self) -> tuple[MarketView, ...]:
@@ -143,10 +170,10 @@ class MonitorView:
 
     @cached_property
     def factors(self) -> list[Factor]:
-        return [each.factor for each in self.markets if each.factor]
+        return [each.factor for each in self.markets if each.analysis and each.factor]
 
     def _gauges_of(self, subject: MarketView) -> list[Gauge]:
-        market, exposure, feed = subject.market, subject.exposure, subject.feed
+        market, exposure = subject.market, subject.exposure
         limits = limits_on(market.symbol, exposure, self.limit_settings)
         size = abs(exposure.sensitivity)
         if isinstance(subject, PortfolioView) and subject.book:
@@ -159,10 +186,27 @@ class MonitorView:
         needs_stress = any(limit.measure is Measure.STRESS_LOSS for limit in limits)
         losses = self.crisis_losses(subject) if needs_stress else None
         worst = losses.crises[0] if losses and losses.crises else None
+        book = subject.book if isinstance(subject, PortfolioView) else None
+        feed = _feed_of(book) if book else subject.feed  # of its prices, whatever its positions
         missing = "" if feed.is_up_to_date else feed.detail or feed.state
-        return [
+        gauges = [
             Gauge(limit, market, exposure, subject.analysis, size, missing, worst)
             for limit in limits
+        ]
+        if not (isinstance(subject, PortfolioView) and book):
+            return gauges
+        rivals = {}
+        if limits and subject.hold and subject.rival:
+            was_held = subject.hold.since < book.day
+            rivals = {
+                each.limit: each
+                for each in self._gauges_of(PortfolioView.of(subject.rival))
+                if was_held or not each.limit.measure.is_daily
+            }
+        unknown, is_held = book.unknown_risk, subject.hold is not None
+        return [
+            replace(each, unknown_risk=unknown, is_held=is_held, rival=rivals.get(each.limit))
+            for each in gauges
         ]
 
 
@@ -170,7 +214,7 @@ def _feed_of(book: Book) -> FeedStatus:
     """As good as its worst market's."""
     stale = [symbol for position in book.positions for symbol in position.stale_markets]
     troubled = [factor.symbol for factor in book.panel.factors if factor.is_failing]
-    absent = [each.symbol for each in book.positions if each.state is PriceState.NO_PRICE]
+    absent = [each.symbol for each in book.positions if each.is_absent]
     if names := list(dict.fromkeys([*stale, *troubled])):
         detail = f"no trusted price for {some(names)}; any missing move is implied by the others"
         return FeedStatus(FeedState.LATE, detail, book.day)

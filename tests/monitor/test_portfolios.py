@@ -50,7 +50,7 @@ def told(desk, *kinds):
 
 def recorded(desk):
     with open_snapshot(desk.folder / "state") as store:
-        return {str(each.day): each for each in store.portfolios.record("Fund").days}
+        return {str(day): each for day, each in store.portfolios.record("Fund").worked.items()}
 
 
 def test_a_breach_is_of_the_var_as_issued_by_the_positions_then_held(desk):

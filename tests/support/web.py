@@ -1,4 +1,4 @@
-"""A loopback web server that stands in for a webhook or a heartbeat service."""
+"""A loopback web server that stands in for a webhook, a heartbeat service or a file's host."""
 
 import threading
 from contextlib import contextmanager
@@ -10,8 +10,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.paths.append(self.path)
         self.server.bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
         self.send_response(self.server.status)
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(body := self.server.files.get(self.path, b""))))
         self.end_headers()
+        self.wfile.write(body)
 
     do_POST = do_GET
 
@@ -22,7 +23,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serve_web():
     with HTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.paths, server.bodies, server.status = [], [], 200
+        server.paths, server.bodies, server.files, server.status = [], [], {}, 200
         server.address = f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

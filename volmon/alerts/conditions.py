@@ -84,15 +84,29 @@ def condition_facts(
     return [*crises, *(fact for fact in zones if fact.phase is Phase.NEW or fact.replaces)]
 
 
-def breaches(subject: MarketView, analysis: Analysis, days: Sequence[date]) -> list[Breach]:
-    """For portfolios only: each market has two or three a year, which its row in a table shows."""
+def breaches(
+    subject: MarketView, analysis: Analysis, days: Sequence[date], told: Told
+) -> list[Breach]:
+    """For portfolios only: each market has two or three a year, which its row in a table shows.
+
+    One that a restated P&L no longer bears out is over.
+    """
     if subject.market.kind is not SeriesKind.PORTFOLIO:
         return []
     breached = analysis.health["breach"]
+    standing = {alert.day: alert for alert in told.raised(AlertKind.BREACH)}
+    standing = {day: alert for day, alert in standing.items() if alert.phase is Phase.NEW}
     return [
-        Breach(subject=subject, analysis=analysis, day=day)
+        Breach(
+            subject=subject,
+            analysis=analysis,
+            day=day,
+            phase=Phase.OVER if day in standing else Phase.NEW,
+            topic=told.next_topic(day, AlertKind.BREACH),
+            replaces=standing.get(day),
+        )
         for day in days
-        if breached.get(pd.Timestamp(day), False)
+        if breached.get(pd.Timestamp(day), day in standing) != (day in standing)
     ]
 
 

@@ -20,7 +20,7 @@ from volmon.limits.gauges import LimitState
 from volmon.market.symbols import key_of
 from volmon.prices.feed import FeedState
 from volmon.settings import ANY_CASE, Settings
-from volmon.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView, PortfolioView
 
 Frequency = Literal["weekly", "daily", "off"]
 
@@ -52,6 +52,7 @@ class Worry(Enum):
     """What a digest's subject must name, the most urgent first."""
 
     LIMIT = auto()
+    POSITIONS = auto()
     HELD = auto()
     NO_PRICE = auto()
     UNUSABLE_CLOSE = auto()
@@ -150,7 +151,9 @@ def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[C
         yield Concern(Worry.UNJUDGED_LIMIT, subject)
     if subject.provenance.hold:
         yield Concern(Worry.HELD, subject)
-    if not subject.feed.is_up_to_date and subject.feed.state is not FeedState.HELD:
+    if isinstance(subject, PortfolioView) and (subject.hold or subject.is_stale):
+        yield Concern(Worry.POSITIONS, subject)
+    elif not subject.feed.is_up_to_date and subject.feed.state is not FeedState.HELD:
         yield Concern(Worry.NO_PRICE, subject)
     if subject.provenance.is_from_fallback:
         yield Concern(Worry.FALLBACK, subject)

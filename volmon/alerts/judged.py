@@ -12,7 +12,6 @@ import pandas as pd
 
 from volmon.analysis.daily import Analysis
 from volmon.arrays import Array, Mask
-from volmon.market.kinds import SeriesKind
 
 MOVES = ["log_return", "up", "down"]
 # A revision this long before watching began is still news.
@@ -52,24 +51,19 @@ class Judged:
 
     def revised_days(self, analysis: Analysis) -> list[date]:
         """The judged days that have since been changed, added or withdrawn."""
-        if self.moves is None or not is_revisable(analysis):
+        if self.moves is None:
             return []
-        span = slice(pd.Timestamp(self.earliest), pd.Timestamp(self.through))
-        old, new = self.moves.align(analysis.moves.frame.loc[span, MOVES])
+        # Before it was watched, a portfolio's days are those of today's positions.
+        first = self.earliest if analysis.bars else self.watched_from
+        span = slice(pd.Timestamp(first), pd.Timestamp(self.through))
+        old, new = self.moves.loc[span].align(analysis.moves.frame.loc[span, MOVES])
         changed = differ(analysis, old.index, old.to_numpy(), new.to_numpy())
         return list(pd.DatetimeIndex(old.index[changed]).date)
 
     def open_days(self, analysis: Analysis, revised: list[date]) -> list[date]:
         first = min([self.through + timedelta(days=1), *revised])
-        if not is_revisable(analysis):  # a late price can still reveal what was never told
-            first -= _LOOK_BACK
         later = analysis.table.loc[pd.Timestamp(max(first, self.watched_from)) :].index
         return sorted({*revised, *pd.DatetimeIndex(later).date})
-
-
-def is_revisable(analysis: Analysis) -> bool:
-    """A portfolio's day is judged once: other positions are no news about it."""
-    return analysis.moves.kind is not SeriesKind.PORTFOLIO
 
 
 def differ(analysis: Analysis, days: pd.Index, old: Array, new: Array) -> Mask:

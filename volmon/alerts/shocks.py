@@ -9,7 +9,7 @@ import pandas as pd
 
 from volmon.alerts.alert import Alert, AlertKind, Phase, Severity, Told
 from volmon.alerts.fact import DayFact, SubjectFact
-from volmon.alerts.judged import differ, is_revisable
+from volmon.alerts.judged import differ
 from volmon.analysis.daily import Analysis
 from volmon.analysis.shocks import Shock
 from volmon.market.kinds import SeriesKind
@@ -143,7 +143,7 @@ def _has_moved(analysis: Analysis, sent: Alert) -> bool:
     day, move = pd.DatetimeIndex([sent.day]), sent.figures["move"]
     now = analysis.moves.frame.reindex(day)[["log_return", "down" if move < 0 else "up"]]
     then = np.array([[sent.figures["log_return"], move]])
-    return is_revisable(analysis) and bool(differ(analysis, day, then, now.to_numpy()).item())
+    return bool(differ(analysis, day, then, now.to_numpy()).item())
 
 
 def _figures(shock: Shock) -> dict[str, float]:

@@ -26,6 +26,6 @@ def untold_facts(subject: MarketView, analysis: Analysis, judged: Judged, told: 
         *corrections(subject, analysis, first, finished, told),
         *provisional_shocks(subject),
         *data_facts(subject, analysis, days, told),
-        *breaches(subject, analysis, days),
+        *breaches(subject, analysis, days, told),
         *condition_facts(subject, analysis, judged, revised, told),
     ]

@@ -26,7 +26,7 @@ from volmon.analysis.settings import (
 from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores, describe_shocks, score_shocks
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.predictive import Distribution
-from volmon.errors import InputError
+from volmon.errors import ThinHistoryError
 from volmon.prices.bars import CheckedBars
 from volmon.text import count, percent
 
@@ -181,7 +181,7 @@ def analyze_market(
     moves = Moves.of_bars(bars) if len(bars.frame) else None
     days = int(evidence_of(moves.learnable).days_learned[-1]) + 1 if moves else 0
     if moves is None or days < FEWEST_DAYS:
-        raise InputError(
+        raise ThinHistoryError(
             f"too little history: it has {count(days, 'usable day')} and needs {FEWEST_DAYS}; "
             "give a longer series"
         )

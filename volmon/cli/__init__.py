@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from volmon.cli import alerts, prices
+from volmon.cli import alerts, positions, prices
 from volmon.cli.analyze import analyze
 from volmon.cli.backtest import backtest
 from volmon.cli.check import check
@@ -45,6 +45,7 @@ for command in (
     app.command()(command)
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(prices.app, name="prices")
+app.add_typer(positions.app, name="positions")
 
 
 def _show_version(asked: bool) -> None:

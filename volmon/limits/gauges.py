@@ -1,7 +1,7 @@
 """How much of a limit is used, on the latest day or an earlier one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
@@ -13,13 +13,14 @@ from volmon.analysis.daily import Analysis
 from volmon.json_types import json_ready
 from volmon.limits.settings import Limit, Measure, Unit, units_of
 from volmon.market.identity import Market
-from volmon.portfolios.recorded import RecordedAnalysis
+from volmon.portfolios.record.published import RecordedAnalysis
 from volmon.portfolios.stress.results import CrisisLoss
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import tail_losses
 from volmon.risk.outlook import next_day_risk
 
 _OF_THE_NEXT_DAY = (Measure.VALUE_AT_RISK, Measure.EXPECTED_SHORTFALL)
+_PLAUSIBLE_LOSS = 3  # VaRs
 _WEEK = 5  # trading days
 
 
@@ -50,6 +51,7 @@ class LimitUse:
     """Why the figure is not today's, if it is not."""
     crisis: str = ""
     """The title of the one behind a stress loss."""
+    is_of_held_positions: bool = False
     can_clear: bool = True
     """While false it may break or get worse, and otherwise keeps its stage."""
     stage: LimitState = LimitState.MET
@@ -111,10 +113,19 @@ class Gauge:
     missing: str
     """Why its latest prices are not today's, if they are not."""
     worst_crisis: CrisisLoss | None = None
+    unknown_risk: float = math.inf
+    """The VaRs of the positions whose prices are missing, added up."""
+    is_held: bool = False
+    rival: "Gauge | None" = None
+    """On the positions that are held."""
 
     @cached_property
     def latest(self) -> LimitUse:
-        return self.on(len(self.analysis.table) - 1 if self.analysis else 0)
+        """While positions are held, it breaks if either version breaks it, and cannot clear."""
+        use = self.on(len(self.analysis.table) - 1 if self.analysis else 0)
+        if self.rival and self.rival.latest.use > max(1, use.use):
+            use = replace(self.rival.latest, market=self.market, is_of_held_positions=True)
+        return replace(use, can_clear=not self.is_held)
 
     @property
     def has_no_figure(self) -> bool:
@@ -157,6 +168,8 @@ class Gauge:
                 issued = tail_losses(analysis.forecasts[np.array([row])], self.exposure, 0.99)[0]
                 cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
         value = cost and cost * per_unit  # a book that holds nothing uses none of a limit
+        if missing and missing == self.missing and abs(value - line) > per_unit * self._doubt(cost):
+            missing = ""
         if math.isnan(value * line):
             lacks = "it has too few prices" if size else "it has no value to take a per cent of"
             missing = missing or lacks
@@ -174,6 +187,17 @@ class Gauge:
         is_of_next_day = self.limit.measure in _OF_THE_NEXT_DAY
         figures = analysis.headline[days].volatility if is_of_next_day else ordinary
         return float(figures[-1]) / (float(np.fmax.reduce([*figures, *ordinary])) or math.nan)
+
+    def _doubt(self, cost: float) -> float:
+        """How far the missing prices could plausibly move the latest figure."""
+        assert self.analysis
+        if self.limit.measure.is_daily or math.isinf(self.unknown_risk):
+            return _PLAUSIBLE_LOSS * self.unknown_risk
+        return (
+            cost
+            * self.unknown_risk
+            / next_day_risk(self.analysis, self.exposure, 0.99).value_at_risk
+        )
 
     def _size_on(self, row: int) -> float:
         """Of the positions held through a row's day."""

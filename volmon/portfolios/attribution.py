@@ -59,6 +59,14 @@ class PositionRisk:
     """Those of them whose price should have come."""
     trades_next_day: bool
     provisional: bool
+    stand_in: str
+    """Why its risk is not its market's own forecast, if it is not."""
+
+    @property
+    def is_absent(self) -> bool:
+        """Its price has not come, whether or not that is overdue. A currency's may be awaited."""
+        is_late = self.state is PriceState.IMPLIED and self.symbol in self.implied_markets
+        return self.state is PriceState.NO_PRICE or is_late
 
 
 @dataclass(frozen=True)
@@ -181,6 +189,9 @@ class Attribution:
 def _described(position: NetPosition, panel: Panel, pnl: float) -> PositionRisk:
     """With its prices' state, and as yet no value or risk."""
     factors, day = [panel.factors[panel.columns[s]] for s in position.symbols], panel.last_day
+    implied = tuple(
+        f.symbol for f in factors if f.is_implied(day) or panel.implied[-1, panel.columns[f.symbol]]
+    )
     own, line = factors[0], position.line
     return PositionRisk(
         symbol=line.symbol,
@@ -189,18 +200,19 @@ def _described(position: NetPosition, panel: Panel, pnl: float) -> PositionRisk:
         is_rate=own.market.kind.is_additive and (line.is_dv01 or line.type != LineType.BOND),
         currency=line.currency and read_quote(line.currency).currency,
         pnl=pnl,
-        state=_state(own, day),
+        state=_state(own, day, own.symbol in implied),
         last_priced=own.last_priced,
-        implied_markets=tuple(f.symbol for f in factors if f.is_implied(day)),
+        implied_markets=implied,
         stale_markets=tuple(f.symbol for f in factors if f.is_stale(day)),
         trades_next_day=bool(panel.volatility[-1, panel.columns[own.symbol]] > 0),
         provisional=any(factor.provisional for factor in factors),
+        stand_in=own.stand_in,
     )
 
 
-def _state(factor: Factor, day: date) -> PriceState:
+def _state(factor: Factor, day: date, is_implied: bool) -> PriceState:
     if factor.last_priced == day:
         return PriceState.PRICED
-    if factor.is_implied(day):
+    if is_implied:
         return PriceState.IMPLIED
     return PriceState.NO_PRICE if factor.calendar.is_session(day) else PriceState.CLOSED

@@ -1,6 +1,7 @@
 """A portfolio as it is published. Every command, page, email and export reads its figures here."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
@@ -11,17 +12,16 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
-from volmon.errors import InputError
 from volmon.json_types import json_ready
 from volmon.market.identity import Market
 from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange
 from volmon.portfolios.correlations import Correlations
 from volmon.portfolios.factors import STILL, Factor
 from volmon.portfolios.horizon import book_horizon
-from volmon.portfolios.model import RiskModel
+from volmon.portfolios.model import RiskModel, held_markets
 from volmon.portfolios.panel import Panel, business_days, business_week
 from volmon.portfolios.positions import Balance, Portfolio, balance_of, value_positions
-from volmon.portfolios.recorded import RecordedAnalysis, RecordedDay
+from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay
 from volmon.risk.instruments import IN_MONEY
 from volmon.risk.outlook import Outlook, outlook
 from volmon.risk.published import published_table
@@ -45,7 +45,6 @@ class Book:
     """Of the positions that were held through the latest day, as it began."""
     analysis: Analysis = field(repr=False)
     """The track record, and before it today's positions."""
-    has_traded: bool = False
 
     @property
     def market(self) -> Market:
@@ -114,10 +113,29 @@ class Book:
         return math.fsum(self.model.bounds.standalone)
 
     @property
+    def unknown_risk(self) -> float:
+        """The same sum, over the positions that lack a trusted price."""
+        factors = self.panel.factors
+        unknown = {each.symbol for each in factors if each.is_failing or each.is_absent(self.day)}
+        alone = zip(self.model.positions, self.model.bounds.standalone, strict=True)
+        return math.fsum(risk for each, risk in alone if unknown.intersection(each.symbols))
+
+    @property
     def diversification(self) -> float:
         """What holding the positions together saves of that sum."""
         saving = self.undiversified_value_at_risk_99 - self.value_at_risk_99
         return saving if saving > 1e-9 * self.value_at_risk_99 else 0.0
+
+    @property
+    def has_traded(self) -> bool:
+        """Since the latest day began."""
+
+        def amounts(model: RiskModel) -> Counter[object]:
+            return Counter(
+                (each.key, each.line.quantity, each.line.value) for each in model.holdings
+            )
+
+        return amounts(self.model) != amounts(self.held)
 
     @cached_property
     def change(self) -> RiskChange:
@@ -177,19 +195,12 @@ def last_whole_day(factors: Iterable[Factor]) -> date:
     return min(factor.complete_through() for factor in factors)
 
 
-def first_models(
-    portfolio: Portfolio, factors: Mapping[str, Factor], shocks_per_year: float
-) -> tuple[RiskModel, RiskModel]:
-    """Of the positions at the latest closes, and at the closes before. Raises InputError."""
-    lines = value_positions(portfolio, factors, date.min)
-    leading = [factors[each.instrument.symbols[0]] for each in lines]
-    day = business_days(leading, business_week(leading))[-1].item()
-    todays = RiskModel.of(value_positions(portfolio, factors, day), factors, shocks_per_year)
-    if len(todays.panel.days) < 2:
-        raise InputError("its markets have prices for only one day; give a longer history")
-    before = value_positions(portfolio, factors, todays.panel.days[-2].item())
-    is_same = before == todays.holdings
-    return todays, todays if is_same else RiskModel.of(before, factors, shocks_per_year)
+def latest_day(portfolio: Portfolio, factors: Mapping[str, Factor], through: date) -> date:
+    """Its last business day by then."""
+    instruments = [each.instrument for each in value_positions(portfolio, factors, through)]
+    markets = [factors[symbol].through(through) for symbol in held_markets(instruments)]
+    day: date = business_days(markets, business_week(markets))[-1].item()
+    return day
 
 
 def unwatched_book(
@@ -198,10 +209,10 @@ def unwatched_book(
     """As if the positions had been held through the latest day. Raises InputError."""
     through = last_whole_day(factors.values())
     known = {symbol: factor.through(through) for symbol, factor in factors.items()}
-    todays, held = first_models(portfolio, known, shocks_per_year)
-    if held is todays:
-        return Book(portfolio, known, todays, held, todays.analysis)
+    holdings = value_positions(portfolio, known, latest_day(portfolio, known, through))
+    held = todays = RiskModel.of(holdings, known, shocks_per_year)
+    if (before := value_positions(portfolio, known, todays.panel.days[-2].item())) != holdings:
+        held = RiskModel.of(before, known, shocks_per_year)
     latest = RecordedDay.of(held, len(held.panel.days) - 1)
-    return Book(
-        portfolio, known, todays, held, RecordedAnalysis.of(todays, [latest], is_watched=False)
-    )
+    analysis = RecordedAnalysis.of(todays, [latest], is_watched=False)
+    return Book(portfolio, known, todays, held, analysis)

@@ -6,22 +6,28 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from volmon.analysis.daily import Analysis
+from volmon.analysis.daily import FEWEST_DAYS, Analysis
 from volmon.analysis.forecaster import Paths
+from volmon.analysis.moves import Moves
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array, Days, Mask, Rows
 from volmon.errors import InputError
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, weekday_calendar
 from volmon.market.identity import Market
+from volmon.prices.bars import CheckedBars, Fault
 from volmon.prices.checks.spacing import DAYS_PER_YEAR, WEEKDAYS_PER_YEAR
 from volmon.prices.feed import LONGEST_ASSUMED_HOLIDAY, FeedStatus
 from volmon.prices.traded import Traded
+from volmon.text import count
 
+NO_RISK = "it stays at par, as a money fund does"
 STILL = "(cash)"  # the symbol of the `still_factor`
-_DAY, _LONGEST_CLOSURE = timedelta(days=1), timedelta(days=14)
+_DAY = timedelta(days=1)
 # Until a market has a forecast: the daily volatility of a wild share or yield, and heavy tails.
 _STAND_IN_VOLATILITY = {False: 0.04, True: 0.15}  # by whether its moves are differences
+_PAR, _RISKLESS = (1, 10, 100, 1000), 1e-7  # a money fund's price, and its volatility
 _STAND_IN_TAILS = np.array([[-2.65], [2.65]])
 
 
@@ -94,7 +100,10 @@ class Factor:
 
     @cached_property
     def _trusted(self) -> Rows:
-        return np.flatnonzero(np.append(True, ~np.isnan(self.returns[1:])))
+        """A close whose move is doubted is a price all the same, once the next bears it out."""
+        known = np.append(True, ~np.isnan(self.returns[1:]))
+        is_false = np.isin(self.days, np.array(self.false_days, dtype="M8[D]"))
+        return np.flatnonzero(known | (np.append(known[1:], False) & ~is_false))
 
     def entries_before(self, days: Days) -> Rows:
         """Those of its forecasts that stood on the evening before each day, and after the last."""
@@ -118,31 +127,39 @@ class Factor:
             return False
         knows_holidays = self.market.calendar and not self.calendar.has_run_out(day)
         is_certain = knows_holidays or self.is_failing or self.trades_every_day
-        allowed = 0 if is_certain or self.days[-1] > last else LONGEST_ASSUMED_HOLIDAY
+        allowed = int(self.calendar.is_borrowed) if is_certain else LONGEST_ASSUMED_HOLIDAY
+        allowed *= not (self.is_failing or self.days[-1] > last)
         return len(self.calendar.session_days(last + _DAY, day)) > allowed
 
     def is_implied(self, day: date) -> bool:
         """Whether its latest move by that day is unknown."""
         return self.is_stale(day) or (self.awaited is not None and self.awaited <= day)
 
-    def skips(self, since: date, day: date, *, or_just_before: bool = False) -> bool:
-        """Whether a usual session after `since`, up to `day`, has no known move."""
-        sessions = self.calendar.session_days(since - _LONGEST_CLOSURE, day)
-        first = int(sessions.searchsorted(np.datetime64(since), "right")) - or_just_before
-        sessions = sessions[max(first, 0) :]
-        rows = self.days.searchsorted(sessions).clip(max=len(self.days) - 1)
-        return bool(((self.days[rows] != sessions) | np.isnan(self.returns[rows])).any())
+    def is_absent(self, day: date) -> bool:
+        """Whether it has no price for its last session by that day, for whatever reason."""
+        return self.last_priced < day and self.calendar.next_session(self.last_priced) <= day
+
+    def lacks(self, day: date) -> bool:
+        """Whether a day's move is unknown: its price is doubted, or has yet to come."""
+        return (self.is_absent(day) and self.calendar.is_session(day)) or day in self.doubted_days
+
+    @cached_property
+    def doubted_days(self) -> set[date]:
+        unknown = self.days[1:][np.isnan(self.returns[1:])]
+        return set(np.setdiff1d(unknown, np.array(self.false_days, dtype="M8[D]")).tolist())
 
     def complete_through(self) -> date:
         """The eve of its first session that is neither in nor overdue."""
         settled = max(filter(None, [self.days[-1].item(), self.awaited, self.due_day]))
         return self.calendar.next_session(settled) - _DAY
 
-    def through(self, day: date) -> Self:
+    def through(self, day: date) -> "Factor":
         """Without the bars after a day. Raises InputError if that leaves none."""
         end = int(self.days.searchsorted(np.datetime64(day), "right"))
         if end == len(self.days):
             return self
+        if end == 0 and self.stand_in:  # listed since
+            return stand_in_factor(self.market, pd.Series(self.closes[:1], pd.DatetimeIndex([day])))
         if end == 0:
             raise InputError(
                 f"the markets have no days in common: the positions end on {day}, and "
@@ -178,24 +195,59 @@ class Factor:
         )
 
 
-def still_factor(through: date) -> Factor:
-    """A market that never moves, which gives its weekdays to a book of nothing but cash."""
-    days = weekday_calendar().session_days(through - timedelta(days=400), through)
-    volatility = np.full(len(days) + 1, _STAND_IN_VOLATILITY[False])
+def stand_in_factor(
+    market: Market, closes: "pd.Series[float]", feed: FeedStatus | None = None
+) -> Factor:
+    """For a market with too few moves to forecast from: cautious, unless it is a money fund."""
+    prices, is_additive = np.asarray(closes, np.float64), market.kind.is_additive
+    returns = np.asarray(closes.diff() if is_additive else closes.pct_change(), np.float64)
+    size = max(_STAND_IN_VOLATILITY[is_additive], 2 * float(np.nan_to_num(np.abs(returns)).mean()))
+    reason = f"it has {count(int(closes.count()), 'day')} of prices"
+    if len(prices) > FEWEST_DAYS:
+        reason = "its price does not move"
+        if not is_additive and any(np.allclose(prices, par, 1e-3) for par in _PAR):
+            size, reason = _RISKLESS, NO_RISK
+    days, volatility = closes.index.to_numpy("M8[D]"), np.full(len(prices) + 1, size)
     return Factor(
-        market=Market(STILL, STILL),
+        market=market,
         days=days,
-        closes=np.ones(len(days)),
-        returns=np.zeros(len(days)),
+        closes=prices,
+        returns=returns,
         volatility=volatility,
         ordinary=volatility,
         tails=_STAND_IN_TAILS.repeat(len(volatility), axis=1),
-        warm_up_ends=days[0],
+        warm_up_ends=days[-1],
         paths=None,
-        provisional=False,
-        trades_every_day=False,
+        provisional=size > _RISKLESS,
+        trades_every_day=market.calendar == EVERY_DAY,
         awaited=None,
+        due_day=feed.due_day if feed else None,
+        is_failing=bool(feed and feed.needs_attention),
+        stand_in=reason,
     )
+
+
+def still_factor(through: date) -> Factor:
+    """A market that never moves, which gives its weekdays to a book of nothing but cash."""
+    days = weekday_calendar().sessions(through - timedelta(days=400), through)
+    return stand_in_factor(Market(STILL, STILL), pd.Series(1.0, days))
+
+
+def _of_todays_shares(bars: CheckedBars, moves: Moves) -> Array:
+    """With the closes before each split, known or likely, divided by it."""
+    closes = bars.frame["close"].to_numpy().copy()
+    known = [day for each in bars.flagged if each.fault is Fault.SPLIT for day in each.days]
+    ratios = {
+        row: (1 + moves.simple[row]) * closes[row - 1] / closes[row]
+        for row in moves.days.searchsorted(np.array(known, dtype="M8[D]")).tolist()
+    } | {
+        int(moves.days.searchsorted(np.datetime64(doubt.day))): doubt.split
+        for doubt in moves.doubts
+        if doubt.split and not doubt.undone_on
+    }
+    for row, ratio in ratios.items():
+        closes[:row] /= ratio if ratio > 0 else 1.0
+    return closes
 
 
 def factor_of(
@@ -223,7 +275,7 @@ def factor_of(
     return Factor(
         market=market,
         days=moves.days,
-        closes=traded.closes(moves.days, closes.to_numpy().copy()),
+        closes=traded.closes(moves.days, _of_todays_shares(analysis.bars, moves)),
         has_prices=traded.has_prices,
         later_closes=traded.later_closes,
         returns=returns,

@@ -3,13 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from volmon.analysis.settings import Tail
-from volmon.analysis.simulation import Horizon, Losses, Start, losses_from, simulate_from
+from volmon.analysis.simulation import RISK_DAYS, Horizon, Losses, Start, losses_from, simulate_from
 from volmon.arrays import Array
 from volmon.portfolios.correlations import believed_correlation
+from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel
+from volmon.portfolios.panel import MATERIAL_SHARE
+from volmon.risk.instruments import Instrument
+from volmon.risk.losses import FARTHEST
 
+_MOST_SIMULATED = 4  # positions; the rest stretch as the mildest of those does
 _REVALUED_AT = 400  # losses, between which a straight line will do
 
 
@@ -17,42 +23,66 @@ def book_horizon(model: RiskModel) -> Horizon:
     # Seeded alike however many rows there are, which a small position's calendar can change.
     horizon = simulate_from(replace(Start.of(model.analysis), row=0))
     simulated = horizon.ten_day_losses
-    loss = _left_alone(model, simulated.loss)
+    loss = _left_alone(model, simulated)
     worst_first = np.argsort(-loss, kind="stable")
     losses = Losses(loss[worst_first], simulated.probability[worst_first])
     return replace(horizon, ten_day_losses=_bounded(model, losses))
 
 
-def _left_alone(model: RiskModel, losses: Array) -> Array:
+def _left_alone(model: RiskModel, simulated: Losses) -> Array:
     """A simulated loss is linear. Revalue the positions at the markets' moves that it implies."""
-    panel = model.panel
+    panel, losses = model.panel, simulated.loss
     sizes = panel.if_open[-1] * panel.sensitivities
     pull = believed_correlation(panel) @ sizes
     if not (variance := sizes @ pull) > 0:
         return losses
     grid = np.linspace(losses.min(), losses.max(), _REVALUED_AT)
+    slopes, at_risk = -panel.if_open[-1] * pull / variance, simulated.value_at_risk(0.975)
     returns = {
-        factor.symbol: factor.market.kind.unit.simple(-grid * slope / variance)
-        for factor, slope in zip(panel.factors, panel.if_open[-1] * pull, strict=True)
+        factor.symbol: _simple(factor, slope * grid, slope * at_risk)
+        for factor, slope in zip(panel.factors, slopes, strict=True)
     }
     return np.interp(losses, grid, -sum(each.pnl(returns) for each in model.positions))
 
 
 def _bounded(model: RiskModel, losses: Losses) -> Losses:
-    """Within the one-day bounds, stretched as the largest position's own market stretches its."""
-    panel, alone = model.panel, model.bounds.standalone
-    _, largest = max(zip(alone, model.positions, strict=True), key=lambda p: (p[0], p[1].symbols))
-    if not (largest.symbols and (size := largest.sensitivities[0])):
+    """Within the one-day bounds, each position's part stretched as its own market's losses are."""
+    alone = np.array(model.bounds.standalone)
+    by_risk = sorted(range(len(alone)), key=lambda i: (-alone[i], model.positions[i].symbols))
+    chances = losses.reached
+    stretches = {
+        i: _stretch(model, model.positions[i], chances)
+        for i in by_risk[:_MOST_SIMULATED]
+        if alone[i] > MATERIAL_SHARE * alone.sum()
+    }
+    if not stretches:
         return losses
-    column = panel.columns[largest.symbols[0]]
-    factor, tail = panel.factors[column], Tail.UPPER if size < 0 else Tail.LOWER
-    if factor.paths is None:
-        return losses
-    start = Start(len(factor.days), factor.paths, factor.paths.volatility.item(), tail, 0.0)
-    own, volatility = losses_from(start), panel.if_open[-1, column]
-    moves = own.at(losses.reached) * volatility / start.first_volatility
+    usual = np.min(list(stretches.values()), axis=0)
+    most = sum(alone[i] * each for i, each in stretches.items())
+    most = most + (alone.sum() - alone[list(stretches)].sum()) * usual
+    offset = alone[by_risk[0]] - model.bounds.value_at_risk[0, -1]
+    least = np.minimum(alone[by_risk[0]] * stretches[by_risk[0]] - offset * usual, most)
+    least = least if offset < alone[by_risk[0]] else -np.inf
+    loss = np.where(usual > 0, losses.loss.clip(least, most), losses.loss)
+    return replace(losses, loss=loss)
+
+
+def _stretch(model: RiskModel, position: Instrument, chances: Array) -> Array:
+    """Its market's ten-day loss at each of these chances, over its one-day VaR."""
+    column = model.panel.columns[position.symbols[0]]
+    factor, volatility = model.panel.factors[column], model.panel.if_open[-1, column]
+    tail = Tail.UPPER if position.sensitivities[0] < 0 else Tail.LOWER
     one_day = factor.tails[int(tail is Tail.UPPER), -1] * volatility
-    simple = factor.market.kind.unit.simple
-    stretch = simple(tail * moves) / simple(one_day)
-    least, most = np.outer(model.bounds.value_at_risk[:, -1], stretch)
-    return replace(losses, loss=np.where(stretch > 0, losses.loss.clip(least, most), losses.loss))
+    if factor.paths is None:
+        moves = one_day * np.sqrt(RISK_DAYS) * ndtri(chances.clip(max=0.5)) / ndtri(0.01)
+    else:
+        start = Start(len(factor.days), factor.paths, factor.paths.volatility.item(), tail, 0.0)
+        moves = tail * losses_from(start).at(chances) * volatility / start.first_volatility
+    at_risk = float(np.interp(0.025, chances, moves))
+    return _simple(factor, moves, at_risk) / factor.market.kind.unit.simple(one_day)
+
+
+def _simple(factor: Factor, moves: Array, at_risk: float) -> Array:
+    """A price counts up to a multiple of that at VaR, as for a market's own short."""
+    unit = factor.market.kind.unit
+    return unit.simple(moves if unit.is_additive else np.minimum(moves, abs(at_risk) + FARTHEST))

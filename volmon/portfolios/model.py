@@ -45,6 +45,8 @@ class RiskModel:
         sensitivities = sensitivities_of(positions)
         needed = [factors[symbol] for symbol in sensitivities]
         panel = align(needed, sensitivities, held_markets(positions), also)
+        if len(panel.days) < 2:
+            raise InputError("its markets have prices for only one day; give a longer history")
         _require_common_days(panel)
         return cls(holdings, panel, shocks_per_year)
 
@@ -123,7 +125,11 @@ def _notes(panel: Panel) -> list[str]:
     notes, symbols = [""] * len(panel.days), np.array(list(panel.columns))
     for row in np.flatnonzero(panel.implied.any(axis=1)).tolist():
         names = some(symbols[panel.implied[row]].tolist())
-        notes[row] = f"no price for {names}, so the P&L includes an implied move"
+        notes[row] = f"no price for {names}, so the P&L is estimated, with an implied move"
+    for factor in panel.factors:
+        doubted = np.array(list(factor.doubted_days), dtype="M8[D]")
+        for row in panel.days.searchsorted(doubted).tolist():
+            notes[row] = f"the price of {factor.symbol} is doubted, so the P&L is estimated"
     return notes
 
 

@@ -16,6 +16,7 @@ from volmon.portfolios.implied import imply, typical_moves
 # One freak day must not set a correlation for months.
 _LARGEST_SCORE = 4.0
 _IMPLYING_DISCOUNT = 0.99
+_CLOSE_COMPANY = 0.5  # the most of a market's variance that it leaves unexplained
 # Of the positions' risk, added up. A day on which less trades teaches nothing, so that a small
 # position's calendar or age does not change what is learnt about the rest.
 MATERIAL_SHARE = 0.05
@@ -67,7 +68,7 @@ class Panel:
         for column, factor in enumerate(self.factors):
             size, if_open = abs(self.sensitivities[column]), self.if_open[:-1, column]
             has_forecast = self.days > factor.warm_up_ends
-            trading += size * self.volatility[:-1, column] * has_forecast
+            trading += size * self.volatility[:-1, column] * has_forecast * self.priced[:, column]
             total += size * np.where(has_forecast, if_open, factor.first_volatility)
         return np.asarray(trading > MATERIAL_SHARE * total)
 
@@ -159,8 +160,11 @@ def _volatility_on(days: Days, next_day: date, factor: Factor) -> tuple[Array, A
 
 def _imply_stale(panel: Panel) -> None:
     """Give a stale market the moves that the others suggest, and keep its risk in the forecast."""
-    is_stale = np.array([factor.is_implied(panel.last_day) for factor in panel.factors])
-    live = np.flatnonzero(~is_stale)
+    day = panel.last_day
+    is_stale = np.array([each.is_implied(day) or each.is_absent(day) for each in panel.factors])
+    risks = np.abs(panel.sensitivities) * panel.if_open[-1]
+    # A position too small to matter must not set the moves of those that do.
+    live = np.flatnonzero(~is_stale & (risks > MATERIAL_SHARE * risks.mean()))
     by_start: dict[int, list[int]] = {}
     for column in np.flatnonzero(is_stale).tolist():
         last_priced = np.datetime64(panel.factors[column].last_priced)
@@ -173,9 +177,14 @@ def _imply_stale(panel: Panel) -> None:
         moves, unexplained = imply(
             panel.factors, belief, typical, live, panel.returns[start:, live]
         )
-        stress = _rise_in_volatility(panel.if_open[start:, live])
+        stress = _rise_in_volatility(
+            panel.if_open[start:, live] * np.abs(panel.sensitivities[live])
+        )
         for column in columns:
             factor = panel.factors[column]
+            # With no calendar it may be a holiday, but not while its close company trades.
+            if not factor.is_implied(day) and unexplained[column] > _CLOSE_COMPANY:
+                continue
             sessions = factor.calendar.session_days(every_day[start].item(), panel.next_day)
             is_due, if_open = np.isin(every_day[start:], sessions), factor.ordinary[-1] * stress
             panel.if_open[start:, column] = if_open
@@ -189,9 +198,7 @@ def _imply_stale(panel: Panel) -> None:
             panel.unseen[start:, column] = unexplained[column] * is_due[:-1]
 
 
-def _rise_in_volatility(volatility: Array) -> Array:
-    """The markets' mean volatility on each day over the first day's, and never under 1."""
-    known = volatility[:, volatility[0] > 0]
-    if known.size == 0:
-        return np.ones(len(volatility))
-    return np.asarray(np.maximum((known / known[0]).mean(axis=1), 1.0))
+def _rise_in_volatility(risks: Array) -> Array:
+    """The markets' risks added up on each day, over the first day's, and never under 1."""
+    total = risks[:, risks[0] > 0].sum(axis=1)
+    return np.asarray(np.maximum(total / total[0], 1.0) if total[0] else np.ones(len(risks)))

@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -105,6 +105,24 @@ class Portfolio:
         rates = [leg.symbol for legs in self.conversions.values() for leg in legs]
         own = (position.symbol for position in self.positions if not position.is_currency)
         return list(dict.fromkeys([*own, *rates]))
+
+    @property
+    def factor_symbols(self) -> list[str]:
+        """With one that gives its days to a book of nothing but cash."""
+        return self.symbols + [STILL] * all(position.is_currency for position in self.positions)
+
+    def renamed(self, symbol_of: Callable[[str], str]) -> Self:
+        lines = (
+            line
+            if line.is_currency or symbol_of(line.symbol) == line.symbol
+            else replace(line, symbol=symbol_of(line.symbol))
+            for line in self.positions
+        )
+        conversions = {
+            currency: tuple(Leg(symbol_of(symbol), power) for symbol, power in legs)
+            for currency, legs in self.conversions.items()
+        }
+        return replace(self, positions=tuple(lines), conversions=conversions)
 
 
 @dataclass(frozen=True)

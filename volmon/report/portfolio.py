@@ -11,6 +11,7 @@ from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.analysis.settings import Tail
 from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, RiskChange
 from volmon.portfolios.book import Book
+from volmon.portfolios.factors import NO_RISK
 from volmon.portfolios.positions import LineType
 from volmon.report.summary import plain_table
 
@@ -89,7 +90,8 @@ def position_note(position: PositionRisk) -> str:
         states.get(position.state),
         has_implied_rate and "currency implied",
         not position.trades_next_day and "closed next day",
-        position.provisional and "provisional",
+        position.stand_in and ("no risk" if position.stand_in == NO_RISK else "stand-in risk"),
+        position.provisional and not position.stand_in and "provisional",
     )
     return ", ".join(note for note in notes if isinstance(note, str))
 
@@ -127,9 +129,12 @@ def qualifiers(book: Book) -> list[str]:
     clauses = {
         "latest move of {} is implied, as its close is not known yet": sorted(awaited),
         f"risk of {{}} is provisional, from under {PROVISIONAL_DAYS} days of prices": [
-            each.symbol for each in positions if each.provisional
+            each.symbol for each in positions if each.provisional and not each.stand_in
         ],
     }
+    for each in (each for each in positions if each.stand_in):
+        risk = "taken as none" if each.stand_in == NO_RISK else "a cautious stand-in"
+        clauses.setdefault(f"risk of {{}} is {risk}, as {each.stand_in}", []).append(each.symbol)
     return _sentences(clauses)
 
 

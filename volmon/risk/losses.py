@@ -13,7 +13,7 @@ from volmon.errors import InputError
 from volmon.risk.instruments import Exposure
 
 # Under a heavy tail a short's mean loss is infinite, so a price counts up to ten times that at VaR.
-_FARTHEST = math.log(10)
+FARTHEST = math.log(10)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 
@@ -43,7 +43,7 @@ def simulated_risk(losses: Losses, exposure: Exposure, level: float) -> Risk:
     value_at_risk, shortfall = losses.value_at_risk(level), losses.expected_shortfall(level)
     if exposure.kind.is_additive:
         return Risk(level, value_at_risk, shortfall, shortfall)
-    beyond = (losses.loss - value_at_risk).clip(0, _FARTHEST)
+    beyond = (losses.loss - value_at_risk).clip(0, FARTHEST)
     growth = np.sum(losses.probability * np.expm1(exposure.tail * beyond)) / (1 - level)
     valued = value_at_risk + exposure.tail * math.log1p(growth)
     return Risk(level, value_at_risk, shortfall, valued)
@@ -60,7 +60,7 @@ def tail_losses(
     # By parts, the mean growth of the price beyond its VaR is ∫ ±exp(±x)·P(beyond x) dx. The nodes
     # are spread geometrically from the tail's own width.
     width = shortfall - value_at_risk
-    half_span = np.log1p(_FARTHEST / width) / 2
+    half_span = np.log1p(FARTHEST / width) / 2
     beyond = width * np.expm1(np.multiply.outer(_NODES + 1, half_span))
     chance = gains.cdf(-value_at_risk - beyond) / (1 - level)
     heights = (beyond + width) * np.exp(exposure.tail * beyond) * chance

@@ -1,40 +1,27 @@
-"""A portfolio in the config, and the markets that its positions name."""
+"""A portfolio as the config or a file states it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from volmon.errors import InputError
 from volmon.market.currencies import (
-    DOLLAR,
     CurrencyCode,
-    Pair,
-    pair_of,
 )
-from volmon.market.identity import describe_market
-from volmon.market.kinds import SeriesKind
-from volmon.market.symbols import key_of
 from volmon.portfolios.positions import (
     LARGEST_AMOUNT,
     MAX_POSITIONS,
     LineType,
     Position,
-    find_conversion,
 )
-from volmon.risk.instruments import Leg
 from volmon.settings import ANY_CASE, ConfigPath, Settings
-from volmon.sources.addresses import Address, is_url
-from volmon.sources.choosing import is_yahoo_symbol, source_label
 from volmon.sources.positions import Listing, read_positions
 from volmon.sources.positions.headings import NUMBERS
 from volmon.sources.positions.lines import typed_line
-from volmon.sources.samples import is_sample
-from volmon.sources.settings import MarketSettings
-from volmon.text import one_line, suggest
+from volmon.text import one_line
 
 _Amount = Annotated[float, Field(gt=-LARGEST_AMOUNT, lt=LARGEST_AMOUNT)]
 
@@ -144,125 +131,3 @@ class PortfolioSettings(StatementSettings):
         if len(self.positions) > MAX_POSITIONS:
             raise ValueError(f"is past the limit of {MAX_POSITIONS:,} positions; split it")
         return self
-
-
-class Markets:
-    """The watched markets, and those that positions and their currencies add."""
-
-    def __init__(self, watched: Iterable[MarketSettings], reserved: Iterable[str] = ()) -> None:
-        """`reserved` are the portfolios' names."""
-        self._reserved = {key_of(name) for name in reserved}
-        self._by_symbol = {key_of(settings.symbol): settings for settings in watched}
-        self._watched = [settings.symbol for settings in self._by_symbol.values()]
-        self._watched_files: dict[Path, list[MarketSettings]] = {}
-        for settings in self._by_symbol.values():
-            if settings.file:
-                self._watched_files.setdefault(settings.file.resolve(), []).append(settings)
-        self._added_files: dict[Path, MarketSettings] = {}
-
-    def __getitem__(self, symbol: str) -> MarketSettings:
-        return self._by_symbol[key_of(symbol)]
-
-    def __iter__(self) -> Iterator[MarketSettings]:
-        return iter(self._by_symbol.values())
-
-    def suggestion(self, symbol: str) -> str:
-        """The watched symbols that it may be a slip for, in words; or nothing."""
-        return suggest(symbol, self._watched, otherwise=" ").strip()
-
-    def name(self, statement: Statement) -> Statement:
-        """With each position under its market's symbol. Raises InputError."""
-        before = dict(self._by_symbol), dict(self._added_files)
-        try:
-            named = [self._named(position, statement.folder) for position in statement.positions]
-        except InputError:
-            self._by_symbol, self._added_files = before
-            raise
-        return replace(statement, positions=tuple(named))
-
-    def convert(self, foreign: str, home: str, *, may_add: bool) -> tuple[Leg, ...]:
-        """Nothing, if no market gives the rate and Yahoo's may not be added."""
-        pairs = {pair: each.symbol for each in self._by_symbol.values() if (pair := _pair(each))}
-        if (legs := find_conversion(foreign, home, pairs)) or not may_add:
-            return legs
-        # Yahoo rounds to few decimals, so the quotation that is usually above 1 is the safer.
-        is_direct = foreign in ("EUR", "GBP", "AUD", "NZD") or home not in ("EUR", "GBP", DOLLAR)
-        pair = Pair(foreign, home) if is_direct else Pair(home, foreign)
-        added = self._add(MarketSettings.of(symbol=pair.yahoo_symbol))
-        return (Leg(added.symbol, 1 if is_direct else -1),)
-
-    def _named(self, position: Position, folder: Path) -> Position:
-        try:
-            settings = self._find(position, folder)
-        except InputError as error:
-            raise InputError(f"{position.place}: {error}") from None
-        is_rate = settings.market.kind is SeriesKind.RATE
-        if is_rate and position.quantity:
-            raise InputError(
-                f"{position.place}: {settings.symbol} is a rate, whose position is its dv01; "
-                "replace the quantity with the loss from a rise of one basis point"
-            )
-        if position.is_dv01 and not is_rate:
-            raise InputError(
-                f"{position.place}: {settings.symbol} has a dv01 but is not a rate; "
-                "give it a value, or list it under markets with kind: rate"
-            )
-        return replace(position, symbol=settings.symbol)
-
-    def _find(self, position: Position, folder: Path) -> MarketSettings:
-        typed, known = position.symbol, self._by_symbol.get(key_of(position.symbol))
-        kind = SeriesKind.RATE if position.is_dv01 else None
-        if key_of(typed) in self._reserved:
-            raise InputError(f"{typed} is a portfolio's name, not a market's; rename the portfolio")
-        if known and known.file not in self._added_files:
-            return known
-        if is_url(typed):
-            same = (each for each in self._by_symbol.values() if each.url == typed)
-            return next(same, None) or self._add(
-                MarketSettings.of(symbol=Address(typed).name, url=typed, kind=kind)
-            )
-        if is_sample(typed):
-            return self._add(MarketSettings.of(symbol=typed.lower()))
-        path = (folder / typed).absolute()
-        try:
-            is_file = path.is_file()
-        except OSError:  # too long to be a file's name
-            is_file = False
-        if is_file:
-            return self._file(typed, path.resolve(), kind)
-        if is_yahoo_symbol(typed):
-            return self._add(MarketSettings.of(symbol=key_of(typed)))
-        remedy = self.suggestion(typed) or "paths start at the positions file"
-        raise InputError(
-            f"{source_label(typed)[:200]} is no watched market, file or Yahoo symbol; {remedy}"
-        )
-
-    def _file(self, typed: str, path: Path, kind: SeriesKind | None) -> MarketSettings:
-        if path not in self._added_files:
-            if len(watching := self._watched_files.get(path, [])) == 1:
-                return watching[0]
-            market = describe_market(path.stem, kind=kind, from_file=True)
-            self._added_files[path] = self._add(
-                MarketSettings.of(
-                    symbol=typed[-190:],
-                    file=path,
-                    name=market.name,
-                    calendar=market.calendar,
-                    region=market.region,
-                    kind=market.kind,
-                )
-            )
-        return self._added_files[path]
-
-    def _add(self, settings: MarketSettings) -> MarketSettings:
-        """Another source under a symbol that is taken gets a number."""
-        symbol, number = settings.symbol, 1
-        while key_of(symbol) in self._by_symbol:
-            number += 1
-            symbol = f"{settings.symbol} ({number})"
-        self._by_symbol[key_of(symbol)] = settings.model_copy(update={"symbol": symbol})
-        return self._by_symbol[key_of(symbol)]
-
-
-def _pair(settings: MarketSettings) -> Pair | None:
-    return pair_of(settings.symbol) or pair_of(settings.name or "")

@@ -10,8 +10,9 @@ from volmon.market.currencies import DOLLAR, DOLLARS, Pair, currency_of, pair_of
 from volmon.market.symbols import BySymbol
 from volmon.portfolios.crosscheck import how_to_map
 from volmon.portfolios.positions import LineType, Portfolio, Position
+from volmon.sources.markets import Markets
 from volmon.sources.options import FILE_SUFFIXES, option
-from volmon.sources.portfolios import Markets, Statement
+from volmon.sources.portfolios import Statement
 from volmon.sources.samples import is_sample
 from volmon.sources.settings import MarketSettings
 

@@ -23,6 +23,8 @@ class Markets:
         self._database = database
 
     def record(self, symbol: str) -> MarketRecord:
+        query = "SELECT stored_as FROM origins WHERE symbol = ?"
+        (symbol,) = self._database.execute(query, [symbol]).fetchone() or [symbol]
         symbol = self._spelling(symbol)
         row = self._database.execute("SELECT * FROM markets WHERE symbol = ?", [symbol]).fetchone()
         if row is None:

@@ -12,6 +12,7 @@ from volmon.errors import StorageError
 from volmon.store.database import connect
 from volmon.store.judged import JudgedDays
 from volmon.store.markets import Markets
+from volmon.store.origins import Origins
 from volmon.store.outbox import Outbox, Silences
 from volmon.store.portfolios import Portfolios
 from volmon.store.prices import Prices
@@ -33,6 +34,7 @@ class Store:
         self.markets = Markets(database)
         self.prices = Prices(database)
         self.portfolios = Portfolios(database)
+        self.origins = Origins(database)
         self.judged = JudgedDays(database)
         self.standings = StoredStandings(database)
         self.outbox = Outbox(database)

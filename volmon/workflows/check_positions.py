@@ -28,7 +28,7 @@ def describe_positions(
                 found[line.place] = f"; priced by {source.label}" if source else ""
             quoted = surveyor.quoted(n.symbol for n in named.positions if not n.is_currency)
             portfolio = with_currencies(named, surveyor.markets, quoted)
-            factors = surveyor.factors(portfolio, checks=False)
+            factors = surveyor.factors(portfolio)
         except VolmonError as error:
             problems.append(str(error))
         else:

@@ -183,7 +183,8 @@ def _awaits_a_close(config: Config, market: MarketSettings, store: Store, now: d
 def _has_new_positions(config: Config, store: Store, now: datetime) -> bool:
     last_run = store.runs.last()
     files = (FileSource(each.file, ReadOptions()) for each in config.portfolios if each.file)
-    saved = filter(None, (file.saved_at() for file in files))
+    decided = (v.stored_at for p in config.portfolios for v in store.portfolios.log(p.name)[-1:])
+    saved = filter(None, [*(file.saved_at() for file in files), *decided])
     return any(last_run and last_run.started_at < saved_at <= now for saved_at in saved)
 
 

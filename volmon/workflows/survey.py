@@ -4,47 +4,57 @@
 Python survey their positions on an empty one.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from volmon.alerts.limits import staged_uses
 from volmon.analysis.across import across_markets
 from volmon.analysis.daily import Analysis
 from volmon.config import Config
 from volmon.errors import FetchError, InputError, UnknownSymbolError, VolmonError
-from volmon.market.symbols import BySymbol
+from volmon.market.symbols import BySymbol, key_of
 from volmon.market.timetable import Moment
 from volmon.portfolios.book import Book, unwatched_book
 from volmon.portfolios.crosscheck import mismatches
-from volmon.portfolios.factors import STILL, Factor, still_factor
-from volmon.portfolios.positions import Portfolio
-from volmon.sources.portfolios import Markets, Statement
+from volmon.portfolios.factors import STILL, Factor, stand_in_factor, still_factor
+from volmon.portfolios.positions import Portfolio, Position
+from volmon.portfolios.record.versions import Use
+from volmon.prices.feed import FeedState, FeedStatus
+from volmon.sources.markets import Markets
+from volmon.sources.portfolios import PortfolioSettings, Statement
 from volmon.sources.settings import MarketSettings
 from volmon.sources.settling import with_currencies, with_markets
-from volmon.store.portfolios import Keys
+from volmon.store.origins import Origin
 from volmon.store.state import Store, open_scratch, open_snapshot
 from volmon.view import MonitorView, PortfolioView
 from volmon.workflows.monitoring.analyzing import Surveyed, analyze_markets
 from volmon.workflows.monitoring.fetching import live_prices, refresh_all
-from volmon.workflows.monitoring.reviewing import Entry, review
+from volmon.workflows.monitoring.reviewing import Review
 from volmon.workflows.monitoring.watch import Watch, load_watches
 
 Update = Callable[[Sequence[Watch]], list[Watch]]  # fetches markets, or leaves them as stored
 Quoted = Callable[[Iterable[str]], Mapping[str, str | None]]  # each market's feed's currency
 
+_Read = tuple[Statement | None, Portfolio | InputError]
+
 # From a bar being due until its absence makes a page stale: enough for one cron run a day.
 _STALE_AFTER = timedelta(hours=24)
+_UNSEEN_FOR = timedelta(days=30)  # as a holding that has never had a price is taken to be
 _BATCH = 250  # markets whose bars are in memory at once, where only their factors are kept
 
 
 class Survey(NamedTuple):
     watches: list[Watch]
     view: MonitorView
-    entries: list[Entry]
+    save: Callable[[Store], None]  # what the watches do not hold
 
 
 class Surveyor:
@@ -62,7 +72,10 @@ class Surveyor:
     ) -> None:
         self._config, self._store, self._moment, self._update = config, store, moment, update
         self._keeps_analyses, self._history_from = keeps_analyses, history_from
-        self.markets = Markets(config.markets, [each.name for each in config.portfolios])
+        self._origins = store.origins.load()
+        self.markets = _markets(config, self._origins)
+        self._reviews: list[Review] = []
+        self._sold: BySymbol[Surveyed] = BySymbol()
         self.found: BySymbol[Surveyed] = BySymbol()
         self._lead: Analysis | None = None
         if config.lead:
@@ -82,7 +95,7 @@ class Surveyor:
     def quoted(self, symbols: Iterable[str]) -> dict[str, str | None]:
         return {each.symbol: each.currency for each in self.look_at(symbols)}
 
-    def factors(self, portfolio: Portfolio, *, checks: bool = True) -> dict[str, Factor]:
+    def factors(self, portfolio: Portfolio) -> dict[str, Factor]:
         """Of every market that it needs. Raises InputError or FetchError, naming the line."""
         places = {position.symbol: position.place for position in reversed(portfolio.positions)}
         factors = {}
@@ -90,52 +103,126 @@ class Surveyor:
             if each.factor is None:
                 raise self._explained(each, places.get(each.symbol, portfolio.name))
             factors[each.symbol] = each.factor
-        for place, fault in mismatches(portfolio, factors).items() if checks else ():
-            raise InputError(f"{place}: {fault}")
-        is_moved = any(not line.is_currency for line in portfolio.positions)
-        return factors if is_moved else factors | {STILL: self._still()}
+        return (
+            factors | {STILL: self._factor(STILL)} if STILL in portfolio.factor_symbols else factors
+        )
 
-    def _still(self) -> Factor:
-        return still_factor(self._moment.as_of or self._moment.now.date() - timedelta(days=1))
-
-    def reviewed(
-        self, name: str, portfolio: Portfolio | VolmonError
-    ) -> tuple[PortfolioView, Entry | None]:
+    def reviewed(self, name: str, read: _Read) -> PortfolioView:
         """A portfolio that fails does so alone, and keeps its record for when it is mended."""
+        statement, portfolio = read
+        review = self._review(name)
         try:
-            if isinstance(portfolio, VolmonError):
+            if isinstance(portfolio, InputError):
+                if statement:
+                    review.note(Portfolio(name, None, statement.positions), Use.UNSETTLED)
                 raise portfolio
-            book, entry = review(
-                portfolio,
-                self.factors(portfolio),
-                [self.markets[symbol] for symbol in portfolio.symbols],
-                self._once_held,
-                self._store,
-                self._moment,
-                self._config.alerts.shocks_per_year,
-            )
+            if unpriced := self._unpriced(portfolio):
+                review.note(portfolio, Use.UNPRICED)
+                self.factors(replace(portfolio, positions=unpriced))
+            disagreement = statement.disagreement if statement else None
+            return review.take(portfolio, disagreement, self._config.alerts.shocks_per_year)
         except (InputError, FetchError) as error:
-            return PortfolioView.failed(name, str(error)), None
-        return PortfolioView.of(book), entry
+            return PortfolioView.failed(name, str(error))
 
-    def _once_held(self, symbol: str, keys: Keys | None) -> Factor | None:
-        """Fetched once more, quietly. An address is never stored, so its stored bars must do."""
+    def removed(self) -> dict[str, date]:
+        """The last day of each portfolio that has just left the config."""
+        named = {key_of(each.name) for each in self._config.portfolios}
+        gone = [name for name in self._store.portfolios.names() if key_of(name) not in named]
+        return {name: day for name in gone if (day := self._review(name).remove())}
+
+    def save(self, store: Store) -> None:
+        for review in self._reviews:
+            review.save(store)
+        for watch in (each.watch for each in self._sold.values() if each.watch):
+            store.markets.save_record(watch.record)
+            store.prices.save(watch.record.symbol, watch.prices)
+        named = {each.symbol for each in self._config.markets}
+        origins = (
+            Origin(
+                watch.settings.symbol,
+                self.markets.origin_of(watch.settings),
+                watch.settings.symbol not in named,
+                watch.record.symbol,
+                _as_keys(watch.settings),
+            )
+            for watch in (each.watch for each in self.found.values() if each.watch)
+        )
+        store.origins.save(each for each in origins if each != self._origins.get(each.symbol))
+
+    def _unpriced(self, portfolio: Portfolio) -> tuple[Position, ...]:
+        """Its lines, if a market has no prices that they cannot do without.
+
+        A value needs no price to have a stand-in risk, so long as other positions set the days.
+        """
+        lacking = {each.symbol for each in self.look_at(portfolio.symbols) if not each.factor}
+        priced = {line.symbol for line in portfolio.positions if line.value} - lacking
+        priced |= {line.symbol for line in portfolio.positions if line.quantity} - lacking
+        needed = {line.symbol for line in portfolio.positions if line.quantity}
+        needed |= {leg.symbol for legs in portfolio.conversions.values() for leg in legs}
+        return portfolio.positions if lacking & needed or (lacking and not priced) else ()
+
+    def _review(self, name: str) -> Review:
+        def watched(symbol: str) -> Factor | None:
+            return self.found[symbol].factor if symbol in self.found else None
+
+        review = Review(name, self._store, self._moment, self._renamed, watched, self._factor)
+        self._reviews.append(review)
+        return review
+
+    def _renamed(self, symbol: str) -> str:
+        """What a market that a stored position names is called today."""
+        if symbol in self.markets:
+            return self.markets[symbol].symbol
+        origin = self._origins.get(symbol)
+        return self._by_origin.get(origin.origin, symbol) if origin else symbol
+
+    @cached_property
+    def _by_origin(self) -> dict[str, str]:
+        """A file that several markets share tells none of them apart."""
+        symbols = defaultdict(list)
+        for each in self.markets:
+            symbols[self.markets.origin_of(each)].append(each.symbol)
+        return {origin: found[0] for origin, found in symbols.items() if len(found) == 1}
+
+    def _factor(self, symbol: str, past: date = date.max) -> Factor:
+        """A market that has been sold is fetched, quietly, until it has prices past that day."""
+        today = self._moment.as_of or self._moment.now.date() - timedelta(days=1)
         if symbol == STILL:
-            return self._still()
-        found = self.found.get(symbol)
-        if found is None and keys:
+            return still_factor(today)
+        if symbol in self.found:
+            unseen = pd.Series(np.nan, pd.DatetimeIndex([today - _UNSEEN_FOR]))
+            feed = FeedStatus(FeedState.FAILING, due_day=today)
+            return self.found[symbol].factor or stand_in_factor(
+                self.markets[symbol].market, unseen, feed
+            )
+        if symbol not in self._sold:
             with suppress(InputError):
-                settings = MarketSettings.of(**keys)
-                (found,) = self._survey([settings], whole=False, fetches=not settings.url)
-        factor = found.factor if found else None
-        return factor and replace(factor, market=replace(factor.market, symbol=symbol))
+                settings = MarketSettings.of(**self._origins[symbol].settings)
+                (self._sold[symbol],) = self._survey([settings], whole=True, past=past)
+        if (factor := self._sold[symbol].factor) is None:
+            raise KeyError(symbol)
+        return factor
 
     def _survey(
-        self, markets: Sequence[MarketSettings], *, whole: bool, fetches: bool = True
+        self, markets: Sequence[MarketSettings], *, whole: bool, past: date | None = None
     ) -> list[Surveyed]:
-        watches = load_watches(self._config, markets, self._store, self._moment)
-        watches = [replace(each, history_from=self._history_from) for each in watches]
-        watches = self._update(watches) if fetches else watches
+        # A market that positions once added keeps its stored prices when the config names it.
+        added = {each.origin: each.stored_as for each in self._origins.values() if each.is_added}
+        stored_as = {
+            each.symbol: added.get(self.markets.origin_of(each), each.symbol)
+            for each in markets
+            if each.symbol not in self._origins
+        }
+        watches = [
+            replace(
+                each,
+                history_from=self._history_from,
+                is_a_holding=past is not None or each.settings.symbol in self.markets.held,
+            )
+            for each in load_watches(self._config, markets, self._store, self._moment, stored_as)
+        ]
+        if past is None or any(_is_still_needed(each, past) for each in watches):
+            watches = self._update(watches)
         return analyze_markets(self._config, watches, self._lead, whole=whole)
 
     def _explained(self, market: Surveyed, place: str) -> VolmonError:
@@ -147,6 +234,25 @@ class Surveyor:
         return InputError(f"{place}: {market.symbol}: {market.failure}")
 
 
+def _is_still_needed(watch: Watch, past: date) -> bool:
+    """An address is never stored, as it may hold a key, so its stored bars must do."""
+    is_short = watch.bars.empty or watch.bars.index[-1].date() <= past
+    return bool(
+        watch.settings.file or (is_short and watch.is_owed_a_bar and not watch.settings.url)
+    )
+
+
+def _as_keys(settings: MarketSettings) -> dict[str, object]:
+    keys = settings.model_dump(mode="json", exclude_unset=True, exclude={"fallback", "url"})
+    return keys | ({"url": "${NOT_STORED}"} if settings.url else {})
+
+
+def _markets(config: Config, origins: Mapping[str, Origin]) -> Markets:
+    known = {each.symbol: each.origin for each in origins.values() if each.origin}
+    names = [each.name for each in config.portfolios]
+    return Markets(config.markets, names, known, config.state_dir)
+
+
 def survey(config: Config, store: Store, moment: Moment, update: Update = list) -> Survey:
     """Every market and portfolio of the config, with its track record."""
     surveyor = Surveyor(config, store, moment, update)
@@ -154,7 +260,6 @@ def survey(config: Config, store: Store, moment: Moment, update: Update = list) 
     found = surveyor.look_at(each.symbol for each in surveyor.markets)
     watches = [each.watch for each in found if each.watch]
     markets = tuple(each.view for each in found if each.view)
-    reviewed = [surveyor.reviewed(name, portfolio) for name, portfolio in portfolios.items()]
     view = MonitorView(
         markets,
         across_markets(
@@ -165,11 +270,12 @@ def survey(config: Config, store: Store, moment: Moment, update: Update = list) 
         stale_at=min(watch.timetable.next_due_at(moment.now) for watch in watches) + _STALE_AFTER,
         as_of=moment.as_of,
         lead=config.lead,
-        portfolios=tuple(subject for subject, _ in reviewed),
+        portfolios=tuple(surveyor.reviewed(name, read) for name, read in portfolios.items()),
         limit_settings=config.limits,
         staged=partial(staged_uses, store.standings.by_subject()),
+        removed=surveyor.removed(),
     )
-    return Survey(watches, view, [entry for _, entry in reviewed if entry])
+    return Survey(watches, view, surveyor.save)
 
 
 def survey_book(
@@ -192,6 +298,8 @@ def survey_book(
         quoted = surveyor.quoted(n.symbol for n in statement.positions if not n.is_currency)
         portfolio = with_currencies(statement, surveyor.markets, quoted)
         factors = surveyor.factors(portfolio)
+        for place, fault in mismatches(portfolio, factors).items():
+            raise InputError(f"{place}: {fault}")
         watched = surveyor.look_at(each.symbol for each in config.markets if with_watched)
     try:
         book = unwatched_book(portfolio, factors, config.alerts.shocks_per_year)
@@ -212,6 +320,20 @@ def fresh_surveyor(
         )
 
 
+def read_and_price(
+    config: Config, settings: PortfolioSettings, store: Store, moment: Moment
+) -> Portfolio:
+    """Positions that are not the config's, with their markets' sources saved. Raises InputError."""
+    surveyor = Surveyor(config, store, moment, _afresh(None)[1])
+    _read(config, surveyor.markets, lambda _: {})
+    statement = with_markets(settings.read(), surveyor.markets)
+    quoted = surveyor.quoted(n.symbol for n in statement.positions if not n.is_currency)
+    portfolio = with_currencies(statement, surveyor.markets, quoted)
+    surveyor.factors(portfolio)
+    surveyor.save(store)
+    return portfolio
+
+
 def preview(config: Config, as_of: date | None) -> MonitorView:
     """Everything with the latest prices, as a run would find them."""
     with open_snapshot(config.state_dir) as state:
@@ -230,7 +352,10 @@ def with_added_markets(config: Config, store: Store | None = None) -> Config:
             {symbol: store.markets.record(symbol).currency for symbol in symbols} if store else {}
         )
 
-    markets = Markets(config.markets, [each.name for each in config.portfolios])
+    if config.portfolios and store is None:
+        with open_snapshot(config.state_dir) as store:
+            return with_added_markets(config, store)
+    markets = _markets(config, store.origins.load() if store else {})
     _read(config, markets, quoted)
     return config.model_copy(update={"markets": tuple(markets)})
 
@@ -240,7 +365,7 @@ def portfolios_without(config: Config, symbols: Collection[str]) -> Config:
     read = _read(config, Markets(config.markets), lambda _: {})
     kept = [
         settings
-        for settings, portfolio in zip(config.portfolios, read.values(), strict=True)
+        for settings, (_, portfolio) in zip(config.portfolios, read.values(), strict=True)
         if isinstance(portfolio, InputError) or not {*portfolio.symbols} & {*symbols}
     ]
     return config.model_copy(update={"portfolios": tuple(kept)})
@@ -250,24 +375,22 @@ def _afresh(as_of: date | None) -> tuple[Moment, Update]:
     return Moment(datetime.now(UTC), as_of), partial(refresh_all, fetch=live_prices(None))
 
 
-def _read(config: Config, markets: Markets, quoted: Quoted) -> dict[str, Portfolio | InputError]:
+def _read(config: Config, markets: Markets, quoted: Quoted) -> dict[str, _Read]:
     """Which rates are needed depends on what the feeds say of the positions' markets."""
     stated: dict[str, Statement | InputError] = {}
     for settings in config.portfolios:
         try:
-            if (statement := settings.read()).disagreement:
-                raise InputError(statement.disagreement)
-            stated[settings.name] = with_markets(statement, markets)
+            stated[settings.name] = with_markets(settings.read(), markets)
         except InputError as error:
             stated[settings.name] = error
     currencies = quoted([each.symbol for each in markets])
 
-    def whole(statement: Statement | InputError) -> Portfolio | InputError:
+    def whole(statement: Statement | InputError) -> _Read:
         if isinstance(statement, InputError):
-            return statement
+            return None, statement
         try:
-            return with_currencies(statement, markets, currencies)
+            return statement, with_currencies(statement, markets, currencies)
         except InputError as error:
-            return error
+            return statement, error
 
     return {name: whole(statement) for name, statement in stated.items()}

@@ -107,5 +107,5 @@ def _is_unseen(factor: Factor, days: Days) -> Mask:
     bar = factor.days.searchsorted(days)
     has_ended = factor.is_stale(days[-1].item())
     after_hole = np.concatenate([[True], np.diff(factor.days) > _LONGEST_CLOSURE, [has_ended]])
-    unknown = np.isnan(factor.returns) & ~np.isin(factor.days, factor.false_days)
-    return np.asarray(after_hole[bar] | np.isin(days, factor.days[unknown]))
+    unknown = np.array([factor.days[0], *factor.doubted_days], dtype="M8[D]")
+    return np.asarray(after_hole[bar] | np.isin(days, unknown))

@@ -7,7 +7,7 @@ import numpy as np
 
 from volmon import text
 from volmon.arrays import Array
-from volmon.errors import InputError
+from volmon.errors import InputError, ThinHistoryError
 from volmon.trailing import MONTH
 
 _FEWEST_DAYS = 4  # crude oil's one day below zero, or a few false closes, say nothing of the kind
@@ -42,7 +42,7 @@ _YIELD_NAME = re.compile(
 
 def require_movement(close: Array) -> None:
     if len(close) > MONTH and (close == close[0]).all():
-        raise InputError(
+        raise ThinHistoryError(
             f"the close never changes in {text.count(len(close), 'row')}: it is "
             f"{text.price(close[0])} throughout, so there is no volatility to measure"
         )

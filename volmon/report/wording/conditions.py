@@ -41,6 +41,13 @@ def red_zone(fact: RedZone) -> Words:
 
 def breach(fact: Breach) -> Words:
     name, (loss, limit) = fact.subject.market.name, _loss_and_limit(fact)
+    if fact.replaces:
+        now = Units(fact.subject.exposure).day_move(fact.analysis.moves, fact.row)
+        return Words(
+            f"Correction: {name} did not breach its VaR on {fact.day}",
+            [f"That day's P&L is now {now}. This replaces “{fact.replaces.headline}”."],
+            f"{name} breach taken back",
+        )
     note = fact.analysis.table["data_note"].iloc[fact.row]
     loss, notes = (f"an estimated {loss}", [f"Data note: {note}."]) if note else (loss, [])
     return Words(

@@ -9,6 +9,7 @@ from volmon.report.wording.words import LONGEST_SUBJECT, Words
 
 _LABELS = {
     Worry.LIMIT: "limit broken",
+    Worry.POSITIONS: "positions held or stale",
     Worry.HELD: "prices held",
     Worry.NO_PRICE: "no price",
     Worry.UNUSABLE_CLOSE: "unusable close",

@@ -8,8 +8,9 @@ from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import FeedChange, SourceChange
 from volmon.alerts.holds import PricesHeld, PricesResumed
 from volmon.alerts.limits import LimitChange, LimitUnjudged
+from volmon.alerts.positions import PositionsFact, RecordEnded
 from volmon.alerts.shocks import ClosingShock, Correction, ProvisionalShock
-from volmon.report.wording import conditions, data, digest, feeds, holds, limits, shocks
+from volmon.report.wording import conditions, data, digest, feeds, holds, limits, positions, shocks
 from volmon.report.wording.words import Words
 
 
@@ -41,6 +42,10 @@ def words_for(fact: Fact) -> Words:
             return holds.resumed(fact)
         case SourceChange():
             return feeds.source_change(fact)
+        case PositionsFact():
+            return positions.positions_words(fact)
+        case RecordEnded():
+            return positions.record_ended(fact)
         case Digest():
             return digest.digest(fact)
     raise TypeError(f"{type(fact).__name__} has no words")

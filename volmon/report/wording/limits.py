@@ -111,7 +111,8 @@ def limit_unjudged(fact: LimitUnjudged) -> Words:
 def _against(use: LimitUse) -> str:
     measure, line = (use.limit.measure, "limit") if use.limit.threshold else (Measure.LOSS, "VaR")
     name = f"{use.market.name} {MEASURE_NAMES[measure]}"
-    return f"{name} {value_in_words(use)}, {line} {line_in_words(use)}"
+    held = " if the held positions are right" * use.is_of_held_positions
+    return f"{name} {value_in_words(use)}{held}, {line} {line_in_words(use)}"
 
 
 def _amount(number: float, use: LimitUse) -> str:

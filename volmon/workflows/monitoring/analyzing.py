@@ -9,10 +9,10 @@ import pandas as pd
 from volmon.analysis.daily import Analysis, analyze_market
 from volmon.config import Config
 from volmon.cores import cores_for, spread
-from volmon.errors import InputError, VolmonError
+from volmon.errors import InputError, ThinHistoryError, VolmonError
 from volmon.market.calendars import EVERY_DAY, get_calendar
 from volmon.market.timetable import Moment, Timetable
-from volmon.portfolios.factors import Factor
+from volmon.portfolios.factors import Factor, stand_in_factor
 from volmon.prices.feed import FeedState, FeedStatus, assess_feed
 from volmon.view import MarketView
 from volmon.workflows.monitoring.watch import Watch, profile_of
@@ -61,6 +61,8 @@ def _analyze(
     try:
         analysis = None if watch.bars.empty else analyze(watch.bars)
     except InputError as error:
+        if watch.is_a_holding and isinstance(error, ThinHistoryError):
+            return watch, _with_a_stand_in(watch)
         if watch.has_new_bars:
             return _analyze(config, watch.failed(str(error)), lead, moment)
         watch = watch.failed(watch.record.failure or str(error))
@@ -71,6 +73,18 @@ def _analyze(
     return watch, MarketView(
         watch.market, feed, analysis, position, so_far, watch.provenance, watch.prices.traded
     )
+
+
+def _with_a_stand_in(watch: Watch) -> MarketView:
+    closes = watch.bars["close"].dropna()
+    day = closes.index[-1].date()
+    feed = assess_feed(watch.timetable, watch.moment, day, day, is_blank=False)
+    if failure := watch.record.failure:
+        feed = replace(feed, state=FeedState.FAILING, detail=failure)
+    factor = stand_in_factor(watch.market, closes, feed)
+    feed = replace(feed, detail=feed.detail or f"no forecast, as {factor.stand_in}")
+    position, provenance = watch.settings.position, watch.provenance
+    return MarketView(watch.market, feed, None, position, provenance=provenance, stand_in=factor)
 
 
 def _feed(watch: Watch, analysis: Analysis | None, moment: Moment) -> FeedStatus:

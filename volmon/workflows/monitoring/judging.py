@@ -15,6 +15,7 @@ from volmon.alerts.holds import hold_facts
 from volmon.alerts.judged import Judged
 from volmon.alerts.limits import forget_removed, limit_facts, without_repeats
 from volmon.alerts.message import Silence
+from volmon.alerts.positions import position_facts, removal_facts
 from volmon.alerts.standing import Condition, Standing, Standings
 from volmon.alerts.untold import untold_facts
 from volmon.analysis.daily import Analysis
@@ -71,6 +72,8 @@ def judge(
         name, at = portfolio.market.symbol, moment.seen_at
         since_at = at if portfolio.book else at - PATIENCE
         facts += feed_facts(portfolio, since_at, at, standings[name])
+        facts += position_facts(portfolio, at.date(), standings[name])
+    facts += removal_facts(view.removed)
     for subject in view.subjects:
         if analysis := subject.analysis:
             symbol = subject.market.symbol

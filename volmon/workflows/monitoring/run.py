@@ -48,7 +48,7 @@ def monitor(
 ) -> RunResult:
     """Fetch, check, analyse, commit, deliver, draw. With `only`, fetch just those symbols."""
     update = partial(refresh_all, fetch=fetch, only=only)
-    watches, view, entries = survey(config, store, moment, update)
+    watches, view, save_records = survey(config, store, moment, update)
 
     told = Told(store.outbox.records())
     silences = store.silences.active(moment.now)
@@ -62,8 +62,7 @@ def monitor(
         for watch, record in zip(watches, judgement.records, strict=True):
             store.markets.save_record(record)
             store.prices.save(record.symbol, watch.prices)
-        for entry in entries:
-            entry.save(store)
+        save_records(store)
         for symbol, judged in judgement.judged.items():
             store.judged.save(symbol, judged)
         for symbol, standings in judgement.standings.items():

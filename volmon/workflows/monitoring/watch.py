@@ -1,6 +1,6 @@
 """One watched market through a run: its settings, what the store knows, and its bars."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -43,6 +43,7 @@ class Watch:
     reading_note: str = ""
     pause_note: str = ""  # why its source was not asked
     error: VolmonError | None = None  # its first source's, in this run
+    is_a_holding: bool = False  # so that it needs a risk, even without a forecast
     history_from: date | None = None  # earlier bars are left out
 
     @property
@@ -137,7 +138,11 @@ def stored_series(settings: MarketSettings, prices: MarketPrices) -> StoredSerie
 
 
 def load_watches(
-    config: Config, markets: Sequence[MarketSettings], store: Store, moment: Moment
+    config: Config,
+    markets: Sequence[MarketSettings],
+    store: Store,
+    moment: Moment,
+    stored_as: Mapping[str, str] = {},
 ) -> list[Watch]:
     every = {market.symbol: market for market in (*config.markets, *markets)}.values()
     sources = [each for market in every for each in (market, market.fallback) if each]
@@ -145,7 +150,7 @@ def load_watches(
         Watch(
             settings,
             settings.market,
-            record := store.markets.record(settings.symbol),
+            record := store.markets.record(stored_as.get(settings.symbol, settings.symbol)),
             (prices := store.prices.load(record.symbol)).bars,
             prices,
             config.delay_of(settings),

@@ -48,6 +48,15 @@ class Forecast:
             gross_value(model.holdings),
         )
 
+    def resized(self, value_at_risk_99: float) -> Self:
+        size = value_at_risk_99 / self.value_at_risk_99
+        return replace(
+            self,
+            value_at_risk_99=value_at_risk_99,
+            headline_value_at_risk_99=size * self.headline_value_at_risk_99,
+            volatility=size * self.volatility,
+        )
+
 
 @dataclass(frozen=True)
 class RecordedDay:
@@ -58,6 +67,8 @@ class RecordedDay:
     """Says so while any of the P&L is estimated."""
     rarity_days: float = np.nan
     shock: Shock | None = None
+    after: Forecast | None = None
+    """Issued on its own evening, where that is not what the next recorded day was judged by."""
 
     @classmethod
     def of(cls, model: RiskModel, row: int) -> Self:
@@ -112,14 +123,17 @@ class RecordedAnalysis(Analysis):
         dates = np.array([each.day for each in recorded], dtype="M8[D]")
         first = int(moves.days.searchsorted(dates[0])) if recorded else len(moves)
         entries = np.concatenate([np.arange(first), moves.days.searchsorted(dates), [len(moves)]])
-        issued = [*(each.forecast for each in recorded), Forecast.of(model)]
+        judging = [*(each.forecast for each in recorded), Forecast.of(model)]
+        evenings = [None, *(each.after for each in recorded[:-1]), None]
+        issued = [own or each for own, each in zip(evenings, judging, strict=False)]
 
         def joined(earlier: Array, later: Sequence[float] | Array) -> Array:
             return np.append(earlier[:first], later)
 
-        def mixture(own: object, value_at_risk: Sequence[float]) -> Mixture:
+        def mixture(own: object, issued: Sequence[Forecast], figure: str) -> Mixture:
             assert isinstance(own, Mixture)
             form = Mixture(FORMS, 1.0, np.array([each.weights for each in issued]).T)
+            value_at_risk = np.array([getattr(each, figure) for each in issued])
             scale = joined(np.asarray(own.scale), value_at_risk / form.value_at_risk(0.99))
             return Mixture(FORMS, scale, np.hstack([own.weights[:, :first], form.weights]))
 
@@ -132,7 +146,7 @@ class RecordedAnalysis(Analysis):
             moves.lengths.extra_variance[entries],
             [*moves.frame["data_note"].iloc[:first], *(each.note for each in recorded)],
         )
-        forecasts = mixture(todays.forecasts, [each.value_at_risk_99 for each in issued])
+        forecasts = mixture(todays.forecasts, judging, "value_at_risk_99")
         return cls(
             spliced,
             todays.model,
@@ -141,7 +155,7 @@ class RecordedAnalysis(Analysis):
             todays.evidence,
             _AsIssued(todays, entries, forecasts, with_interval(volatility)),
             lead_day=None,
-            full_days=mixture(todays.headline, [f.headline_value_at_risk_99 for f in issued]),
+            full_days=mixture(todays.headline, issued, "headline_value_at_risk_99"),
             todays=todays,
             entries=entries,
             recorded=recorded,
@@ -155,6 +169,11 @@ class RecordedAnalysis(Analysis):
     @property
     def provisional_days(self) -> Mask:
         return self.todays.provisional_days[self.entries[:-1]]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        first_real = self.first_recorded if self.is_watched else len(self.moves)
+        return super().table.assign(hypothetical=np.arange(len(self.moves)) < first_real)
 
     @cached_property
     def health(self) -> pd.DataFrame:
