@@ -146,7 +146,8 @@ def test_a_dv01_makes_its_file_a_rate(desk, fund):
         ("DAXX,1,", "line 3: Yahoo has no prices for DAXX"),
         ("b.csv,1,EUR", "line 3: b.csv is in EUR and the portfolio in USD, but no market gives"),
         ("short.csv,1,", "line 3: short.csv: too little history"),
-        ("b.csv,1,GBP\ngbpusd.csv,0,", "the markets have no days in common"),
+        ("a.csv,0,USD\nb.csv,1,GBP\ngbpusd.csv,0,", "the markets have no days in common"),
+        ("b.csv,1,GBP\ngbpusd.csv,0,", "line 2: a.csv could be in GBP or USD"),
         ("later.csv,1,", "the markets have no days in common"),
     ],
 )

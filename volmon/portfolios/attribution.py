@@ -96,7 +96,7 @@ class Attribution:
         pnl = {each.key: each.pnl(returns).item() for each in held.positions}
         todays = [
             self._with_risk(_described(each, self.model.panel, pnl.pop(each.key, 0.0)), each, alone)
-            for each, alone in zip(self.model.positions, self.model.bounds.standalone, strict=True)
+            for each, alone in zip(self.model.positions, self.model.standalone, strict=True)
         ]
         sold = (each for each in held.positions if pnl.get(each.key))
         return *todays, *(_described(each, held.panel, pnl[each.key]) for each in sold)

@@ -111,7 +111,7 @@ class Book:
     @property
     def undiversified_value_at_risk_99(self) -> float:
         """The sum of the positions' stand-alone VaRs."""
-        return math.fsum(self.model.bounds.standalone)
+        return math.fsum(self.model.standalone)
 
     @property
     def diversification(self) -> float:

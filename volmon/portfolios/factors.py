@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from volmon.analysis.daily import Analysis
+from volmon.analysis.daily import FEWEST_DAYS, Analysis
 from volmon.analysis.forecaster import Paths
 from volmon.analysis.settings import Tail
 from volmon.arrays import Array, Days, Mask, Rows
@@ -190,7 +190,7 @@ def still_factor(through: date) -> Factor:
         volatility=volatility,
         ordinary=volatility,
         tails=_STAND_IN_TAILS.repeat(len(volatility), axis=1),
-        warm_up_ends=days[0],
+        warm_up_ends=days[FEWEST_DAYS],
         paths=None,
         provisional=False,
         trades_every_day=False,

@@ -41,7 +41,9 @@ def _left_alone(model: RiskModel, losses: Array) -> Array:
 def _bounded(model: RiskModel, losses: Losses) -> Losses:
     """Within the one-day bounds, stretched as the largest position's own market stretches its."""
     panel, alone = model.panel, model.bounds.standalone
-    _, largest = max(zip(alone, model.positions, strict=True), key=lambda p: (p[0], p[1].symbols))
+    _, largest = max(
+        zip(alone, model.bounds.positions, strict=True), key=lambda p: (p[0], p[1].symbols)
+    )
     if not (largest.symbols and (size := largest.sensitivities[0])):
         return losses
     column = panel.columns[largest.symbols[0]]

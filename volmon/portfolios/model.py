@@ -19,7 +19,7 @@ from volmon.portfolios.bounds import Bounds
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.forecasting import BookFilter
 from volmon.portfolios.panel import MATERIAL_SHARE, Panel, align
-from volmon.portfolios.positions import Holding, NetPosition, net_positions
+from volmon.portfolios.positions import Holding, NetPosition, by_market, net_positions
 from volmon.risk.instruments import Instrument, sensitivities_of
 from volmon.text import some
 
@@ -41,7 +41,7 @@ class RiskModel:
         also: Sequence[date] = (),
     ) -> Self:
         """`factors` may be more than are needed. Each of `also` gets a row. Raises InputError."""
-        positions = net_positions(holdings)
+        positions = by_market(holdings)
         sensitivities = sensitivities_of(positions)
         needed = [factors[symbol] for symbol in sensitivities]
         panel = align(needed, sensitivities, held_markets(positions), also)
@@ -54,7 +54,13 @@ class RiskModel:
 
     @cached_property
     def bounds(self) -> Bounds:
-        return Bounds(self.panel, self.positions)
+        return Bounds(self.panel, by_market(self.holdings))
+
+    @cached_property
+    def standalone(self) -> list[float]:
+        """Each position's own VaR."""
+        is_same = len(self.bounds.positions) == len(self.positions)
+        return (self.bounds if is_same else Bounds(self.panel, self.positions)).standalone
 
     @cached_property
     def pnl(self) -> Array:

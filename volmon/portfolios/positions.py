@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -160,12 +161,19 @@ class NetPosition(Instrument):
         return sensitivities_of(each.instrument for each in self.holdings)
 
 
-def net_positions(holdings: Iterable[Holding]) -> tuple[NetPosition, ...]:
+def net_positions(
+    holdings: Iterable[Holding], key: Callable[[Holding], Hashable] = attrgetter("key")
+) -> tuple[NetPosition, ...]:
     """In the order that they first appear."""
     by_key = defaultdict(list)
     for holding in holdings:
-        by_key[holding.key].append(holding)
+        by_key[key(holding)].append(holding)
     return tuple(NetPosition(tuple(lines)) for lines in by_key.values())
+
+
+def by_market(holdings: Iterable[Holding]) -> tuple[NetPosition, ...]:
+    """Netted across types too, so that cash which is sold forward is no risk at all."""
+    return net_positions(holdings, lambda holding: holding.instrument.symbols[:1])
 
 
 def gross_value(holdings: Iterable[Holding]) -> float:

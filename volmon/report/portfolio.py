@@ -134,7 +134,8 @@ def qualifiers(book: Book) -> list[str]:
 
 
 def _sentences(names_by_words: Mapping[str, Sequence[str]]) -> list[str]:
-    return [words.format(text.some(names)) for words, names in names_by_words.items() if names]
+    said = ((words, list(dict.fromkeys(names))) for words, names in names_by_words.items())
+    return [words.format(text.some(names)) for words, names in said if names]
 
 
 def portfolio_summary(book: Book) -> Group:

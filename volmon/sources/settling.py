@@ -71,13 +71,6 @@ def with_currencies(
     ]
 
     at_risk = [line for line in lines if line.quantity or (line.value and not line.hedged)]
-    held = {_major(line.currency) for line in at_risk if line.symbol not in pairs} | {home}
-    unknown = next((n for n in at_risk if not (n.currency or n.symbol in rates)), None)
-    if unknown and len(several := sorted(filter(None, held))) > 1:
-        raise InputError(
-            f"{unknown.place}: {unknown.symbol} could be in {' or '.join(several)}; give its "
-            "currency in the positions, or under its market in the config"
-        )
     needs = [(_major(line.currency), line) for line in at_risk]
     needs += [(line.value_currency, line) for line in lines if line.value]
     is_online = any(not (markets[s].is_table or is_sample(s)) for s in codes) or not codes
@@ -91,6 +84,13 @@ def with_currencies(
             conversions[foreign] = markets.convert(foreign, home, may_add=may_add)
             if not conversions[foreign]:
                 raise InputError(_no_rate(line, foreign, home))
+    held = {_major(line.currency) for line in at_risk if line.symbol not in pairs} | {home}
+    unknown = next((n for n in at_risk if not (n.currency or n.symbol in rates)), None)
+    if unknown and len(several := sorted(filter(None, held))) > 1:
+        raise InputError(
+            f"{unknown.place}: {unknown.symbol} could be in {' or '.join(several)}; give its "
+            "currency in the positions, or under its market in the config"
+        )
     return Portfolio(statement.name, home, tuple(lines), conversions, statement.nav, statement.days)
 
 
@@ -129,6 +129,11 @@ def _settled(
                 f"{pair.base} and {pair.quote} a line each"
             )
         code = line.currency or valued_in or home
+        is_unsure = line.value and not (valued_in or line.weight) and code != home
+        if is_unsure and any(each.stated_value for each in statement.positions):
+            raise InputError(
+                f"{line.place}: its value could be in {code} or {home}; give it as a quantity"
+            )
         return replace(line, symbol=_major(code) or line.symbol, currency=code)
     is_bond = line.type is LineType.BOND and not line.is_dv01
     if is_rate and is_bond and not line.duration:

@@ -16,7 +16,7 @@ from volmon.errors import InputError
 from volmon.market.catalogue import Crisis
 from volmon.market.identity import Market
 from volmon.portfolios.book import Book
-from volmon.portfolios.factors import Factor, factor_of
+from volmon.portfolios.factors import STILL, Factor, factor_of
 from volmon.portfolios.model import held_markets
 from volmon.portfolios.positions import Holding, NetPosition, Position
 from volmon.portfolios.stress.crises import crisis_loss
@@ -74,7 +74,9 @@ class Stress:
                 "move another market"
             )
         returns = self._followers(named).given(moves)
-        parts = [self._part(each, returns, moves) for each in self.positions]
+        parts = [
+            self._part(each, returns, moves) for each in self.positions if each.line.symbol != STILL
+        ]
         in_measure = {
             f.symbol: float(f.market.kind.unit.move(returns[f.symbol])) for f in self.factors
         }

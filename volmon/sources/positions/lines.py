@@ -265,7 +265,9 @@ def _typed(line: Position, kind: str, numbers: dict[str, float]) -> Position:
             raise ValueError("is a forward; give the currency bought, such as EUR, as its symbol")
         if kind == "forward":
             value = None if quantity else notional or value
-        elif value is not None and not (quantity and is_currency(line.symbol)):
+        elif value is not None and not (
+            quantity and (is_currency(line.symbol) or (code and quantity == value))
+        ):
             quantity = None
         symbol = line.symbol if kind == "forward" else code or "cash"
         label, multiplier = line.description or line.symbol, None

@@ -181,7 +181,10 @@ def find_tables(rows: Sequence[Row], row_word: str) -> Layout:
             tables.remove(table)
             skipped.append((table.header.number, "another table of the same holdings"))
     for table in tables:
-        table.find_sides()
+        try:
+            table.find_sides()
+        except ValueError as error:
+            raise InputError(f"{row_word} {table.header.number} {error}") from None
     # Cash may be given beside the table, under a label.
     cash = [line for line in notices if len(pair := labelled(line)) and _CASH.fullmatch(pair[0])]
     if cash and not any("cash" in folded(t.text(n, "symbol")) for t in tables for n in t.lines):
