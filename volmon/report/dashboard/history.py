@@ -180,8 +180,11 @@ class WarmUp:
     largest_move: float
 
 
-def warm_up(analysis: Analysis) -> WarmUp:
+def warm_up(analysis: Analysis) -> WarmUp | None:
+    """None for a book with no risk, which has nothing to learn."""
     table = bands.daily_table(analysis)
     first = table["log_return"].iloc[: int(table["value_at_risk_99"].notna().argmax())]
+    if first.isna().all():
+        return None
     row = int(first.abs().argmax())
     return WarmUp(first.index[-1].date(), first.index[row].date(), float(first.iloc[row]))
