@@ -216,7 +216,7 @@ def stand_in_factor(
         volatility=volatility,
         ordinary=volatility,
         tails=_STAND_IN_TAILS.repeat(len(volatility), axis=1),
-        warm_up_ends=days[-1],
+        warm_up_ends=days[-1 if size > _RISKLESS else FEWEST_DAYS],
         paths=None,
         provisional=size > _RISKLESS,
         trades_every_day=market.calendar == EVERY_DAY,

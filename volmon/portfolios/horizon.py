@@ -48,10 +48,12 @@ def _left_alone(model: RiskModel, simulated: Losses) -> Array:
 def _bounded(model: RiskModel, losses: Losses) -> Losses:
     """Within the one-day bounds, each position's part stretched as its own market's losses are."""
     alone = np.array(model.bounds.standalone)
-    by_risk = sorted(range(len(alone)), key=lambda i: (-alone[i], model.positions[i].symbols))
+    by_risk = sorted(
+        range(len(alone)), key=lambda i: (-alone[i], model.bounds.positions[i].symbols)
+    )
     chances = losses.reached
     stretches = {
-        i: _stretch(model, model.positions[i], chances)
+        i: _stretch(model, model.bounds.positions[i], chances)
         for i in by_risk[:_MOST_SIMULATED]
         if alone[i] > MATERIAL_SHARE * alone.sum()
     }

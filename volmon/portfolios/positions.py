@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -178,12 +179,19 @@ class NetPosition(Instrument):
         return sensitivities_of(each.instrument for each in self.holdings)
 
 
-def net_positions(holdings: Iterable[Holding]) -> tuple[NetPosition, ...]:
+def net_positions(
+    holdings: Iterable[Holding], key: Callable[[Holding], Hashable] = attrgetter("key")
+) -> tuple[NetPosition, ...]:
     """In the order that they first appear."""
     by_key = defaultdict(list)
     for holding in holdings:
-        by_key[holding.key].append(holding)
+        by_key[key(holding)].append(holding)
     return tuple(NetPosition(tuple(lines)) for lines in by_key.values())
+
+
+def by_market(holdings: Iterable[Holding]) -> tuple[NetPosition, ...]:
+    """Netted across types too, so that cash which is sold forward is no risk at all."""
+    return net_positions(holdings, lambda holding: holding.instrument.symbols[:1])
 
 
 def gross_value(holdings: Iterable[Holding]) -> float:

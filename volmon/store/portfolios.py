@@ -115,7 +115,7 @@ class Portfolios:
         if self.log(old)[-1].use is Use.REMOVED:  # it never was
             last = "SELECT max(number) FROM position_versions WHERE portfolio = ?"
             self._database.execute(f"DELETE FROM position_versions WHERE number = ({last})", [old])
-        self._database.execute("DELETE FROM workings WHERE portfolio IN (?, ?)", [old, new])
+        self._database.execute("DELETE FROM workings WHERE portfolio = ?", [new])
         for table, column in _NAMED_IN:
             query = f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ? COLLATE NOCASE"
             self._database.execute(query, [new, old])
