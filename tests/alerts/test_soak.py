@@ -15,4 +15,4 @@ def test_mixed_faults_lose_no_shock_or_crisis_and_give_no_false_all_clear(tmp_pa
     counts = soak.check()
 
     assert {*FAULTS, "kill"} <= set(soak.happened)
-    assert min(counts["shocks"], counts["crises"], counts["all-clears"]) > 0
+    assert min(counts["shocks"], counts["crises"], counts["all-clears"], counts["fund days"]) > 0

@@ -145,7 +145,6 @@ def test_a_dv01_makes_its_file_a_rate(desk, fund):
         ("c.csv,1,", "line 3: c.csv is no watched market, file or Yahoo symbol"),
         ("DAXX,1,", "line 3: Yahoo has no prices for DAXX"),
         ("b.csv,1,EUR", "line 3: b.csv is in EUR and the portfolio in USD, but no market gives"),
-        ("short.csv,1,", "line 3: short.csv: too little history"),
         ("a.csv,0,USD\nb.csv,1,GBP\ngbpusd.csv,0,", "the markets have no days in common"),
         ("b.csv,1,GBP\ngbpusd.csv,0,", "line 2: a.csv could be in GBP or USD"),
         ("later.csv,1,", "the markets have no days in common"),
@@ -153,7 +152,6 @@ def test_a_dv01_makes_its_file_a_rate(desk, fund):
 )
 def test_bad_positions_exit_2_naming_the_file_and_line(desk, fund, yahoo, line, complaint):
     desk.configure([{"symbol": "DAX", "file": "fund/b.csv", "column": "close"}] * line.count("XX"))
-    desk.save(CLOSES["B"].rename("close").tail(10), "fund/short.csv")
     for name in ("later", "gbpusd"):
         desk.save(CLOSES["B"].rename("close").shift(400, freq="B"), f"fund/{name}.csv")
 

@@ -133,7 +133,7 @@ def test_the_day_waits_for_the_last_market_to_close(desk):
 
     desk.save(US[:"2008-09-26"], "us.csv")
     desk.save(TECH[:"2008-09-29"], "tech.csv")
-    hold(desk, {"^GSPC": 1.0})  # too late: the day is under way
+    hold(desk, {"^GSPC": 1.5e6})  # too late: the day is under way
     afternoon = run_at(17)
     assert (afternoon.analysis.last_day, afternoon.feed.state) == (date(2008, 9, 26), "fresh")
     assert told(desk, "shock", "breach") == []

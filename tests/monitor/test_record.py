@@ -383,3 +383,19 @@ def test_a_moved_folder_keeps_its_markets(tmp_path):
 
     assert fund.next_day().run() == []
     assert [each.symbol for each in fund.view.book.positions] == ["own.csv"]
+
+
+def test_a_late_currency_close_is_marked_and_then_restated_while_what_was_issued_stays(tmp_path):
+    fund = Fund(tmp_path, CALM)
+    fund.run()
+    fund.next_day().late = {"EURUSD"}
+    fund.run()
+    assert "estimated" in fund.record["data_note"].iloc[-1]
+    issued = fund.status()["portfolios"][0]["next_day"]["value_at_risk_99"]
+
+    fund.late = set()
+    fund.next_day().run()
+
+    assert (fund.record["data_note"] == "").all()
+    assert fund.record["value_at_risk_99"].iloc[-1] == pytest.approx(issued)
+    fund.check_pnl()

@@ -25,8 +25,8 @@ def die_at(last_step):
         if next(steps) == last_step:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def traced_connect(*arguments):
-        connection = connect(*arguments)
+    def traced_connect(*arguments, **keywords):
+        connection = connect(*arguments, **keywords)
         reads = ("SELECT", "PRAGMA", "BEGIN", "--")
         connection.set_trace_callback(lambda sql: sql.startswith(reads) or step())
         return connection

@@ -1,4 +1,4 @@
-"""Years of the real scheduler on the samples, with every kind of fault mixed in from one seed."""
+"""Years of the real scheduler on the samples and a traded fund, with faults mixed in."""
 
 import os
 import signal
@@ -10,16 +10,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 
 import volmon
 from tests.support.killer import die_at
 from tests.support.mail import MailServer, words_of
 from volmon.config import load_config
+from volmon.market.timetable import Moment
 from volmon.sources.samples import read_sample
 from volmon.store.state import open_snapshot
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.schedule import tick
+from volmon.workflows.survey import survey
 
 SAMPLES = {"SPX": "sample:sp500", "COMP": "sample:nasdaq"}
 FAULTS = ["downtime", "year ahead", "hours ahead", "false calm", "false crash", "config", "mail"]
@@ -45,7 +48,8 @@ class Soak:
             name: read_sample(source)[start : self.last] for name, source in SAMPLES.items()
         }
         self.days = list(self.bars["SPX"][self.first :].index.date)
-        self.kills_left = self.kills
+        self.kills_left, self.held = self.kills, {}  # the fund's quantities after each day's close
+        self.dealer = np.random.default_rng(self.seed)
         # Each kind comes once in every round, so that a short soak meets them all.
         self.faults = (fault for _ in count() for fault in self.chance.permutation(FAULTS).tolist())
 
@@ -74,6 +78,7 @@ class Soak:
     def one_day(self, day, fault):
         evening = datetime.combine(day, time(22), UTC)
         self.mail.refusals = {"*": "451 try later"} if fault == "mail" else {}
+        self.trade(day)
         if fault == "config":
             self.configure()
         if fault in ("hours ahead", "false calm", "false crash"):
@@ -88,6 +93,14 @@ class Soak:
             self.tick(evening + timedelta(days=365))
         self.tick(evening + timedelta(hours=8))
 
+    def trade(self, day):
+        self.held[day] = {
+            "SPX": self.dealer.integers(800, 1200),
+            "COMP": self.dealer.integers(-90, 200),
+        }
+        lines = "".join(f"{name},{quantity}\n" for name, quantity in self.held[day].items())
+        (self.folder / "fund.csv").write_text(f"symbol,quantity\n{lines}")
+
     def configure(self):
         spell = self.chance.choice([str.upper, str.lower, str.title])
         markets = [
@@ -97,8 +110,9 @@ class Soak:
         to = ["desk@example.com", "boss@example.com"][: self.chance.integers(1, 3)]
         digest = str(self.chance.choice(["weekly", "weekly", "daily"]))
         alerts = {"email": self.mail.settings(to=to), "digest": digest}
+        funds = [{"name": "Fund", "file": "fund.csv"}]
         path = self.folder / "config.yaml"
-        path.write_text(yaml.safe_dump({"markets": markets, "alerts": alerts}))
+        path.write_text(yaml.safe_dump({"markets": markets, "portfolios": funds, "alerts": alerts}))
         self.config = load_config(path)
 
     def publish(self, day, wrong_by=None, saved_at=None):
@@ -135,6 +149,8 @@ class Soak:
         """Asserts the promises, against a clean analysis. Returns the counts that they cover."""
         with open_snapshot(self.folder / "state") as store:
             records = store.outbox.records()[::-1]
+            moment = Moment(datetime.combine(self.days[-1], time(23), UTC))
+            fund = survey(self.config, store, moment).view["Fund"].book.table[self.first :]
         received = {
             email["Message-ID"]: email
             for email, to in zip(self.mail.received, self.mail.recipients, strict=True)
@@ -147,11 +163,25 @@ class Soak:
             own = [each for each in records if each.alert.symbol.upper() == name]
             counts["shocks"] += self._check_shocks(name, table[self.first :], own, received)
             counts["crises"] += self._check_crises(name, table[self.first :], own)
+        counts["fund days"] = self._check_fund(fund, [each.alert for each in records])
         for email in received.values():
             if ALL_CLEAR in email["Subject"]:
                 counts["all-clears"] += self._check_all_clear(email, tables)
         assert not list(self.folder.rglob("*.tmp"))
         return counts
+
+    def _check_fund(self, table, alerts):
+        """Every day is in its record, with the P&L of what was held, and each breach is told."""
+        changes = {name: bars["close"].diff() for name, bars in self.bars.items()}
+        assert list(table.index.date) == self.days
+        for day in self.days:
+            held = self.held[max((d for d in self.held if d < day), default=self.days[0])]
+            expected = sum(quantity * changes[name][str(day)] for name, quantity in held.items())
+            assert table["pnl"][str(day)] == pytest.approx(expected, abs=0.01), day
+        last_words = {a.day: a for a in alerts if (a.symbol, a.kind) == ("Fund", "breach")}
+        told = {day for day, alert in last_words.items() if alert.phase != "over"}
+        assert told == set(table.query("breach").index.date)
+        return len(table)
 
     def _check_shocks(self, name, table, records, received):
         real = set(table.index[table["shock"] != ""].date)

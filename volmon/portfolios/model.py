@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
 
@@ -129,6 +129,10 @@ def _days_per_year(panel: Panel) -> Array:
 
 def _notes(panel: Panel) -> list[str]:
     notes, symbols = [""] * len(panel.days), np.array(list(panel.columns))
+    for factor in (each for each in panel.factors if each.is_absent(panel.last_day)):
+        sessions = factor.calendar.session_days(factor.last_priced + timedelta(1), panel.last_day)
+        for row in np.flatnonzero(np.isin(panel.days, sessions)).tolist():
+            notes[row] = f"no price for {factor.symbol}: unless it was closed, the P&L is estimated"
     for row in np.flatnonzero(panel.implied.any(axis=1)).tolist():
         names = some(symbols[panel.implied[row]].tolist())
         notes[row] = f"no price for {names}, so the P&L is estimated, with an implied move"

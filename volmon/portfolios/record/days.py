@@ -91,10 +91,16 @@ class Days:
 
     def issue(self, evening: date, forecast: Forecast, *, may_replace: bool, is_late: bool) -> None:
         standing = self._standing.get(evening)
-        if standing and not (may_replace and standing.forecast != forecast):
-            return
-        self._standing[evening] = Issued(evening, forecast.value_at_risk_99, forecast, is_late)
-        self.issued.append(self._standing[evening])
+        is_revised = standing and may_replace and standing.forecast != forecast
+        # Version 2's stands against a newer model, but not against newer positions.
+        if not standing or (
+            is_revised and not math.isclose(self._version_2_gross(evening), forecast.gross_value)
+        ):
+            self._add(Issued(evening, forecast.value_at_risk_99, forecast, is_late))
+
+    def _add(self, issued: Issued) -> None:
+        self._standing[issued.evening] = issued
+        self.issued.append(issued)
 
     def work_out(self, after: date, last: date) -> None:
         """The days after one and up to the last, which gets a row even if nothing held traded."""
@@ -180,8 +186,15 @@ class Days:
                 like = Forecast.of(todays, entry)
                 like = like if like.value_at_risk_99 > 0 else Forecast.of(todays)
                 like = like.resized(each.value_at_risk_99)
-                with suppress(KeyError):
-                    if version := self.history.held_on(evening + timedelta(1)):
-                        held = value_positions(self.history.stated(version), self.factors, evening)
-                        like = replace(like, gross_value=gross_value(held))
-                self.issue(evening, like, may_replace=True, is_late=each.is_late)
+                if (gross := self._version_2_gross(evening)) > 0:
+                    like = replace(like, gross_value=gross)
+                self._add(replace(each, forecast=like))
+
+    def _version_2_gross(self, evening: date) -> float:
+        """Of the positions for which it issued that evening's VaR; NaN if it issued none."""
+        if any(each.evening == evening and each.forecast is None for each in self.issued):
+            version = next(each for each in self.history.log if each.since == evening)
+            with suppress(KeyError):
+                stated = self.history.stated(version)
+                return gross_value(value_positions(stated, self.factors, evening))
+        return math.nan
