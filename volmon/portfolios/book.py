@@ -117,7 +117,7 @@ class Book:
         """The same sum, over the positions that lack a trusted price."""
         factors = self.panel.factors
         unknown = {each.symbol for each in factors if each.is_failing or each.is_absent(self.day)}
-        alone = zip(self.model.positions, self.model.bounds.standalone, strict=True)
+        alone = zip(self.model.positions, self.model.standalone, strict=True)
         return math.fsum(risk for each, risk in alone if unknown.intersection(each.symbols))
 
     @property
