@@ -40,6 +40,7 @@ class MarketView:
     provenance: Provenance = field(default_factory=Provenance)
     traded: Traded | None = None
     stand_in: Factor | None = None  # for a holding whose prices give no analysis
+    pricing_only: bool = False
 
     @cached_property
     def outlook(self) -> Outlook | None:

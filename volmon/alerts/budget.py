@@ -96,6 +96,7 @@ def those_that_can_wait(
     ]
     if emails_per_year is None or not ordinary:
         return []
-    analyses = filter(None, (market.so_far or market.analysis for market in view.markets))
+    watched = [each for each in view.markets if not each.pricing_only] or view.markets
+    analyses = filter(None, (market.so_far or market.analysis for market in watched))
     rare = set(rare_days(analyses, emails_per_year))
     return [fact for fact in ordinary if fact.day not in rare]

@@ -1,7 +1,7 @@
 """The regular message that shows the monitor is alive, and what would make an all-clear false."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum, auto
@@ -12,12 +12,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import pandas as pd
 from pydantic import PlainValidator
 
-from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Severity, Told
+from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Phase, Severity, Told
 from volmon.alerts.data import is_fall_through_zero
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
+from volmon.alerts.standing import Condition, Notes, Standings
 from volmon.limits.gauges import LimitState
-from volmon.market.symbols import key_of
+from volmon.market.symbols import is_same, key_of
 from volmon.prices.feed import FeedState
 from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView, PortfolioView
@@ -25,6 +26,7 @@ from volmon.view import MarketView, MonitorView, PortfolioView
 Frequency = Literal["weekly", "daily", "off"]
 
 _WEEK = timedelta(days=7)
+_COVERED = Condition("digest")  # its noted day is the last that one has accounted for
 
 
 def _local_time(typed: object) -> time:
@@ -53,6 +55,8 @@ class Worry(Enum):
 
     LIMIT = auto()
     POSITIONS = auto()
+    NEAR_LIMIT = auto()
+    PAST_LIMIT = auto()
     HELD = auto()
     NO_PRICE = auto()
     UNUSABLE_CLOSE = auto()
@@ -79,11 +83,7 @@ class Digest(Fact):
     concerns: Sequence[Concern]
     earlier: Sequence[AlertRecord]  # since the last digest, oldest first
     silences: Sequence[Silence]
-    covered: date  # every subject's days are accounted for up to here
-
-    @property
-    def figures(self) -> dict[str, float]:
-        return {"covered_ordinal": self.covered.toordinal()}
+    is_alone: bool  # nothing else was raised with it
 
 
 def digest_due(settings: DigestSettings, at: datetime, now: datetime, told: Told) -> date | None:
@@ -105,6 +105,7 @@ def digest(
     told: Told,
     fresh: Sequence[Fact],
     silences: Sequence[Silence],
+    standings: Mapping[str, Standings],
 ) -> Digest:
     last = _last_digest(told, view.made_at)
     since = list(
@@ -117,20 +118,29 @@ def digest(
         for each in news
         if each.kind in (AlertKind.SHOCK, AlertKind.CORRECTION)
     }
-    after = day - (_WEEK if frequency == "weekly" else timedelta(days=1))
-    if last:
-        covered = date.fromordinal(int(last.alert.figures.get("covered_ordinal", 1)))
-        after = max(covered, last.alert.day - _WEEK)  # a dead feed holds the others back no longer
+    limit_news = [
+        each
+        for each in news
+        if each.kind is AlertKind.LIMIT and each.phase is not Phase.OVER and each.figures
+    ]
+    before = day - (_WEEK if frequency == "weekly" else timedelta(days=1))
+    concerns: list[Concern] = []
+    for subject in view.subjects:
+        own, latest = standings[subject.market.symbol], subject.analysis
+        first = min(before, latest.last_day - timedelta(days=1)) if latest else before
+        concerns += _concerns(subject, view, own[_COVERED].notes.day or first, limit_news)
+        if latest:
+            own.note(_COVERED, Notes(day=latest.last_day))
     return Digest(
         day=day,
         topic=told.next_topic(day, AlertKind.DIGEST),
         frequency=frequency,
         shocks=list(verdicts.values()).count(AlertKind.SHOCK)
         + sum(map(is_fall_through_zero, news)),
-        concerns=[concern for each in view.subjects for concern in _concerns(each, view, after)],
+        concerns=concerns,
         earlier=earlier,
         silences=silences,
-        covered=min((s.analysis.last_day for s in view.subjects if s.analysis), default=day),
+        is_alone=not fresh,
     )
 
 
@@ -143,10 +153,16 @@ def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
     return None
 
 
-def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[Concern]:
+def _concerns(
+    subject: MarketView, view: MonitorView, after: date, news: Sequence[Alert | Fact]
+) -> Iterator[Concern]:
     states = {use.state for use in view.limits_of(subject)}
     if LimitState.BROKEN in states:
         yield Concern(Worry.LIMIT, subject)
+    elif LimitState.WARNING in states:
+        yield Concern(Worry.NEAR_LIMIT, subject)
+    elif days := {each.day for each in news if is_same(each.symbol, subject.market.symbol)}:
+        yield Concern(Worry.PAST_LIMIT, subject, sorted(days))
     if LimitState.UNKNOWN in states:
         yield Concern(Worry.UNJUDGED_LIMIT, subject)
     if subject.provenance.hold:
@@ -159,15 +175,21 @@ def _concerns(subject: MarketView, view: MonitorView, after: date) -> Iterator[C
         yield Concern(Worry.FALLBACK, subject)
     if (analysis := subject.analysis) is None:
         return
-    recent = slice(pd.Timestamp(min(after + timedelta(days=1), analysis.last_day)), None)
+    unseen = pd.Timestamp(after + timedelta(days=1))
+    # An unusable close stays a worry while it is the latest.
+    recent = analysis.table["log_return"].iloc[1:].loc[min(unseen, analysis.table.index[-1]) :]
+    if recent.isna().any():
+        yield Concern(Worry.UNUSABLE_CLOSE, subject, _days(recent.isna()))
+    if subject.pricing_only:
+        return
     breached = analysis.health["breach"].drop(analysis.table.index[analysis.moves.false_rows])
-    for worry, happened in (
-        (Worry.UNUSABLE_CLOSE, analysis.table["log_return"].iloc[1:].loc[recent].isna()),
-        (Worry.BREACH, breached.loc[recent]),
-    ):
-        if happened.any():
-            yield Concern(worry, subject, list(pd.DatetimeIndex(happened.index[happened]).date))
+    if breached.loc[unseen:].any():
+        yield Concern(Worry.BREACH, subject, _days(breached.loc[unseen:]))
     if analysis.regime["regime"].iloc[-1] == "crisis":
         yield Concern(Worry.CRISIS, subject)
     if analysis.health["zone"].iloc[-1] == "red":
         yield Concern(Worry.RED_ZONE, subject)
+
+
+def _days(happened: "pd.Series[bool]") -> list[date]:
+    return list(pd.DatetimeIndex(happened.index[happened]).date)

@@ -15,8 +15,9 @@ from volmon.alerts.judged import Judged
 from volmon.alerts.standing import Change, Condition, Notes, Reading, Stage, Standing, Standings
 from volmon.analysis.daily import Analysis
 from volmon.limits.gauges import Gauge, LimitState, LimitUse
+from volmon.limits.remedies import Remedy, remedy_for
 from volmon.limits.settings import Limit, Measure
-from volmon.view import MarketView
+from volmon.view import MarketView, MonitorView, PortfolioView
 
 # Of the level that began a stage. A figure must stay under it for a week, since one day's move can
 # lift volatility by far more than this margin.
@@ -40,6 +41,8 @@ class LimitChange(DayFact):
     now: LimitUse
     before: Stage
     old_line: float | None  # if the limit has just been edited
+    is_overtaken: bool = False  # by a later change in the same run
+    remedy: Remedy | None = None
 
     @property
     def has_grown(self) -> bool:
@@ -61,7 +64,8 @@ class LimitChange(DayFact):
         """A break that still stands is today's news."""
         stands = self.use.state is self.now.state is LimitState.BROKEN
         is_daily = self.use.limit.measure.is_daily
-        return super().is_past and not self.is_correction and (is_daily or not stands)
+        is_old = super().is_past and not self.is_correction and (is_daily or not stands)
+        return is_old or self.is_overtaken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,14 +103,30 @@ def limit_facts(
         if track.gauge.limit.measure.is_daily:
             finished = max(analysis.last_day, subject.feed.due_day or date.min)
             steps += track.look_back(analysis, judged, finished)
-        facts += [_fact(subject, analysis, track.latest, each) for each in steps]
+        last = {each.change.condition: each for each in steps}
+        for each in steps:
+            fact = _fact(subject, analysis, track.latest, each)
+            facts.append(replace(fact, is_overtaken=each is not last[each.change.condition]))
         use, unjudged = track.gauge.latest, _unjudged(track.condition)
         reading = Reading.of(track.gauge.has_no_figure, lasts=use.state is LimitState.UNKNOWN)
         if (change := standings.advance(unjudged, reading)) and track.gauge.has_no_figure:
-            fact = LimitUnjudged(subject=subject, day=analysis.last_day, use=use)
-            facts.append(change.told_as(fact))
+            facts.append(
+                change.told_as(LimitUnjudged(subject=subject, day=analysis.last_day, use=use))
+            )
     standings.note(_THROUGH, Notes(day=analysis.last_day))
     return facts
+
+
+def with_remedy(fact: Fact, view: MonitorView) -> Fact:
+    """If it tells of a portfolio's risk that is over its limit now."""
+    if not isinstance(fact, LimitChange) or fact.is_past or fact.now.limit.measure.is_daily:
+        return fact
+    subject = fact.subject
+    book = subject.book if isinstance(subject, PortfolioView) else None
+    if not (book and fact.now.use > 1 and (stress := view.stress_of(subject))):
+        return fact
+    gauge = next(each for each in view.gauges[fact.symbol] if each.limit == fact.now.limit)
+    return replace(fact, remedy=remedy_for(gauge, book, stress, view.catalogue.crises))
 
 
 def forget_removed(gauges: Sequence[Gauge], standings: Standings) -> None:

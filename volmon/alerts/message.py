@@ -1,11 +1,20 @@
 """A finished message, and the silences that hold alerts back."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import NamedTuple
 
 from volmon.alerts.alert import Severity
 from volmon.market.symbols import is_same
+
+
+class Quote(NamedTuple):
+    """A subject's VaR as a message gave it, from the close of a day."""
+
+    day: date
+    value_at_risk_99: float
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Message:
     html: str
     chart: bytes | None = None  # PNG; the HTML shows it as cid:CHART_ID
     follows: tuple[str, ...] = ()  # ids of the earlier messages in its thread, oldest first
+    quotes: Mapping[str, Quote] = field(default_factory=dict, compare=False)  # by symbol
 
 
 def message_id(day: date, kind: str, *contents: object) -> str:

@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from volmon.alerts.alert import Told
+from volmon.alerts.alert import AlertKind, Told
 from volmon.alerts.conditions import breaches, condition_facts
 from volmon.alerts.data import data_facts
-from volmon.alerts.fact import Fact
+from volmon.alerts.fact import DayFact, Fact
 from volmon.alerts.judged import Judged
 from volmon.alerts.shocks import closing_shocks, corrections, provisional_shocks
 from volmon.analysis.daily import Analysis
@@ -21,7 +21,7 @@ def untold_facts(subject: MarketView, analysis: Analysis, judged: Judged, told: 
     if analysis.moves.awaited:  # nor has a day whose close is yet to come
         finished = analysis.last_day
     first = min([max(judged.earliest, judged.comparable_from), *revised])
-    return [
+    facts: list[Fact] = [
         *closing_shocks(subject, analysis, days, told),
         *corrections(subject, analysis, first, finished, told),
         *provisional_shocks(subject),
@@ -29,3 +29,8 @@ def untold_facts(subject: MarketView, analysis: Analysis, judged: Judged, told: 
         *breaches(subject, analysis, days, told),
         *condition_facts(subject, analysis, judged, revised, told),
     ]
+    if not subject.pricing_only:
+        return facts
+    # Its own moves are told only to settle something that was said of them.
+    doubted = {alert.day for alert in told.heard(AlertKind.DATA) if "close" in alert.figures}
+    return [f for f in facts if not isinstance(f, DayFact) or f.replaces or f.day in doubted]

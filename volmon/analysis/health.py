@@ -99,6 +99,11 @@ def _interval(belief: Beta) -> tuple[Array, Array]:
     return low[which] * scale, high[which] * scale
 
 
+def is_too_short(zone: str, days: int) -> bool:
+    """Whether green says nothing yet. A few days can show a bad model, but not a good one."""
+    return zone == "green" and days < _SHORTEST_RECORD
+
+
 def describe_health(row: "pd.Series[Any]") -> str:
     """One line for a row of `track_health`."""
     if not row["zone"]:
@@ -108,8 +113,11 @@ def describe_health(row: "pd.Series[Any]") -> str:
         text.percent(row[name], 1)
         for name in ("breach_rate", "breach_rate_low", "breach_rate_high")
     )
+    verdict = f"Basel zone {row['zone']}{provisional}"
+    if is_too_short(row["zone"], row["days"]):
+        verdict = "Too short a record to judge"
     return (
-        f"Basel zone {row['zone']}{provisional}: "
+        f"{verdict}: "
         f"{text.count(row['breaches'], 'breach', 'breaches')} of 99% VaR "
         f"in {text.count(row['days'], 'day')}; "
         f"estimated long-run rate {rate} (90% interval {low} to {high})."

@@ -56,7 +56,7 @@ def overview_cells(
         cells[f"{risk.level * 100:g}% ES"] = units.exposed_loss(risk.valued_shortfall) + side
     if simulated:
         cells["10-day VaR"] = units.exposed_loss(figures.horizon.ten_day_value_at_risk_99) + side
-    return cells | {"Regime": figures.regime or "provisional", "Health": figures.zone}
+    return cells | {"Regime": figures.regime or "provisional", "Health": figures.zone_in_words}
 
 
 def overview(rows: Sequence[dict[str, str]]) -> Group:

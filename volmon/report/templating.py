@@ -13,6 +13,7 @@ from volmon.report.stress import crisis_note, stressed_in_words
 from volmon.report.wording import limits
 from volmon.version import VERSION
 
+_CODE = re.compile("`([^`]+)`")
 _ENVIRONMENT = Environment(
     loader=PackageLoader("volmon.report"),
     autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
@@ -53,7 +54,22 @@ def _whole_dates(words: str) -> Markup:
     return Markup(re.sub(r"\d{4}-\d\d-\d\d", unbroken, str(escape(words))))
 
 
-_ENVIRONMENT.filters["whole_dates"] = _whole_dates
+def _for_mail(words: str) -> Markup:
+    """With whole dates, and what is to be typed in a typewriter's letters."""
+    typed = r'<span style="font-family:Consolas,Menlo,monospace">\1</span>'
+    return Markup(_CODE.sub(typed, str(_whole_dates(words))))
+
+
+def quoting_code(words: str) -> str:
+    """For plain text.
+
+    >>> print(quoting_code("Run `volmon status`."))
+    Run "volmon status".
+    """
+    return _CODE.sub(r'"\1"', words)
+
+
+_ENVIRONMENT.filters.update(whole_dates=_whole_dates, for_mail=_for_mail)
 
 
 def render(template: str, /, **values: object) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from volmon.analysis.daily import Analysis
 from volmon.analysis.drift import track_drift
-from volmon.analysis.health import describe_health
+from volmon.analysis.health import describe_health, is_too_short
 from volmon.analysis.simulation import Horizon, simulate, what_if
 from volmon.bayes.predictive import Distribution
 from volmon.json_types import json_ready
@@ -104,6 +104,10 @@ class Outlook:
     def horizon(self) -> Horizon:
         """Ten-day risk and the term structure: a seeded simulation, run when first read."""
         return self.simulation()
+
+    @property
+    def zone_in_words(self) -> str:
+        return "too early" if is_too_short(self.zone, self.days) else self.zone
 
     def ten_day_risk(self, level: float) -> Risk:
         return simulated_risk(self.horizon.ten_day_losses, self.position, level)

@@ -123,6 +123,7 @@ class MarketSettings(SourceSettings):
     real_moves: _Days = ()  # doubtful moves that the user vouches for
     ignore: _Days = ()
     fallback: SourceSettings | None = None
+    pricing_only: bool = False  # it prices holdings, and its own moves are no news
 
     @property
     def market(self) -> Market:

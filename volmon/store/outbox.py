@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
 from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
-from volmon.alerts.message import Message, Silence
-from volmon.market.symbols import is_same
+from volmon.alerts.message import Message, Quote, Silence
+from volmon.market.symbols import BySymbol, is_same
 
 # A run takes its time before it waits for the lock, during which a silence may be set.
 _CLOCK_SLACK = timedelta(hours=1)
@@ -34,6 +34,13 @@ class Outbox:
             self._add_alert(alert, message.written_at, message.id, None)
         for delivery in deliveries:
             self.save(delivery)
+        quotes = [(symbol, str(day), risk) for symbol, (day, risk) in message.quotes.items()]
+        self._database.executemany("REPLACE INTO quotes VALUES (?, ?, ?)", quotes)
+
+    def quotes(self) -> BySymbol[Quote]:
+        """The latest of each subject."""
+        rows = self._database.execute("SELECT * FROM quotes")
+        return BySymbol({name: Quote(date.fromisoformat(day), risk) for name, day, risk in rows})
 
     def add_silenced(self, alert: Alert, raised_at: datetime, reason: str) -> None:
         self._add_alert(alert, raised_at, None, reason)

@@ -1,7 +1,7 @@
 """The state folder: one database, and the lock that lets one run use it at a time."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +16,13 @@ from volmon.store.origins import Origins
 from volmon.store.outbox import Outbox, Silences
 from volmon.store.portfolios import Portfolios
 from volmon.store.prices import Prices
+from volmon.store.receipts import Row
 from volmon.store.runs import Runs
 from volmon.store.standing import StoredStandings
 
 DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
+_POSITION_TABLES = ("holdings", "portfolio", "position")  # how their names start
 
 
 class StateBusyError(StorageError):
@@ -44,6 +46,26 @@ class Store:
 
     def transaction(self) -> sqlite3.Connection:
         return self._database
+
+    def position_rows(self) -> list[Row]:
+        """What was held and issued: unlike prices and alerts, it cannot be found again later."""
+        return [
+            (table, *row)
+            for table in self._position_tables()
+            for row in self._database.execute(f"SELECT * FROM {table}")
+        ]
+
+    def restore(self, rows: Sequence[Row]) -> None:
+        """Some `position_rows` of a copy."""
+        tables, present = self._position_tables(), set(self.position_rows() if rows else ())
+        for table, *cells in rows:
+            if table in tables and (table, *cells) not in present:
+                marks = ", ".join("?" * len(cells))
+                self._database.execute(f"REPLACE INTO {table} VALUES ({marks})", cells)
+
+    def _position_tables(self) -> list[str]:
+        tables = self._database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return [name for (name,) in tables if name.startswith(_POSITION_TABLES)]
 
 
 @contextmanager

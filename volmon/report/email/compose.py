@@ -1,6 +1,6 @@
-"""The first screen says what happened, the risk now and where to look. The rest comes after."""
+"""A message, in the order of what its reader must do. The table and the markets come after."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby, product
@@ -9,43 +9,53 @@ from pathlib import Path
 from volmon import text
 from volmon.alerts.alert import AlertKind, Severity, Told
 from volmon.alerts.episodes import thread_of
-from volmon.alerts.fact import Fact
-from volmon.alerts.message import CHART_ID, Message, message_id
+from volmon.alerts.fact import DayFact, Fact
+from volmon.alerts.limits import LimitChange
+from volmon.alerts.message import CHART_ID, Message, Quote, message_id
 from volmon.alerts.shocks import ClosingShock
-from volmon.report.email.table import caveats, most_urgent_first, row_of
-from volmon.report.templating import render
+from volmon.alerts.urgency import Urgency, urgency_of
+from volmon.report.email.table import caveats, row_of, table_subjects
+from volmon.report.templating import quoting_code, render
 from volmon.report.wording import across
+from volmon.report.wording.conditions import health_line
 from volmon.report.wording.facts import words_for
 from volmon.report.wording.limits import limit_lines
-from volmon.report.wording.words import LONGEST_SUBJECT, Words
+from volmon.report.wording.portfolios import loss_lines
+from volmon.report.wording.words import LONGEST_SUBJECT, Words, risk_lines
 from volmon.view import MonitorView
 
 _LONGEST_CHAT = 1000
 _MOST_WORDS = 950
 _WORDS_A_MARKET = 30  # a long watch list earns a longer message
 _MOST_HTML_BYTES = 90_000  # Gmail clips a message at 102 kB
-_CHAT_DETAILS = 3
+_CHAT_DETAILS = 4
 
 
 @dataclass(frozen=True)
 class _Room:
-    """How many of each part a message shows. None is all of them."""
+    """How many of each part a message shows. None is all of them.
+
+    An alert that needs its details always has them: only what is told elsewhere gives way.
+    """
 
     rows: int
-    in_full: int  # further alerts with their details
-    headlines: int  # and with only a headline; the rest share their day's line
     notes: int
+    headlines: int | None = None  # of markets' news; the rest share their day's line
+    has_recap: bool = False
     in_a_line: int | None = None
+    is_dense: bool = False
 
 
 # The first that keeps the message within its limits is used.
 _ROOMS = (
-    _Room(rows=40, in_full=6, headlines=20, notes=10),
-    _Room(rows=30, in_full=2, headlines=0, notes=4),
-    _Room(rows=12, in_full=2, headlines=0, notes=3),
-    _Room(rows=6, in_full=1, headlines=0, notes=2),
-    _Room(rows=6, in_full=1, headlines=0, notes=2, in_a_line=20),
-    _Room(rows=6, in_full=1, headlines=0, notes=2, in_a_line=5),
+    _Room(rows=40, notes=10, has_recap=True),
+    _Room(rows=30, notes=4),
+    _Room(rows=12, notes=3),
+    _Room(rows=12, notes=3, headlines=0),
+    _Room(rows=6, notes=2, headlines=0),
+    _Room(rows=6, notes=2, headlines=0, in_a_line=20),
+    _Room(rows=6, notes=2, headlines=0, in_a_line=5),
+    _Room(rows=6, notes=2, headlines=0, in_a_line=5, is_dense=True),
 )
 
 
@@ -56,13 +66,18 @@ class _Item:
 
     @property
     def needs_details(self) -> bool:
-        """The table says the rest about a shock or a regime, but not about a fault or a limit."""
-        return self.fact.kind not in (
-            AlertKind.SHOCK,
-            AlertKind.REGIME,
-            AlertKind.HEALTH,
-            AlertKind.BREACH,
-        )
+        """The table says the rest about a market's shock or regime, but not about anything else."""
+        is_in_table = self.fact.kind in (AlertKind.SHOCK, AlertKind.REGIME, AlertKind.HEALTH)
+        return not (self.fact.is_past or (is_in_table and urgency_of(self.fact) is Urgency.MARKET))
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Alerts in full. Those with the same explanation share it."""
+
+    fact: Fact
+    headlines: list[str]
+    details: Sequence[str]
 
 
 def compose(
@@ -71,26 +86,31 @@ def compose(
     view: MonitorView,
     told: Told,
     dashboard: str | Path,
+    *,
+    quoted: Mapping[str, Quote],
+    was_down: bool,
 ) -> Message:
-    """The first fact leads: it gives the subject, the chart and the thread.
+    """The first fact leads: it gives the subject and the chart.
 
     `kept` are those that the budget let wait. `dashboard` is an address or a page.
     """
-    lead, *others = items = [_Item(fact, words_for(fact)) for fact in facts]
+    items = [_Item(fact, words_for(fact)) for fact in facts]
     waited = [_Item(fact, words_for(fact)) for fact in kept]
-    thread = thread_of(facts, told)
-    subjects = most_urgent_first(view, {fact.symbol for fact in facts})
-    rows = {each.market.symbol: row_of(each) for each in subjects[: _ROOMS[0].rows]}
+    lead, thread = facts[0], thread_of(facts, told)
+    subjects = table_subjects(view, {fact.symbol for fact in facts})
+    rows = {
+        each.market.symbol: row_of(each, view, quoted.get(each.market.symbol))
+        for each in subjects[: _ROOMS[0].rows]
+    }
     notes = [*across.episode_lines(thread, view), *across.implied_lines(view)]
-    if isinstance(lead.fact, ClosingShock):
-        notes = [*across.company_lines(lead.fact, view), *notes]
-        notes += across.chance_lines(lead.fact, view)
-    chart, chart_name = _chart(lead.fact, view)
-    subject, catch_up = _subject(items), _catch_up(facts, view)
+    if isinstance(lead, ClosingShock):
+        notes = [*across.company_lines(lead, view), *notes]
+    chart, chart_name = _chart(lead, view)
+    catch_up = _catch_up(facts, view) if was_down else ""
+    subject = _subject(items, "Catch-up: " if catch_up else "")
     shared = {
         "subject": subject,
         "catch_up": catch_up,
-        "lead": lead,
         "dashboard": str(dashboard),
         "dashboard_link": dashboard.as_uri() if isinstance(dashboard, Path) else dashboard,
         "chart_id": CHART_ID,
@@ -100,47 +120,74 @@ def compose(
         "has_money": any(each.exposure.amount for each in view.markets),
     }
     all_caveats = caveats(subjects, view)
+    changes = [fact for fact in facts if isinstance(fact, LimitChange)]
+    just_told = {(each.symbol, each.use.limit) for each in changes if each.day == each.now.day}
+    other_limits = [use for use in view.limits if (use.market.symbol, use.limit) not in just_told]
     for room in _ROOMS:
-        values = shared | _body(others, waited, room)
+        values = shared | _body(items, waited, room)
         shown = list(rows)[: room.rows]
         table = [rows[each.market.symbol] for each in view.subjects if each.market.symbol in shown]
         values |= {"rows": table, "more_rows": len(subjects) - len(table)}
         values |= {"across": notes[: room.notes], "caveats": all_caveats[: room.notes]}
-        values |= {"limits": limit_lines(view.limits, room.notes)}
+        values |= {"limits": limit_lines(other_limits, room.notes), "has_told": bool(just_told)}
         plain, html = (render(f"message/email.{end}", **values) for end in ("txt", "html"))
         is_brief = len(plain.split()) <= max(_MOST_WORDS, _WORDS_A_MARKET * len(subjects))
-        if is_brief and len(html.encode()) <= _MOST_HTML_BYTES:
+        if (is_brief or room == _ROOMS[-2]) and len(html.encode()) <= _MOST_HTML_BYTES:
             break
+    latest = {symbol: view[symbol].outlook for symbol in shown}
     return Message(
         # With the time, or a mail service would hide an alert from a fresh state as a duplicate.
-        id=message_id(lead.fact.day, lead.fact.kind, view.made_at, [fact.key for fact in facts]),
+        id=message_id(lead.day, lead.kind, view.made_at, [fact.key for fact in facts]),
         written_at=view.made_at,
         severity=max((each.severity for each in [*facts, *kept]), key=lambda it: it.rank),
         subject=subject,
         brief=_brief([*items, *waited], catch_up, _LONGEST_CHAT - len(subject) - 2),
-        text=plain,
+        text=quoting_code(plain),
         html=html,
         chart=chart,
         follows=thread.follows,
+        quotes={s: Quote(it.day, it.value_at_risk_99) for s, it in latest.items() if it},
     )
 
 
-def _body(others: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict[str, object]:
-    current = [item for item in others if not item.fact.is_past]
-    in_full = [item for item in current if item.needs_details]
-    in_full.sort(
-        key=lambda item: item.fact.kind is not AlertKind.DIGEST
-    )  # its worries are said nowhere else
-    del in_full[room.in_full :]
+def _body(items: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict[str, object]:
+    markets = [item for item in items if urgency_of(item.fact) is Urgency.MARKET]
+    firsts = {id(item) for item in (items[0], *markets[:1])}
+    in_full = [item for item in items if item.needs_details or id(item) in firsts]
     shown = {id(item) for item in in_full}
-    headlines = [item for item in current if id(item) not in shown][: room.headlines]
-    shown |= {id(item) for item in headlines}
-    in_lines = [item for item in others if id(item) not in shown] + list(waited)
+    past_limits = [i for i in items if i.fact.kind is AlertKind.LIMIT and id(i) not in shown]
+    headlines = [i for i in markets if not i.fact.is_past and id(i) not in shown][: room.headlines]
+    shown |= {id(item) for item in (*past_limits, *headlines)}
+    lead, *others = _blocks(in_full, room)
     return {
-        "in_full": in_full,
+        "lead": lead,
+        "pressing": [each for each in others if urgency_of(each.fact) < Urgency.MARKET],
+        "in_full": [each for each in others if urgency_of(each.fact) >= Urgency.MARKET],
+        "is_dense": room.is_dense,
+        "past_limits": [i.words.headline for i in sorted(past_limits, key=lambda i: i.fact.day)],
         "headlines": [item.words.headline for item in headlines],
-        "days": _day_lines(in_lines, room.in_a_line),
+        "days": _day_lines([i for i in (*items, *waited) if id(i) not in shown], room.in_a_line),
     }
+
+
+def _blocks(items: Sequence[_Item], room: _Room) -> list[_Block]:
+    """What several alerts say of one subject's day is said by the first."""
+    blocks: dict[object, _Block] = {}
+    said: set[tuple[str, str]] = set()
+    for item in items:
+        fact, words = item.fact, item.words
+        details = [line for line in words.details if (fact.symbol, line) not in said]
+        if isinstance(fact, DayFact):
+            common = [
+                *risk_lines(fact.subject),
+                *loss_lines(fact.subject, fact.day),
+                health_line(fact),
+            ]
+            said |= {(fact.symbol, line) for line in common}
+        details += words.recap if room.has_recap else ()
+        alike = (fact.kind, fact.severity, fact.phase, *details) if details else id(item)
+        blocks.setdefault(alike, _Block(fact, [], details)).headlines.append(words.headline)
+    return list(blocks.values())
 
 
 def _day_lines(items: Sequence[_Item], most: int | None) -> list[str]:
@@ -173,16 +220,15 @@ def _catch_up(facts: Sequence[Fact], view: MonitorView) -> str:
     return f"This is a catch-up of {min(past)} to {latest}. All risk figures are current."
 
 
-def _subject(items: Sequence[_Item]) -> str:
+def _subject(items: Sequence[_Item], prefix: str) -> str:
     """The first alert, then as many of the others as fit, each naming its market."""
     lead, others = items[0], [item for item in items[1:] if item.fact.kind is not AlertKind.DIGEST]
-    prefix = "Catch-up: " if any(item.fact.is_past for item in items) else ""
 
     def phrase(item: _Item) -> str:
         is_another_day = item.fact.kind is AlertKind.SHOCK and item.fact.day != lead.fact.day
         return item.words.phrase + (f" on {item.fact.day}" if is_another_day else "")
 
-    phrases = list(map(phrase, others))
+    phrases = list(dict.fromkeys(map(phrase, others)))
     starts = [prefix + lead.words.headline, prefix + (lead.words.short or lead.words.headline)]
     named = [f"; also {text.some(phrases, most)}" for most in range(min(len(phrases), 4), 0, -1)]
     counted = f"; {len(phrases):,} more" if phrases else ""
@@ -202,7 +248,7 @@ def _brief(items: Sequence[_Item], catch_up: str, room: int) -> str:
     while rest and (spare := spare - len(rest[0]) - 1) >= 0:
         lines.append(rest.pop(0))
     more = f"\n{text.count(len(rest), 'more alert')}: see the email." if rest else ""
-    return _cut("\n".join(lines), room - len(more)) + more
+    return _cut(quoting_code("\n".join(lines)), room - len(more)) + more
 
 
 def _cut(words: str, length: int) -> str:

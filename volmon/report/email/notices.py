@@ -6,7 +6,7 @@ from datetime import datetime
 from volmon import text
 from volmon.alerts.alert import Severity
 from volmon.alerts.message import Message, message_id
-from volmon.report.templating import render
+from volmon.report.templating import quoting_code, render
 
 
 def compose_state_failure(cause: str, now: datetime, *, is_watching: bool) -> Message:
@@ -32,4 +32,5 @@ def compose_test(names: Sequence[str], now: datetime) -> Message:
 
 def _notice(id_: str, now: datetime, severity: Severity, subject: str, body: str) -> Message:
     html = render("message/notice.html", body=body)
-    return Message(id_, now, severity, subject, brief=body, text=body, html=html)
+    plain = quoting_code(body)
+    return Message(id_, now, severity, subject, brief=plain, text=plain, html=html)

@@ -6,7 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from volmon import text
+from volmon.alerts.message import Quote
 from volmon.analysis.daily import PROVISIONAL_DAYS
+from volmon.limits.gauges import LimitState
 from volmon.market.kinds import SeriesKind
 from volmon.report.portfolio import qualifiers
 from volmon.report.units import Units
@@ -15,6 +17,11 @@ from volmon.risk.outlook import next_day_risk
 from volmon.view import MarketView, MonitorView, PortfolioView
 
 _MOST_NAMED = 4
+_MARKS = {
+    LimitState.BROKEN: "limit broken",
+    LimitState.UNKNOWN: "limit not judged",
+    LimitState.WARNING: "near limit",
+}
 
 
 @dataclass(frozen=True)
@@ -26,12 +33,16 @@ class Row:
     volatility: str = text.NO_VALUE
     regime: str = ""
     value_at_risk: str = text.NO_VALUE
-    was: str = ""  # the VaR of the evening before
+    was: str = ""  # the VaR that it is compared with, in words
+    limit: str = ""  # the state of its worst limit, unless that is within
     zone: str = ""  # unless it is green
 
 
-def most_urgent_first(view: MonitorView, alerted: Collection[str]) -> list[MarketView]:
-    """Portfolios, feeds in trouble, alerts, positions, then moves against their volatility."""
+def table_subjects(view: MonitorView, alerted: Collection[str]) -> list[MarketView]:
+    """Limits, portfolios, feeds in trouble, alerts, positions, then moves for their volatility.
+
+    A market that only prices a holding is left out, unless something is wrong with it.
+    """
 
     def urgency(subject: MarketView) -> tuple[float, ...]:
         size = math.inf
@@ -39,6 +50,7 @@ def most_urgent_first(view: MonitorView, alerted: Collection[str]) -> list[Marke
             day = subject.analysis.table.iloc[-1]
             size = abs(day["log_return"] / day["forecast_volatility"])
         return (
+            bool(_mark(subject, view)),
             subject.market.kind is SeriesKind.PORTFOLIO,
             subject.feed.needs_attention,
             subject.market.symbol in alerted,
@@ -46,13 +58,16 @@ def most_urgent_first(view: MonitorView, alerted: Collection[str]) -> list[Marke
             math.inf if math.isnan(size) else size,
         )
 
-    return sorted(view.subjects, key=urgency, reverse=True)
+    weighed = [(urgency(subject), subject) for subject in view.subjects]
+    weighed.sort(key=lambda pair: pair[0], reverse=True)
+    return [each for weight, each in weighed if not each.pricing_only or any(weight[:4])]
 
 
-def row_of(subject: MarketView) -> Row:
+def row_of(subject: MarketView, view: MonitorView, quote: Quote | None) -> Row:
+    """`quote` is what the last message said, which a late close elsewhere may have changed."""
     name, latest, feed = subject.market.name, subject.outlook, subject.feed
     if latest is None:
-        return Row(name, feed.state)
+        return Row(name, feed.state, limit=_mark(subject, view))
     analysis, units = latest.analysis, Units(subject.exposure)
     shocks = [shock for shock in analysis.shocks[-1:] if shock.day == latest.day]
     move = brief_move(units, shocks[0]) if shocks else units.day_move(analysis.moves)
@@ -62,7 +77,11 @@ def row_of(subject: MarketView) -> Row:
         {"extreme": "extreme shock"}.get(latest.shock, latest.shock),
         "VaR breach" if latest.breach else "",
     )
-    before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
+    if quote and quote.day >= analysis.table.index[-2].date():
+        was = f"was {units.loss(quote.value_at_risk_99)}"
+    else:
+        before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
+        was = f"day before {units.loss(before)}"
     is_short = subject.exposure.loses_on_rise and not subject.market.kind.is_additive
     return Row(
         f"{name}, short" if is_short else name,
@@ -72,9 +91,14 @@ def row_of(subject: MarketView) -> Row:
         units.volatility(latest.annualized_volatility),
         latest.regime,
         units.exposed_loss(latest.value_at_risk_99),
-        units.loss(before),
+        was,
+        _mark(subject, view),
         "" if latest.zone in ("", "green") else f"{latest.zone} zone",
     )
+
+
+def _mark(subject: MarketView, view: MonitorView) -> str:
+    return next((_MARKS.get(use.state, "") for use in view.limits_of(subject)), "")
 
 
 def caveats(subjects: Sequence[MarketView], view: MonitorView) -> list[str]:

@@ -43,12 +43,13 @@ def company_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
 def episode_lines(thread: Thread, view: MonitorView) -> list[str]:
     """Nothing unless the message joins earlier ones, about several markets."""
     symbols = {key_of(shock.symbol) for shock in thread.shocks}
-    names = [each.market.name for each in view.markets if key_of(each.market.symbol) in symbols]
+    watched = [each for each in view.markets if not each.pricing_only]
+    names = [each.market.name for each in watched if key_of(each.market.symbol) in symbols]
     if len(names) < 2 or not thread.follows:
         return []
     return [
         f"One episode since {min(shock.day for shock in thread.shocks)}, with shocks in "
-        f"{len(names)} of {len(view.markets)} markets: {text.some(names, _MOST_NAMED)}."
+        f"{len(names)} of {len(watched)} markets: {text.some(names, _MOST_NAMED)}."
     ]
 
 
@@ -59,18 +60,8 @@ def implied_lines(view: MonitorView) -> list[str]:
     return [_implied_line(*pair) for pair in found[:_MOST_IMPLIED]]
 
 
-def chance_lines(fact: ClosingShock, view: MonitorView) -> list[str]:
-    """Nothing once a later day has closed anywhere, as those chances are then settled."""
-    if any(each.analysis and each.analysis.last_day > fact.day for each in view.markets):
-        return []
-    chances = sorted(view.across.large_move_chances(fact.day).items(), key=lambda item: -item[1])
-    listed = [f"{view[symbol].market.name} {text.percent(chance)}" for symbol, chance in chances]
-    lead_in = "Chance of a large move (over twice the volatility) at the next close"
-    return [f"{lead_in}: {text.some(listed, _MOST_NAMED)}."] if listed else []
-
-
 def _prices(view: MonitorView) -> Sequence[MarketView]:
-    return [each for each in view.markets if each.market.kind is SeriesKind.PRICE]
+    return [m for m in view.markets if m.market.kind is SeriesKind.PRICE and not m.pricing_only]
 
 
 def _move(other: MarketView, fact: ClosingShock) -> float:

@@ -4,7 +4,9 @@ from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.conditions import Breach, ConditionChange, CrisisChange, RedZone
 from volmon.alerts.fact import DayFact
+from volmon.analysis.health import is_too_short
 from volmon.report.units import Units
+from volmon.report.wording.portfolios import loss_lines
 from volmon.report.wording.words import Words, risk_lines, volatility_line
 
 
@@ -52,7 +54,7 @@ def breach(fact: Breach) -> Words:
     loss, notes = (f"an estimated {loss}", [f"Data note: {note}."]) if note else (loss, [])
     return Words(
         f"VaR breach: {name} lost {loss} on {fact.day}, beyond its 99% VaR of {limit}",
-        [*notes, *risk_lines(fact.subject), health_line(fact)],
+        [*notes, *loss_lines(fact.subject, fact.day), *risk_lines(fact.subject), health_line(fact)],
         f"{name} breached its VaR",
     )
 
@@ -64,6 +66,8 @@ def health_line(fact: DayFact) -> str:
     counted = text.count(health["breaches"], "breach", "breaches")
     days = text.count(health["days"], "day")
     line = f"Basel zone {health['zone']} on {fact.day}: {counted} in {days}."
+    if is_too_short(health["zone"], health["days"]):
+        line = f"The VaR's record is too short to judge: {counted} in {days}."
     if health["breach"]:
         line += f" That day's loss breached its VaR of {_loss_and_limit(fact)[1]}."
     return line

@@ -10,6 +10,8 @@ from volmon.report.wording.words import LONGEST_SUBJECT, Words
 _LABELS = {
     Worry.LIMIT: "limit broken",
     Worry.POSITIONS: "positions held or stale",
+    Worry.NEAR_LIMIT: "near a limit",
+    Worry.PAST_LIMIT: "earlier limit alert",
     Worry.HELD: "prices held",
     Worry.NO_PRICE: "no price",
     Worry.UNUSABLE_CLOSE: "unusable close",
@@ -32,15 +34,20 @@ def digest(fact: Digest) -> Words:
         f"{label[0].upper()}{label[1:]}: {text.some(list(map(_dated, concerns)), _MOST_LISTED)}."
         for label, concerns in groups.items()
     ]
-    earlier = [
-        past.alert.headline + ("" if past.status is Status.SENT else f" ({past.status})")
-        for past in fact.earlier
+    mailed = [past.alert.headline for past in fact.earlier if past.status is Status.SENT]
+    unsent = [
+        f"{p.alert.headline} ({p.status})" for p in fact.earlier if p.status is not Status.SENT
     ]
-    if len(earlier) > _MOST_LISTED:
-        more = text.count(len(earlier) - _MOST_LISTED, "earlier alert")
-        earlier = [f"`volmon alerts list` has {more}.", *earlier[-_MOST_LISTED:]]
-    details += [*earlier, *map(str, fact.silences)]
-    return Words(_headline(fact, groups), details or ["No alerts since the last digest."], "digest")
+    details += [*_latest(unsent), *map(str, fact.silences)]
+    if fact.is_alone and not fact.earlier and not details:
+        details = ["No alerts since the last digest."]
+    return Words(_headline(fact, groups), details, "digest", recap=_latest(mailed))
+
+
+def _latest(headlines: Sequence[str]) -> list[str]:
+    more = len(headlines) - _MOST_LISTED
+    rest = [f"`volmon alerts list` has {text.count(more, 'earlier alert')}."] if more > 0 else []
+    return [*rest, *headlines[-_MOST_LISTED:]]
 
 
 def _headline(fact: Digest, groups: dict[str, list[Concern]]) -> str:

@@ -60,7 +60,7 @@ def as_alert(fact: Fact) -> Alert:
         fact.severity,
         fact.phase,
         words.headline,
-        tuple(words.details),
+        (*words.details, *words.recap),
         fact.figures,
         fact.topic,
         fact.episode,

@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.limits import LimitChange, LimitUnjudged, clearing_share
 from volmon.limits.gauges import LimitState, LimitUse
 from volmon.limits.settings import Measure, Unit
+from volmon.report.wording.portfolios import loss_lines, remedy_lines
 from volmon.report.wording.words import Words, risk_lines
 
 MEASURE_NAMES = {
@@ -70,33 +72,64 @@ def limit_lines(uses: Sequence[LimitUse], most: int) -> list[str]:
 def limit_change(fact: LimitChange) -> Words:
     use, limit = fact.use, fact.use.limit
     name = f"{use.market.name} {MEASURE_NAMES[limit.measure]}"
-    if fact.phase is Phase.OVER:
-        title, verb = (
-            ("Correction", "not broken") if fact.is_correction else ("Limit cleared", "cleared")
-        )
-    elif fact.has_grown:
-        title, verb = "Limit broken further", "broken further"
-    elif use.state is LimitState.BROKEN:
-        title, verb = "Limit broken", "broken"
-    else:
-        title, verb = "Limit warning", "near"
-    details = [f"That is {share_in_words(use)} of the limit."]
-    if math.isnan(use.value):
-        details = ["That day no longer has a usable price."]
+    title, verb = _title(fact)
+    headline = f"{title}: {_against(use)} on {use.day}"
+    details = [_excess(use)]
+    if fact.old_line:
+        details.append(f"The limit was {line_in_words(replace(use, line=fact.old_line))} before.")
     if use.crisis:
         details.append(f"The loss is from peak to trough of {use.crisis}, the worst crisis.")
     if use.missing:
         details.append(f"That is the last figure known: {use.missing}.")
-    if not limit.measure.is_daily and fact.now.day != use.day:
-        details.append(f"On {fact.now.day}: {use_in_words(fact.now)}.")
-    if not limit.measure.is_daily and fact.phase is not Phase.OVER:
-        when = "" if limit.measure is Measure.STRESS_LOSS else "after five trading days "
-        details.append(f"It clears {when}below {_amount(clearing_share(limit) * use.line, use)}.")
+    if math.isnan(use.value) and fact.is_correction:
+        headline = f"{title}: {name} on {use.day} is withdrawn"
+        details = ["That day no longer has a usable price."]
+    if limit.measure.is_daily:
+        details += loss_lines(fact.subject, fact.day)
+    else:
+        details += _way_back(fact)
     return Words(
-        f"{title}: {_against(use)} on {use.day}",
+        headline,
         [*details, *risk_lines(fact.subject)],
         f"{name} limit {verb}" if limit.threshold else f"{use.market.name} breach limit {verb}",
+        f"{title}: {_against(use)}" if use.day == fact.now.day and use.value > 0 else "",
     )
+
+
+def _title(fact: LimitChange) -> tuple[str, str]:
+    """For its headline, and for a phrase."""
+    if fact.is_correction:
+        return "Correction", "not broken"
+    if fact.use.state is LimitState.MET:
+        return "Limit cleared", "cleared"
+    if fact.use.state is not LimitState.BROKEN:
+        return ("Limit eased", "eased") if fact.phase is Phase.OVER else ("Limit warning", "near")
+    if fact.use.use <= 1:  # it broke during a silence
+        return "Limit broken earlier", "broken earlier"
+    further = " further" * fact.has_grown
+    return f"Limit broken{further}", f"broken{further}"
+
+
+def _excess(use: LimitUse) -> str:
+    over = f", and {_amount(use.value - use.line, use)} over" if use.use > 1 else ""
+    over = over.replace("% over", " points over")
+    return f"That is {share_in_words(use)} of the limit{over}."
+
+
+def _way_back(fact: LimitChange) -> list[str]:
+    use, now, amount = fact.use, fact.now, fact.subject.exposure.amount
+    lines = [f"On {now.day}: {use_in_words(now)}."] if now.day != use.day else []
+    if fact.remedy:
+        lines += remedy_lines(
+            fact.remedy, lambda figure: _amount(figure, replace(now, value=figure))
+        )
+    elif amount and now.unit is Unit.MONEY and now.use > 1:
+        cut = text.money(math.ceil(abs(amount) * (1 - 1 / now.use)))
+        lines.append(f"Smallest cut: {cut} of the position's {text.money(abs(amount))}.")
+    if fact.phase is not Phase.OVER:
+        when = "" if use.limit.measure is Measure.STRESS_LOSS else "after five trading days "
+        lines.append(f"It clears {when}below {_amount(clearing_share(use.limit) * use.line, use)}.")
+    return lines
 
 
 def limit_unjudged(fact: LimitUnjudged) -> Words:

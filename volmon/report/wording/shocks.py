@@ -13,6 +13,7 @@ from volmon.analysis.shocks import Shock
 from volmon.report.units import Units
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.data import roll_lines
+from volmon.report.wording.portfolios import loss_lines
 from volmon.report.wording.words import Words, risk_lines, volatility_line
 from volmon.risk.instruments import Exposure
 from volmon.view import MarketView, PortfolioView
@@ -27,7 +28,11 @@ _TITLES = {Severity.SHOCK: "Shock", Severity.EXTREME: "Extreme shock"}
 def closing(fact: ClosingShock) -> Words:
     subject, analysis, shock, earlier = fact.subject, fact.analysis, fact.shock, fact.replaces
     units, title = Units(subject.exposure), _TITLES[fact.severity]
-    details = [describe_move(analysis, shock), *risk_lines(subject)]
+    details = [
+        describe_move(analysis, shock),
+        *loss_lines(subject, shock.day),
+        *risk_lines(subject),
+    ]
     if earlier and earlier.kind is AlertKind.PROVISIONAL:
         title += " confirmed at the close"
         details.append(f"This follows up the provisional alert of {_as_told(units, earlier)}.")

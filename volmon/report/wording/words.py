@@ -16,6 +16,7 @@ class Words:
     details: Sequence[str] = ()
     phrase: str = ""  # names its market; for a past day's line, or a subject that another leads
     short: str = ""  # the headline without its last clause, for a subject that needs the room
+    recap: Sequence[str] = ()  # what was already mailed, and so is the first to go
 
 
 def risk_lines(subject: MarketView) -> list[str]:

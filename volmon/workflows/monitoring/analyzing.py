@@ -71,7 +71,14 @@ def _analyze(
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
     feed, position = _feed(watch, analysis, moment), watch.settings.position
     return watch, MarketView(
-        watch.market, feed, analysis, position, so_far, watch.provenance, watch.prices.traded
+        watch.market,
+        feed,
+        analysis,
+        position,
+        so_far,
+        watch.provenance,
+        watch.prices.traded,
+        pricing_only=watch.settings.pricing_only,
     )
 
 

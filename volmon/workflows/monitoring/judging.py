@@ -8,16 +8,17 @@ from volmon.alerts.alert import Told
 from volmon.alerts.budget import those_that_can_wait
 from volmon.alerts.conditions import condition_of
 from volmon.alerts.digest import digest, digest_due
-from volmon.alerts.episodes import SHOCK_KINDS, assign_episodes
+from volmon.alerts.episodes import assign_episodes
 from volmon.alerts.fact import Fact
 from volmon.alerts.feeds import PATIENCE, fallback_facts, feed_facts
 from volmon.alerts.holds import hold_facts
 from volmon.alerts.judged import Judged
-from volmon.alerts.limits import forget_removed, limit_facts, without_repeats
+from volmon.alerts.limits import forget_removed, limit_facts, with_remedy, without_repeats
 from volmon.alerts.message import Silence
 from volmon.alerts.positions import position_facts, removal_facts
 from volmon.alerts.standing import Condition, Standing, Standings
 from volmon.alerts.untold import untold_facts
+from volmon.alerts.urgency import most_urgent_first
 from volmon.analysis.daily import Analysis
 from volmon.config import Config
 from volmon.market.symbols import BySymbol
@@ -91,15 +92,15 @@ def judge(
         if silence := next((s for s in silences if s.covers(fact.symbol)), None):
             silenced.append((fact, silence))
         else:
-            to_send.append(fact)
+            to_send.append(with_remedy(fact, view))
     if day := digest_due(config.alerts, moment.seen_at, moment.now, told):
-        to_send.append(digest(config.alerts.frequency, day, view, told, facts, silences))
+        to_send.append(digest(config.alerts.frequency, day, view, told, facts, silences, standings))
     kept = those_that_can_wait(to_send, view, config.alerts.emails_per_year)
     kept_keys = {fact.key for fact in kept}
     to_send = [fact for fact in to_send if fact.key not in kept_keys]
     if not to_send:  # their days stay open, so the next run finds them again
         after |= {fact.symbol: before[fact.symbol] for fact in kept}
-    to_send, kept = _by_weight(to_send, view), _by_weight(kept, view)
+    to_send, kept = most_urgent_first(to_send, view), most_urgent_first(kept, view)
     return Judgement(to_send, kept, silenced, records, after, standings)
 
 
@@ -111,18 +112,3 @@ def _record(watch: Watch, trouble_since_at: datetime | None) -> MarketRecord:
 def _first_sight(analysis: Analysis, first_due: date | None) -> Judged:
     """Watching starts with the latest day, or with the one that a failed first run came for."""
     return Judged.starting(min(analysis.last_day, first_due or date.max))
-
-
-def _by_weight(facts: Sequence[Fact], view: MonitorView) -> list[Fact]:
-    """The most severe first; then current news, shocks, the latest, and the view's order."""
-    order = {subject.market.symbol: place for place, subject in enumerate(view.subjects)}
-    return sorted(
-        facts,
-        key=lambda fact: (
-            -fact.severity.rank,
-            fact.is_past,
-            fact.kind not in SHOCK_KINDS,
-            -fact.day.toordinal(),
-            order.get(fact.symbol, 0),
-        ),
-    )

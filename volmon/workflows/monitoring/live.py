@@ -18,7 +18,7 @@ from volmon.store.receipts import Receipts
 from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of, send_unqueued
 from volmon.workflows.monitoring.fetching import Fetch
-from volmon.workflows.monitoring.run import RunResult, monitor
+from volmon.workflows.monitoring.run import HeardBy, RunResult, monitor
 
 _log = logging.getLogger(__name__)
 
@@ -36,8 +36,10 @@ def run_live(
         copy, *outside = all_channels(config)
         with open_store(config.state_dir) as store:
             _tidy(config, store, moment.now)
-            channels = [copy, *(_Once(each, receipts, store.outbox.alert_keys) for each in outside)]
-            result = monitor(config, store, moment, fetch, channels, only=only)
+            channels, heard_by = _resume(store, outside, receipts)
+            result = monitor(
+                config, store, moment, fetch, [copy, *channels], only=only, heard_by=heard_by
+            )
             receipts.clear()
             if heartbeat and (refusal := heartbeat.ping(not result.problems)):
                 with store.transaction():
@@ -91,6 +93,19 @@ class _Once:
         return refusals
 
 
+def _resume(
+    store: Store, outside: Sequence[Channel], receipts: Receipts
+) -> tuple[list[Channel], HeardBy]:
+    """After runs that could save nothing: put back their positions, and repeat no alert."""
+    with store.transaction():
+        store.restore(receipts.rows())
+    everyone = [(each.name, recipient) for each in outside for recipient in each.recipients]
+    return (
+        [_Once(each, receipts, store.outbox.alert_keys) for each in outside],
+        lambda key: frozenset(each for each in everyone if receipts.has(*each, key)),
+    )
+
+
 def _tidy(config: Config, store: Store, now: datetime) -> None:
     """After kills and wrong clocks. The lock is held, so no other run is writing."""
     remove_drafts(config.state_dir)
@@ -110,13 +125,22 @@ def _carry_on(
 ) -> None:
     """Send the alerts from a copy of the state in memory, and say once a day what is wrong."""
     _, *outside = all_channels(config)
-    if not outside:
-        return
     is_watching = True
     try:
         with open_snapshot(config.state_dir) as store:
-            channels = [_Once(each, receipts, store.outbox.alert_keys) for each in outside]
-            monitor(config, store, moment, fetch, channels, only=only, dashboard=False)
+            channels, heard_by = _resume(store, outside, receipts)
+            before = set(store.position_rows())
+            monitor(
+                config,
+                store,
+                moment,
+                fetch,
+                channels,
+                only=only,
+                dashboard=False,
+                heard_by=heard_by,
+            )
+            receipts.keep([row for row in store.position_rows() if row not in before])
     except VolmonError:
         is_watching = False
     notice = compose_state_failure(cause, moment.now, is_watching=is_watching)

@@ -1,15 +1,20 @@
 """One run of the monitor. `run`, `schedule`, `demo` and `replay` all come through `monitor`."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
+import numpy as np
+
 from volmon.alerts.alert import Delivery, Status, Told
+from volmon.alerts.fact import Fact
 from volmon.alerts.message import Message
 from volmon.config import Config
 from volmon.delivery.channel import Channel
 from volmon.errors import StorageError
-from volmon.market.timetable import Moment
+from volmon.market.timetable import Moment, Timetable
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.email.compose import compose
 from volmon.report.wording.facts import as_alert
@@ -24,6 +29,8 @@ from volmon.workflows.monitoring.fetching import Fetch, refresh_all
 from volmon.workflows.monitoring.judging import Judgement, judge
 from volmon.workflows.monitoring.watch import Watch
 from volmon.workflows.survey import survey
+
+HeardBy = Callable[[str], frozenset[object]]  # who has had an alert that was never stored
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ def monitor(
     *,
     only: Collection[str] | None = None,
     dashboard: bool = True,
+    heard_by: HeardBy = lambda _: frozenset(),
 ) -> RunResult:
     """Fetch, check, analyse, commit, deliver, draw. With `only`, fetch just those symbols."""
     update = partial(refresh_all, fetch=fetch, only=only)
@@ -54,8 +62,17 @@ def monitor(
     silences = store.silences.active(moment.now)
     stood = store.standings.by_subject()
     judgement = judge(config, watches, view, store.judged.of, stood, told, silences, moment)
-    to_send, kept = judgement.to_send, judgement.kept
-    message = compose(to_send, kept, view, told, config.dashboard) if to_send else None
+    write = partial(
+        compose,
+        view=view,
+        told=told,
+        dashboard=config.dashboard,
+        quoted=store.outbox.quotes(),
+        was_down=bool(judgement.to_send) and _was_down(watches, store.runs.last(), moment),
+    )
+    messages = [
+        (write(to_send, kept), [*to_send, *kept]) for to_send, kept in _parcels(judgement, heard_by)
+    ]
 
     # All or nothing: a day never counts as judged unless its alert is in the outbox.
     with store.transaction():
@@ -69,9 +86,8 @@ def monitor(
             store.standings.save(symbol, standings.changed)
         for fact, silence in judgement.silenced:
             store.outbox.add_silenced(as_alert(fact), moment.now, str(silence))
-        if message:
-            alerts = map(as_alert, [*to_send, *kept])
-            store.outbox.add_message(message, alerts, address(message, channels))
+        for each, facts in messages:
+            store.outbox.add_message(each, map(as_alert, facts), address(each, channels))
 
     # Before the dashboard, which then cannot delay an alert, and can show where each one went.
     deliveries = deliver_pending(store, channels, moment.now) if channels else []
@@ -80,6 +96,7 @@ def monitor(
     problems = _problems(watches, view, deliveries, output_failure)
     with store.transaction():
         store.runs.add(Run(moment.now, moment.as_of, problems, output_failure))
+    message = messages[-1][0] if messages else None
     return RunResult(view, judgement, message, deliveries, problems, _notes(watches, view))
 
 
@@ -90,6 +107,29 @@ def draw(config: Config, store: Store, view: MonitorView) -> str:
     except StorageError as error:
         return str(error)
     return ""
+
+
+def _parcels(judgement: Judgement, heard_by: HeardBy) -> list[tuple[list[Fact], list[Fact]]]:
+    """Each message's facts to send and those that waited: one, unless some were heard before."""
+    parcels: dict[frozenset[object], tuple[list[Fact], list[Fact]]] = defaultdict(lambda: ([], []))
+    for fact in judgement.to_send:
+        parcels[heard_by(fact.key)][0].append(fact)
+    for fact in judgement.kept if parcels else ():
+        parcels[heard_by(fact.key)][1].append(fact)
+    ordered = (parcels[heard] for heard in sorted(parcels, key=len, reverse=True))
+    return [(to_send, kept) if to_send else (kept, []) for to_send, kept in ordered]
+
+
+def _was_down(watches: Sequence[Watch], last: Run | None, moment: Moment) -> bool:
+    """Whether a weekday's close has gone by with no run. Late prices are no such thing."""
+
+    def closes_since(then: Moment, timetable: Timetable) -> int:
+        first, end = timetable.due_day(then) + timedelta(days=1), timetable.due_day(moment)
+        days = timetable.calendar.sessions(first, end) if first <= end else []
+        return int(np.is_busday(np.array(days, dtype="M8[D]")).sum())
+
+    then = Moment(last.started_at, last.as_of) if last else moment
+    return any(closes_since(then, watch.timetable) > 1 for watch in watches)
 
 
 def _problems(

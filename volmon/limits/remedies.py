@@ -1,0 +1,139 @@
+"""What makes up a risk that is over its limit, and the smallest cut that gets back under."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from volmon.limits.gauges import Gauge
+from volmon.limits.settings import Measure, Unit
+from volmon.market.catalogue import Crisis
+from volmon.portfolios.attribution import PositionRisk
+from volmon.portfolios.book import Book
+from volmon.portfolios.model import RiskModel
+from volmon.portfolios.positions import Position, gross_value, value_positions
+from volmon.portfolios.stress.testing import Stress
+from volmon.risk.instruments import IN_MONEY
+from volmon.risk.outlook import next_day_risk
+
+_MOST_PARTS = 3
+_DIGITS = 3  # of a cut, which is rounded up to what can be traded
+
+
+@dataclass(frozen=True)
+class Part:
+    position: PositionRisk
+    share: float
+    """Of the risk."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    position: PositionRisk | None
+    """None for every position alike."""
+    share: float
+    figure: float
+    """After the cut, in the limit's unit."""
+
+    @property
+    def amount(self) -> float:
+        return self.share * abs(self.position.value) if self.position else math.nan
+
+
+@dataclass(frozen=True)
+class Remedy:
+    parts: Sequence[Part]
+    """Those that add most, the largest first."""
+    cut: Cut | None
+    """In one of them if that is enough. None if not even cutting all alike is."""
+
+
+def remedy_for(gauge: Gauge, book: Book, stress: Stress, crises: Sequence[Crisis]) -> Remedy:
+    """For a standing limit that is broken now. Each figure is of a book rebuilt with the cut."""
+    use, model = gauge.latest, book.model
+    is_of_gross = use.unit is Unit.PER_CENT and math.isclose(
+        gauge.size, gross_value(model.holdings)
+    )
+
+    def figure_of(edited: RiskModel) -> float:
+        match use.limit.measure:
+            case Measure.VALUE_AT_RISK:
+                cost = edited.value_at_risk()
+            case Measure.EXPECTED_SHORTFALL:
+                cost = next_day_risk(edited.analysis, IN_MONEY, 0.975).valued_shortfall
+            case Measure.VOLATILITY:
+                cost = edited.analysis.next_volatility.estimate
+            case _:
+                losses = replace(stress, positions=edited.positions).test(crises).crises
+                cost = -losses[0].peak_to_trough_pnl
+        return cost / (gross_value(edited.holdings) or math.inf) if is_of_gross else cost
+
+    per_unit = use.value / figure_of(model)
+
+    @cache
+    def after(keys: Collection[Hashable], share: float) -> float:
+        if not share:
+            return use.value
+        lines = (_scaled(h.line, 1 - share) if h.key in keys else h.line for h in model.holdings)
+        portfolio = replace(book.portfolio, positions=tuple(lines))
+        holdings = value_positions(portfolio, book.factors, book.day)
+        return per_unit * figure_of(RiskModel.of(holdings, book.factors, model.shocks_per_year))
+
+    # A book's positions start with those of its model, in the same order.
+    keys = {risk: net.key for net, risk in zip(model.positions, book.positions, strict=False)}
+    parts = _parts(gauge, list(keys))
+    best: Cut | None = None
+    # The most risk for its size comes first, so that the others need trying only once.
+    for part in sorted(parts, key=lambda p: (p.position.is_rate, abs(p.position.value) / p.share)):
+        position, size = part.position, abs(part.position.value)
+        if best and best.position and position.is_rate != best.position.is_rate:
+            break  # a dv01 is no value to compare with
+        own = (keys[position],)
+        most = min(best.amount / size, 1.0) if best else 1.0
+        share = _least_share(partial(after, own), use.line, most, size)
+        if share and (best is None or share * size < best.amount):
+            best = Cut(position, share, after(own, share))
+    if best is None and not is_of_gross:
+        share = math.floor(101 - 100 / use.use) / 100  # halving all halves every risk
+        best = Cut(None, share, after(tuple(keys.values()), share))
+    return Remedy(parts, best)
+
+
+def _parts(gauge: Gauge, positions: Sequence[PositionRisk]) -> list[Part]:
+    sizes = [each.contribution for each in positions]
+    if gauge.limit.measure is Measure.STRESS_LOSS and gauge.worst_crisis:
+        lost = {each.symbol: -each.peak_to_trough_pnl for each in gauge.worst_crisis.positions}
+        sizes = [lost.get(each.symbol, 0.0) for each in positions]
+    total = math.fsum(sizes) or math.nan
+    parts = [Part(each, size / total) for each, size in zip(positions, sizes, strict=True)]
+    adding = [each for each in parts if each.share > 0 and each.position.value]
+    return sorted(adding, key=lambda each: -each.share)[:_MOST_PARTS]
+
+
+def _scaled(line: Position, factor: float) -> Position:
+    stated = line.stated_value and line.stated_value * factor
+    return replace(
+        line, value=line.value * factor, quantity=line.quantity * factor, stated_value=stated
+    )
+
+
+def _least_share(
+    after: Callable[[float], float], line: float, most: float, size: float
+) -> float | None:
+    """The least share of a position, up to `most`, whose cut brings a figure under the line."""
+    from scipy.optimize import brentq
+
+    enough = most
+    if after(most) > line:
+        # A deep cut can uncover a hedge. Squared risk is near a parabola, so try its lowest point.
+        none, half, whole = (after(share * most) ** 2 for share in (0, 0.5, 1))
+        bend = none - 2 * half + whole
+        enough = most * (0.5 + (none - whole) / (4 * bend)) if bend > 0 else most
+        if not (0 < enough < most and after(enough) <= line):
+            return None
+    share = brentq(lambda share: after(share) - line, 0, enough, xtol=1e-9, rtol=1e-4)
+    step = 10.0 ** (math.floor(math.log10(max(share, 1e-9) * size)) + 1 - _DIGITS) / size
+    share = math.ceil(share / step) * step
+    while share < enough and after(share) > line:
+        share += step
+    return float(min(share, enough))
