@@ -130,7 +130,7 @@ def test_each_kind_of_limit_that_is_broken_on_the_first_run_alerts_at_once(desk)
     )
     assert found["needs_attention"]
     assert sum("worst crisis" in str(alert.details) for alert in desk.alerts("limit")) == 1
-    assert "LIMITS - S&P 500 stress loss" in plain_text(desk.emails()[0])
+    assert plain_text(desk.emails()[0]).count("Limit broken: S&P 500") == 6
 
 
 def test_each_days_loss_is_told_on_the_positions_own_side(desk):

@@ -74,7 +74,7 @@ def test_a_breach_on_the_first_scored_day_is_told_but_is_not_red():
 
     line = describe_health(health.loc[first])
 
-    assert line.startswith("Basel zone green (provisional): 1 breach of 99% VaR in 1 day;")
+    assert line.startswith("Too short a record to judge: 1 breach of 99% VaR in 1 day;")
     assert line.endswith("This day's loss breached its VaR.")
     assert describe_health(health.iloc[0]) == "No VaR forecast has been scored yet."
 

@@ -1,6 +1,7 @@
 """A state that cannot be written: alerts still go out, once, and so does word of the trouble."""
 
 import json
+import re
 import sqlite3
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -8,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.desk import sp500
-from volmon.store import database
+from tests.support.disk import limited, unwritable
 from volmon.store.outbox import Outbox
 from volmon.workflows.monitoring import live
 from volmon.workflows.monitoring.fetching import live_prices
@@ -32,26 +33,12 @@ def kinds(subjects):
     return ["notice" if subject.startswith(NOTICE) else "alert" for subject in subjects]
 
 
-@contextmanager
-def limited(pragma):
-    prepare = database._prepare
-
-    def prepare_and_limit(connection, path, in_memory):
-        prepare(connection, path, in_memory)
-        if not in_memory:
-            connection.execute(pragma)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(database, "_prepare", prepare_and_limit)
-        yield
-
-
 def full(_):
     return limited("PRAGMA max_page_count = 1")  # SQLite's own way to a full disk
 
 
 def read_only(_):
-    return limited("PRAGMA query_only = ON")
+    return unwritable()
 
 
 @contextmanager
@@ -122,3 +109,25 @@ def test_the_scheduler_repeats_only_the_notice_daily_though_no_folder_can_be_wri
         job(datetime(2008, 9, 15, 22, tzinfo=UTC) + timedelta(minutes=minutes))
 
     assert kinds(mail.subjects) == ["alert", "notice", "notice"]
+
+
+def test_over_five_runs_a_trades_break_and_each_days_loss_are_told_once(desk, mail):
+    def run(day, value):
+        desk.configure(
+            alerts={"email": mail.settings(), "digest": "off"},
+            portfolios=[{"name": "Fund", "positions": {"^GSPC": value}}],
+            limits=[{"for": "Fund", "value_at_risk_above": 400_000, "loss_above": 300_000}],
+        )
+        desk.run(f"2008-09-{day}")
+
+    run(15, 1e6)
+    with full(desk):
+        for day in (16, 17, 18, 19, 22):
+            run(day, 9e6)
+    run(23, 9e6)
+
+    bodies = [each.get_body(("plain",)).get_content() for each in mail.received]
+    told = re.findall(r"Limit broken: Fund (\S+).* on 2008-09-(\d+)", "".join(bodies))
+    assert told == [("99%", "16"), ("day's", "17"), ("day's", "22")]
+    assert sorted(alert.day.day for alert in desk.alerts("limit")) == [16, 17, 22]
+    assert list(desk.folder.rglob(".told-*")) == []

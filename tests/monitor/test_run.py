@@ -219,7 +219,7 @@ class TestAcrossMarkets:
         assert "S&P 500 −4.7%" in first["Subject"]
         assert "FTSE 100 −3.9%" in first["Subject"]
         assert re.search(r"Tokyo.* expected to fall.*implied move −[2-4]\.\d%", words_of(first))
-        assert re.search(r"large move .* Nikkei 225 \d+%", words_of(first))
+        assert not re.search("large move|fund|portfolio|position", words_of(first))
         assert second["In-Reply-To"] == first["Message-ID"]
         assert "Also fell on 2008-09-15: FTSE 100 −3.9%." in words_of(first)
         assert "Yet to trade on this news: Nikkei 225." in words_of(first)

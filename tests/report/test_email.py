@@ -30,7 +30,7 @@ def message_of(view, since):
         for fact in untold_facts(each, each.analysis, Judged.starting(since), Told([]))
     ]
     facts.sort(key=lambda fact: (-fact.severity.rank, fact.is_past))
-    return compose(facts, [], view, Told([]), URL), facts
+    return compose(facts, [], view, Told([]), URL, quoted={}, was_down=True), facts
 
 
 def crash_week(count):
@@ -72,7 +72,14 @@ def test_a_catch_up_says_so_and_shows_only_the_risk_now(catch_up):
 def test_the_table_and_the_link_come_straight_after_the_first_alert(catch_up):
     html = catch_up[0].html
 
-    parts = ["<h2", f'href="{URL.replace("&", "&amp;")}"', "Risk now", "was ", "Day by day", "<img"]
+    parts = [
+        "<h2",
+        f'href="{URL.replace("&", "&amp;")}"',
+        "Risk now",
+        "day before",
+        "Day by day",
+        "<img",
+    ]
 
     assert [html.index(part) for part in parts] == sorted(html.index(part) for part in parts)
 

@@ -55,6 +55,7 @@ class Worry(Enum):
 
     LIMIT = auto()
     POSITIONS = auto()
+    UNCLEARED_LIMIT = auto()
     NEAR_LIMIT = auto()
     PAST_LIMIT = auto()
     HELD = auto()
@@ -156,14 +157,16 @@ def _last_digest(told: Told, now: datetime) -> AlertRecord | None:
 def _concerns(
     subject: MarketView, view: MonitorView, after: date, news: Sequence[Alert | Fact]
 ) -> Iterator[Concern]:
-    states = {use.state for use in view.limits_of(subject)}
+    uses = view.limits_of(subject)
+    states = {use.state for use in uses}
     if LimitState.BROKEN in states:
-        yield Concern(Worry.LIMIT, subject)
+        is_over = any(use.measured is LimitState.BROKEN for use in uses)
+        yield Concern(Worry.LIMIT if is_over else Worry.UNCLEARED_LIMIT, subject)
     elif LimitState.WARNING in states:
         yield Concern(Worry.NEAR_LIMIT, subject)
     elif days := {each.day for each in news if is_same(each.symbol, subject.market.symbol)}:
         yield Concern(Worry.PAST_LIMIT, subject, sorted(days))
-    if LimitState.UNKNOWN in states:
+    if any(use.measured is LimitState.UNKNOWN for use in uses):
         yield Concern(Worry.UNJUDGED_LIMIT, subject)
     if subject.provenance.hold:
         yield Concern(Worry.HELD, subject)

@@ -189,6 +189,7 @@ class _Track:
     def look_back(self, analysis: Analysis, judged: Judged, finished: date) -> list[_Step]:
         """Judge again the days that were restated, silenced or unpriced, each by its own line."""
         revised = judged.revised_days(analysis)
+        reopened = judged.open_days(analysis, revised) if revised else []
         since = self.standings[self.condition].notes.day or date.min
         told = {
             each.day: standing
@@ -199,7 +200,7 @@ class _Track:
         false, steps = set(analysis.moves.false_rows.tolist()), []
         days = {
             *revised,
-            *(day for day in judged.open_days(analysis, revised) if day >= since or day in told),
+            *(day for day in reopened if day >= since or day in told),
             *(day for day in told if told[day].heard != told[day].stage or told[day].is_untold),
             *(day for day in told if not told[day].stage and told[day].notes.size is None),
             *(day for day in told if day not in rows or rows[day] in false),

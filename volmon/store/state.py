@@ -22,7 +22,13 @@ from volmon.store.standing import StoredStandings
 
 DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
-_POSITION_TABLES = ("holdings", "portfolio", "position")  # how their names start
+_POSITION_TABLES = (
+    "holdings",
+    "portfolio",
+    "position",
+    "issued",
+    "origins",
+)  # how their names start
 
 
 class StateBusyError(StorageError):

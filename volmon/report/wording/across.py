@@ -47,9 +47,10 @@ def episode_lines(thread: Thread, view: MonitorView) -> list[str]:
     names = [each.market.name for each in watched if key_of(each.market.symbol) in symbols]
     if len(names) < 2 or not thread.follows:
         return []
+    which = f": {text.some(names, _MOST_NAMED)}" if len(names) < len(watched) else ""
     return [
         f"One episode since {min(shock.day for shock in thread.shocks)}, with shocks in "
-        f"{len(names)} of {len(watched)} markets: {text.some(names, _MOST_NAMED)}."
+        f"{len(names)} of {len(watched)} markets{which}."
     ]
 
 

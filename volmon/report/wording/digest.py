@@ -10,6 +10,7 @@ from volmon.report.wording.words import LONGEST_SUBJECT, Words
 _LABELS = {
     Worry.LIMIT: "limit broken",
     Worry.POSITIONS: "positions held or stale",
+    Worry.UNCLEARED_LIMIT: "limit not yet cleared",
     Worry.NEAR_LIMIT: "near a limit",
     Worry.PAST_LIMIT: "earlier limit alert",
     Worry.HELD: "prices held",

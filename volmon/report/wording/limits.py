@@ -21,6 +21,12 @@ MEASURE_NAMES = {
     Measure.STRESS_LOSS: "stress loss",
     Measure.VAR_BREACH: "loss against VaR",
 }
+_IN_BRIEF = MEASURE_NAMES | {
+    Measure.VALUE_AT_RISK: "VaR",
+    Measure.EXPECTED_SHORTFALL: "ES",
+    Measure.LOSS: "loss",
+    Measure.VAR_BREACH: "breach",
+}
 _SUFFIXES = {Unit.PER_CENT: "%", Unit.BASIS_POINTS: " bp", Unit.MONEY: ""}
 _MOST_DECIMALS = 6
 
@@ -91,7 +97,7 @@ def limit_change(fact: LimitChange) -> Words:
     return Words(
         headline,
         [*details, *risk_lines(fact.subject)],
-        f"{name} limit {verb}" if limit.threshold else f"{use.market.name} breach limit {verb}",
+        f"{use.market.name} {_IN_BRIEF[limit.measure]} limit {verb}",
         f"{title}: {_against(use)}" if use.day == fact.now.day and use.value > 0 else "",
     )
 

@@ -124,12 +124,17 @@ def brief_move(units: Units, shock: Shock) -> str:
 
 def _aftermath(fact: ClosingShock) -> list[str]:
     regime = fact.analysis.regime.iloc[-1]
-    lines = [
-        volatility_line(fact.subject, fact.analysis)
-        + (f" Regime: {regime['regime']}." if regime["regime"] else "")
-        + f" Chance of another shock within five days: {text.percent(regime['shock_chance'])}.",
-        health_line(fact),
+    chance = text.percent(regime["shock_chance"])
+    sentences = [
+        ""
+        if isinstance(fact.subject, PortfolioView)
+        else volatility_line(fact.subject, fact.analysis),
+        f"Regime: {regime['regime']}." if regime["regime"] else "",
+        f"Chance of another shock within five days: {chance}.",
     ]
+    lines, health = [" ".join(filter(None, sentences))], fact.analysis.health.iloc[-1]
+    if health["breach"] or health["zone"] != "green":
+        lines.append(health_line(fact))
     if fact.shock.move > 0 and fact.shock.volatility_after < fact.shock.volatility_before:
         lines.append("Volatility fell because the model reacts more to falls than to rallies.")
     return lines
