@@ -78,6 +78,19 @@ def test_a_loss_names_five_parts_that_add_up_and_no_holding_alerts_of_its_own(de
     assert {alert.symbol for alert in desk.alerts()} == {"Fund"}
 
 
+def test_a_missed_days_loss_names_the_parts_that_were_then_held(desk):
+    desk.save(sp500())
+    for day, tech in [("2008-09-12", 2e6), ("2008-09-16", 3e6)]:
+        fund = {"name": "Fund", "positions": {"^GSPC": 5e6, "sample:nasdaq": tech}}
+        desk.configure(portfolios=[fund], limits=[{"for": "Fund", "loss_above": 200_000}])
+        desk.run(day)
+
+    (alert,) = desk.alerts("limit")
+    parts = re.search(r"S&P 500 (\S+), Nasdaq (\S+)\.", " ".join(alert.details)).groups()
+    expected = [5e6 * (1192.70 / 1251.70 - 1), 2e6 * (2179.91 / 2261.27 - 1)]
+    assert list(map(amount, parts)) == pytest.approx(expected, abs=2)
+
+
 def test_limits_come_first_then_portfolios_data_and_markets(desk):
     desk.save(sp500())
     odd = sp500()

@@ -10,6 +10,7 @@ from itertools import chain, count
 import pandas as pd
 
 from volmon.alerts.alert import AlertKind, Phase, Severity
+from volmon.alerts.conditions import Breach
 from volmon.alerts.fact import DayFact, Fact, SubjectFact
 from volmon.alerts.judged import Judged
 from volmon.alerts.standing import Change, Condition, Notes, Reading, Stage, Standing, Standings
@@ -121,12 +122,13 @@ def with_remedy(fact: Fact, view: MonitorView) -> Fact:
     """If it tells of a portfolio's risk that is over its limit now."""
     if not isinstance(fact, LimitChange) or fact.is_past or fact.now.limit.measure.is_daily:
         return fact
-    subject = fact.subject
-    book = subject.book if isinstance(subject, PortfolioView) else None
-    if not (book and fact.now.use > 1 and (stress := view.stress_of(subject))):
+    subject, now = fact.subject, fact.now
+    if not (isinstance(subject, PortfolioView) and subject.book and now.use > 1):
         return fact
-    gauge = next(each for each in view.gauges[fact.symbol] if each.limit == fact.now.limit)
-    return replace(fact, remedy=remedy_for(gauge, book, stress, view.catalogue.crises))
+    book, gauge = subject.book, next(g for g in view.gauges[fact.symbol] if g.limit == now.limit)
+    if now.is_of_held_positions and subject.rival and gauge.rival:
+        book, gauge = subject.rival, gauge.rival
+    return replace(fact, remedy=remedy_for(gauge, book, view.factors, view.catalogue.crises))
 
 
 def forget_removed(gauges: Sequence[Gauge], standings: Standings) -> None:
@@ -144,7 +146,9 @@ def without_repeats(facts: Sequence[Fact], gauges: Mapping[str, Sequence[Gauge]]
     def has_limit(symbol: str) -> bool:
         return any(gauge.limit.measure is Measure.VAR_BREACH for gauge in gauges[symbol])
 
-    return [f for f in facts if f.kind is not AlertKind.BREACH or not has_limit(f.symbol)]
+    return [
+        f for f in facts if not (isinstance(f, Breach) and not f.replaces and has_limit(f.symbol))
+    ]
 
 
 @dataclass(frozen=True)

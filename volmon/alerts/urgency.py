@@ -25,13 +25,13 @@ class Urgency(IntEnum):
 
 
 def urgency_of(fact: Fact) -> Urgency:
-    if not isinstance(fact, SubjectFact):
+    if fact.kind is AlertKind.DIGEST:
         return Urgency.DIGEST
     if isinstance(fact, LimitChange) and fact.use.state is LimitState.BROKEN:
         return Urgency.BROKEN_LIMIT
     if fact.kind is AlertKind.LIMIT:
         return Urgency.LIMIT
-    if fact.subject.market.kind is SeriesKind.PORTFOLIO:
+    if not isinstance(fact, SubjectFact) or fact.subject.market.kind is SeriesKind.PORTFOLIO:
         return Urgency.PORTFOLIO
     if fact.kind not in (AlertKind.DATA, AlertKind.FEED) or isinstance(fact, AroundZero):
         return Urgency.MARKET

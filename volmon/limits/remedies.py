@@ -10,9 +10,10 @@ from volmon.limits.settings import Measure, Unit
 from volmon.market.catalogue import Crisis
 from volmon.portfolios.attribution import PositionRisk
 from volmon.portfolios.book import Book
+from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.positions import Position, gross_value, value_positions
-from volmon.portfolios.stress.testing import Stress
+from volmon.portfolios.stress.testing import stress_of_book
 from volmon.risk.instruments import IN_MONEY
 from volmon.risk.outlook import next_day_risk
 
@@ -48,9 +49,11 @@ class Remedy:
     """In one of them if that is enough. None if not even cutting all alike is."""
 
 
-def remedy_for(gauge: Gauge, book: Book, stress: Stress, crises: Sequence[Crisis]) -> Remedy:
+def remedy_for(
+    gauge: Gauge, book: Book, watched: Sequence[Factor], crises: Sequence[Crisis]
+) -> Remedy:
     """For a standing limit that is broken now. Each figure is of a book rebuilt with the cut."""
-    use, model = gauge.latest, book.model
+    use, model, stress = gauge.latest, book.model, stress_of_book(book, watched)
     is_of_gross = use.unit is Unit.PER_CENT and math.isclose(
         gauge.size, gross_value(model.holdings)
     )

@@ -186,6 +186,13 @@ class Attribution:
         return float(self.model.panel.sensitivities @ self._pull)
 
 
+def gains_on(held: RiskModel, day: date) -> tuple[PositionRisk, ...]:
+    """Each position with its P&L on one of the model's days, and no risk."""
+    row = int(held.panel.days.searchsorted(np.datetime64(day)))
+    returns = held.panel.returns_in(slice(row, row + 1))
+    return tuple(_described(each, held.panel, each.pnl(returns).item()) for each in held.positions)
+
+
 def _described(position: NetPosition, panel: Panel, pnl: float) -> PositionRisk:
     """With its prices' state, and as yet no value or risk."""
     factors, day = [panel.factors[panel.columns[s]] for s in position.symbols], panel.last_day

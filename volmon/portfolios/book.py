@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import cached_property, partial
@@ -14,7 +14,7 @@ import pandas as pd
 from volmon.analysis.daily import Analysis
 from volmon.json_types import json_ready
 from volmon.market.identity import Market
-from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange
+from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange, gains_on
 from volmon.portfolios.correlations import Correlations
 from volmon.portfolios.factors import STILL, Factor
 from volmon.portfolios.horizon import book_horizon
@@ -45,6 +45,8 @@ class Book:
     """Of the positions that were held through the latest day, as it began."""
     analysis: Analysis = field(repr=False)
     """The track record, and before it today's positions."""
+    held_through: Callable[[date], RiskModel | None] = field(default=lambda _: None, repr=False)
+    """Of the positions that were held through a watched day."""
 
     @property
     def market(self) -> Market:
@@ -102,6 +104,13 @@ class Book:
     def positions(self) -> tuple[PositionRisk, ...]:
         """Each market's lines added up. One that was sold since the day began has only its P&L."""
         return tuple(p for p in self._attribution.positions(self.held) if p.symbol != STILL)
+
+    def positions_on(self, day: date) -> tuple[PositionRisk, ...]:
+        """With their P&L on a watched day. Nothing if that cannot be worked out."""
+        if day == self.day:
+            return self.positions
+        held = self.held_through(day)
+        return gains_on(held, day) if held else ()
 
     @property
     def provisional(self) -> bool:

@@ -167,7 +167,8 @@ class Markets:
         while symbol in self or (settings.is_table and self._origins.get(symbol, origin) != origin):
             number += 1
             symbol = f"{settings.symbol} ({number})"
-        self._by_symbol[key_of(symbol)] = settings.model_copy(update={"symbol": symbol})
+        added = {"symbol": symbol, "pricing_only": True}
+        self._by_symbol[key_of(symbol)] = settings.model_copy(update=added)
         return self._by_symbol[key_of(symbol)]
 
 

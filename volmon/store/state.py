@@ -22,13 +22,9 @@ from volmon.store.standing import StoredStandings
 
 DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
-_POSITION_TABLES = (
-    "holdings",
-    "portfolio",
-    "position",
-    "issued",
-    "origins",
-)  # how their names start
+# What was held and issued: unlike prices and alerts, it cannot be found again later.
+_LOGS = ("position_versions", "issued")  # whose rows are numbered, and only ever added
+_POSITION_TABLES = (*_LOGS, "position_lists", "worked_days", "workings", "origins")
 
 
 class StateBusyError(StorageError):
@@ -54,24 +50,23 @@ class Store:
         return self._database
 
     def position_rows(self) -> list[Row]:
-        """What was held and issued: unlike prices and alerts, it cannot be found again later."""
         return [
             (table, *row)
-            for table in self._position_tables()
+            for table in _POSITION_TABLES
             for row in self._database.execute(f"SELECT * FROM {table}")
         ]
 
     def restore(self, rows: Sequence[Row]) -> None:
-        """Some `position_rows` of a copy."""
-        tables, present = self._position_tables(), set(self.position_rows() if rows else ())
+        """Some `position_rows` of a copy. They go after what a log has gained meanwhile."""
+        present = set(self.position_rows() if rows else ())
+        taken = {row[:2] for row in present if row[0] in _LOGS}
+        overtaken = {row[0] for row in rows if row[:2] in taken and row not in present}
         for table, *cells in rows:
-            if table in tables and (table, *cells) not in present:
+            if table in _POSITION_TABLES and (table, *cells) not in present:
+                if table in overtaken:
+                    cells[0] = None
                 marks = ", ".join("?" * len(cells))
                 self._database.execute(f"REPLACE INTO {table} VALUES ({marks})", cells)
-
-    def _position_tables(self) -> list[str]:
-        tables = self._database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-        return [name for (name,) in tables if name.startswith(_POSITION_TABLES)]
 
 
 @contextmanager

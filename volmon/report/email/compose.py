@@ -164,10 +164,17 @@ def _body(items: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict[
         "pressing": [each for each in others if urgency_of(each.fact) < Urgency.MARKET],
         "in_full": [each for each in others if urgency_of(each.fact) >= Urgency.MARKET],
         "is_dense": room.is_dense,
-        "past_limits": [i.words.headline for i in sorted(past_limits, key=lambda i: i.fact.day)],
+        "past_limits": [_in_a_line(i) for i in sorted(past_limits, key=lambda i: i.fact.day)],
         "headlines": [item.words.headline for item in headlines],
         "days": _day_lines([i for i in (*items, *waited) if id(i) not in shown], room.in_a_line),
     }
+
+
+def _in_a_line(item: _Item) -> str:
+    fact = item.fact
+    if isinstance(fact, LimitChange) and fact.use.limit.measure.is_daily:
+        return ". ".join([item.words.headline, *loss_lines(fact.subject, fact.day)])
+    return item.words.headline
 
 
 def _blocks(items: Sequence[_Item], room: _Room) -> list[_Block]:

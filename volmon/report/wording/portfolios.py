@@ -11,11 +11,11 @@ _MOST_PARTS = 5
 
 
 def loss_lines(subject: MarketView, day: date) -> list[str]:
-    """The largest parts of the latest day's P&L, in whole amounts that add up."""
+    """The largest parts of a day's P&L, in whole amounts that add up."""
     book = subject.book if isinstance(subject, PortfolioView) else None
-    if book is None or day != book.day:
+    if book is None:
         return []
-    parts = sorted((each for each in book.positions if each.pnl), key=lambda p: -abs(p.pnl))
+    parts = sorted((each for each in book.positions_on(day) if each.pnl), key=lambda p: -abs(p.pnl))
     if len(parts) < 2:
         return []
     total, named = round(sum(each.pnl for each in parts)), parts[:_MOST_PARTS]

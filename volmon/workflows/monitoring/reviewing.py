@@ -177,7 +177,8 @@ class Review:
         is_adjusted = portfolio != history.stated(current)
         workings = Workings(len(history.log), marks, history.splits, is_adjusted)
         self._record = TrackRecord(history.log, days.issued, days.worked, workings)
-        return Book(portfolio, known, todays, days.held_through(day) or todays, analysis)
+        held = cache(days.held_through)
+        return Book(portfolio, known, todays, held(day) or todays, analysis, held)
 
     def _settled_through(self, usual: date) -> date:
         """The last day that no new version and no changed price can have altered."""
