@@ -1,5 +1,6 @@
 """What is mailed of a fund's limits through edits, trades, silences, downtime and a full disk."""
 
+import html
 import os
 import re
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 import yaml
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -153,7 +154,11 @@ class Fund(RuleBasedStateMachine):
     def headlines(self, pattern, seen=0):
         bodies = (each.get_body(("html",)).get_content() for each in self.mail.received[seen:])
         text = "\n".join(re.sub("<[^>]*>", "", body.partition("</head>")[2]) for body in bodies)
-        return [line.strip() for line in text.splitlines() if re.match(pattern, line.strip())]
+        return [
+            line.strip()
+            for line in html.unescape(text).splitlines()
+            if re.match(pattern, line.strip())
+        ]
 
     def check_losses(self):
         if not self.is_silenced:
@@ -165,5 +170,8 @@ def test_a_broken_limit_is_always_told_and_told_once(monkeypatch, tmp_path):
     monkeypatch.setattr(live, "user_cache_path", lambda _: tmp_path)
     with serve_mail("none") as mail:
         run_state_machine_as_test(
-            lambda: Fund(mail), settings=settings(max_examples=EXAMPLES, stateful_step_count=10)
+            lambda: Fund(mail),
+            settings=settings(
+                max_examples=EXAMPLES, stateful_step_count=10, phases=[Phase.generate]
+            ),
         )

@@ -1,6 +1,7 @@
 """An email is ordered by what its reader must do, and says only true things."""
 
 import re
+from datetime import date
 
 import pytest
 
@@ -73,16 +74,16 @@ def test_a_loss_names_five_parts_that_add_up_and_no_holding_alerts_of_its_own(de
     assert list(parts)[5:] == ["1 other"]
     assert sum(map(amount, parts.values())) == amount(total)
     lines = [("US", "value", BOOK["US"])]
-    expected = world.plain_pnl(lines, world.true_closes(), world.date(2020, 3, 13), world.CRASH)
+    expected = world.plain_pnl(lines, world.true_closes(), date(2020, 3, 13), world.CRASH)
     assert amount(parts["US"]) == pytest.approx(expected, abs=1)
     assert {alert.symbol for alert in desk.alerts()} == {"Fund"}
 
 
 def test_a_missed_days_loss_names_the_parts_that_were_then_held(desk):
-    desk.save(sp500())
+    markets = ["sample:sp500", "sample:nasdaq"]
     for day, tech in [("2008-09-12", 2e6), ("2008-09-16", 3e6)]:
-        fund = {"name": "Fund", "positions": {"^GSPC": 5e6, "sample:nasdaq": tech}}
-        desk.configure(portfolios=[fund], limits=[{"for": "Fund", "loss_above": 200_000}])
+        fund = {"name": "Fund", "positions": dict(zip(markets, (5e6, tech), strict=True))}
+        desk.configure(markets, portfolios=[fund], limits=[{"for": "Fund", "loss_above": 200_000}])
         desk.run(day)
 
     (alert,) = desk.alerts("limit")
@@ -97,9 +98,10 @@ def test_limits_come_first_then_portfolios_data_and_markets(desk):
     odd.loc[LEHMAN] *= 100
     files = [{"symbol": f"ODD{n}", "file": "odd.csv"} for n in range(25)]
     desk.save(odd, "odd.csv")
+    (desk.folder / "fund.csv").write_text("symbol,value\n^GSPC,5e6\nsample:nasdaq,-2e6\n")
     desk.configure(
         [{"symbol": "^GSPC", "file": "prices.csv"}, *files],
-        portfolios=[{"name": "Fund", "positions": {"^GSPC": 5e6, "sample:nasdaq": -2e6}}],
+        portfolios=[{"name": "Fund", "file": "fund.csv"}],
         limits=[{"for": "Fund", "value_at_risk_above": 150_000, "severity": "warning"}],
     )
 
@@ -128,8 +130,8 @@ def test_late_prices_are_no_catch_up_and_was_is_what_the_last_email_said(desk):
 
     emails = sorted(desk.emails(), key=lambda email: re.findall("as of (.*)", text_of(email)))
     assert not any("catch-up" in f"{each['Subject']}{text_of(each)}".lower() for each in emails)
-    before, last = (re.search(r"\), VaR (\S+), (was \S+)?", text_of(each)) for each in emails[-2:])
-    assert last[2] == f"was {before[1]}".replace("%", "%" + "," * last[2].endswith(","))
+    said = re.search(r"\), VaR (\S+%)", text_of(emails[-2]))[1]
+    assert re.search(r"\), VaR \S+ was (\S+%)", text_of(emails[-1]))[1] == said
     assert "No alerts since" not in text_of(emails[-2])
 
 
