@@ -10,13 +10,15 @@ from itertools import chain, count
 import pandas as pd
 
 from volmon.alerts.alert import AlertKind, Phase, Severity
+from volmon.alerts.conditions import Breach
 from volmon.alerts.fact import DayFact, Fact, SubjectFact
 from volmon.alerts.judged import Judged
 from volmon.alerts.standing import Change, Condition, Notes, Reading, Stage, Standing, Standings
 from volmon.analysis.daily import Analysis
 from volmon.limits.gauges import Gauge, LimitState, LimitUse
+from volmon.limits.remedies import Remedy, remedy_for
 from volmon.limits.settings import Limit, Measure
-from volmon.view import MarketView
+from volmon.view import MarketView, MonitorView, PortfolioView
 
 # Of the level that began a stage. A figure must stay under it for a week, since one day's move can
 # lift volatility by far more than this margin.
@@ -40,6 +42,8 @@ class LimitChange(DayFact):
     now: LimitUse
     before: Stage
     old_line: float | None  # if the limit has just been edited
+    is_overtaken: bool = False  # by a later change in the same run
+    remedy: Remedy | None = None
 
     @property
     def has_grown(self) -> bool:
@@ -61,7 +65,8 @@ class LimitChange(DayFact):
         """A break that still stands is today's news."""
         stands = self.use.state is self.now.state is LimitState.BROKEN
         is_daily = self.use.limit.measure.is_daily
-        return super().is_past and not self.is_correction and (is_daily or not stands)
+        is_old = super().is_past and not self.is_correction and (is_daily or not stands)
+        return is_old or self.is_overtaken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,14 +104,31 @@ def limit_facts(
         if track.gauge.limit.measure.is_daily:
             finished = max(analysis.last_day, subject.feed.due_day or date.min)
             steps += track.look_back(analysis, judged, finished)
-        facts += [_fact(subject, analysis, track.latest, each) for each in steps]
+        last = {each.change.condition: each for each in steps}
+        for each in steps:
+            fact = _fact(subject, analysis, track.latest, each)
+            facts.append(replace(fact, is_overtaken=each is not last[each.change.condition]))
         use, unjudged = track.gauge.latest, _unjudged(track.condition)
         reading = Reading.of(track.gauge.has_no_figure, lasts=use.state is LimitState.UNKNOWN)
         if (change := standings.advance(unjudged, reading)) and track.gauge.has_no_figure:
-            fact = LimitUnjudged(subject=subject, day=analysis.last_day, use=use)
-            facts.append(change.told_as(fact))
+            facts.append(
+                change.told_as(LimitUnjudged(subject=subject, day=analysis.last_day, use=use))
+            )
     standings.note(_THROUGH, Notes(day=analysis.last_day))
     return facts
+
+
+def with_remedy(fact: Fact, view: MonitorView) -> Fact:
+    """If it tells of a portfolio's risk that is over its limit now."""
+    if not isinstance(fact, LimitChange) or fact.is_past or fact.now.limit.measure.is_daily:
+        return fact
+    subject, now = fact.subject, fact.now
+    if not (isinstance(subject, PortfolioView) and subject.book and now.use > 1):
+        return fact
+    book, gauge = subject.book, next(g for g in view.gauges[fact.symbol] if g.limit == now.limit)
+    if now.is_of_held_positions and subject.rival and gauge.rival:
+        book, gauge = subject.rival, gauge.rival
+    return replace(fact, remedy=remedy_for(gauge, book, view.factors, view.catalogue.crises))
 
 
 def forget_removed(gauges: Sequence[Gauge], standings: Standings) -> None:
@@ -124,7 +146,9 @@ def without_repeats(facts: Sequence[Fact], gauges: Mapping[str, Sequence[Gauge]]
     def has_limit(symbol: str) -> bool:
         return any(gauge.limit.measure is Measure.VAR_BREACH for gauge in gauges[symbol])
 
-    return [f for f in facts if f.kind is not AlertKind.BREACH or not has_limit(f.symbol)]
+    return [
+        f for f in facts if not (isinstance(f, Breach) and not f.replaces and has_limit(f.symbol))
+    ]
 
 
 @dataclass(frozen=True)
@@ -169,6 +193,7 @@ class _Track:
     def look_back(self, analysis: Analysis, judged: Judged, finished: date) -> list[_Step]:
         """Judge again the days that were restated, silenced or unpriced, each by its own line."""
         revised = judged.revised_days(analysis)
+        reopened = judged.open_days(analysis, revised) if revised else []
         since = self.standings[self.condition].notes.day or date.min
         told = {
             each.day: standing
@@ -179,7 +204,7 @@ class _Track:
         false, steps = set(analysis.moves.false_rows.tolist()), []
         days = {
             *revised,
-            *(day for day in judged.open_days(analysis, revised) if day >= since or day in told),
+            *(day for day in reopened if day >= since or day in told),
             *(day for day in told if told[day].heard != told[day].stage or told[day].is_untold),
             *(day for day in told if not told[day].stage and told[day].notes.size is None),
             *(day for day in told if day not in rows or rows[day] in false),

@@ -1,7 +1,7 @@
 """The state folder: one database, and the lock that lets one run use it at a time."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +16,15 @@ from volmon.store.origins import Origins
 from volmon.store.outbox import Outbox, Silences
 from volmon.store.portfolios import Portfolios
 from volmon.store.prices import Prices
+from volmon.store.receipts import Row
 from volmon.store.runs import Runs
 from volmon.store.standing import StoredStandings
 
 DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
+# What was held and issued: unlike prices and alerts, it cannot be found again later.
+_LOGS = ("position_versions", "issued")  # whose rows are numbered, and only ever added
+_POSITION_TABLES = (*_LOGS, "position_lists", "worked_days", "workings", "origins")
 
 
 class StateBusyError(StorageError):
@@ -44,6 +48,25 @@ class Store:
 
     def transaction(self) -> sqlite3.Connection:
         return self._database
+
+    def position_rows(self) -> list[Row]:
+        return [
+            (table, *row)
+            for table in _POSITION_TABLES
+            for row in self._database.execute(f"SELECT * FROM {table}")
+        ]
+
+    def restore(self, rows: Sequence[Row]) -> None:
+        """Some `position_rows` of a copy. They go after what a log has gained meanwhile."""
+        present = set(self.position_rows() if rows else ())
+        taken = {row[:2] for row in present if row[0] in _LOGS}
+        overtaken = {row[0] for row in rows if row[:2] in taken and row not in present}
+        for table, *cells in rows:
+            if table in _POSITION_TABLES and (table, *cells) not in present:
+                if table in overtaken:
+                    cells[0] = None
+                marks = ", ".join("?" * len(cells))
+                self._database.execute(f"REPLACE INTO {table} VALUES ({marks})", cells)
 
 
 @contextmanager
