@@ -19,6 +19,7 @@ from volmon.limits.settings import LimitSettings
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.symbols import BySymbol, is_same, key_of
 from volmon.market.timetable import DELAY_MINUTES
+from volmon.portfolios.stress.moves import Scenario, find_market, sizes_by_symbol
 from volmon.risk.instruments import IN_MONEY
 from volmon.settings import ConfigPath, Settings, explain
 from volmon.sources.decoding import decode
@@ -66,6 +67,8 @@ class AlertSettings(ShockSettings, DigestSettings):
 class Config(Settings):
     markets: Annotated[tuple[MarketSettings, ...], _ONE_OR_MORE]
     portfolios: Annotated[tuple[PortfolioSettings, ...], _ONE_OR_MORE] = ()
+    crises: Annotated[tuple[Crisis, ...], _ONE_OR_MORE] = ()
+    scenarios: Annotated[tuple[Scenario, ...], _ONE_OR_MORE] = ()
     limits: Annotated[tuple[LimitSettings, ...], _ONE_OR_MORE] = ()
     lead: str | None = None
     state_dir: ConfigPath = Field(default=Path("state"), validate_default=True)
@@ -74,7 +77,6 @@ class Config(Settings):
     alerts: AlertSettings = Field(default_factory=AlertSettings)
     delay_minutes: int = Field(default=DELAY_MINUTES, ge=0, le=7 * 24 * 60)
     intraday_minutes: int | None = Field(default=None, ge=1, le=24 * 60)
-    crises: Annotated[tuple[Crisis, ...], _ONE_OR_MORE] = ()
     events: Annotated[tuple[Event, ...], _ONE_OR_MORE] = ()
 
     @property
@@ -130,17 +132,49 @@ class Config(Settings):
                     )
         return portfolios
 
+    @field_validator("scenarios")
+    @classmethod
+    def _require_moves_that_fit(
+        cls, scenarios: tuple[Scenario, ...], info: ValidationInfo
+    ) -> object:
+        if name := _repeated(each.name for each in scenarios):
+            raise ValueError(f"must each have their own name, and {name} is taken")
+        markets = [each.market for each in info.data.get("markets", ())]
+        has_files = any(each.file for each in info.data.get("portfolios", ()))
+        for scenario in scenarios if markets else ():
+            # A positions file may add the others.
+            moves = [
+                m for m in scenario.moves if not has_files or find_market(m.typed_symbol, markets)
+            ]
+            try:
+                sizes_by_symbol(moves, markets)
+            except InputError as error:
+                raise ValueError(f"has {scenario.name}, where {error}") from None
+        return scenarios
+
     @field_validator("limits")
     @classmethod
     def _require_limits_that_fit(
         cls, limits: tuple[LimitSettings, ...], info: ValidationInfo
     ) -> object:
-        if "markets" not in info.data or "portfolios" not in info.data:
+        if not {"markets", "portfolios", "crises", "scenarios"} <= info.data.keys():
             return limits  # their own fault is the one to report
         subjects = {each.name: IN_MONEY for each in info.data["portfolios"]}
         subjects |= {each.symbol: each.position for each in info.data["markets"]}
         for entry in limits:
             entry.check(subjects)
+            funds = [each for each in info.data["portfolios"] if entry.covers(each.name)]
+            if entry.relative_value_at_risk_above and not all(each.benchmark for each in funds):
+                raise ValueError(f"has a relative VaR for {entry.subject}; give it a benchmark")
+            names = [
+                e.name
+                for e in (*info.data["scenarios"], *load_catalogue(info.data["crises"]).crises)
+            ]
+            if entry.scenario and key_of(entry.scenario) not in map(key_of, names):
+                remedy = suggest(entry.scenario, names)
+                raise ValueError(
+                    f"has {entry.scenario[:60]!r}, which is no scenario or crisis; {remedy}"
+                )
         return limits
 
     @field_validator("lead")

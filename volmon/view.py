@@ -8,16 +8,18 @@ from typing import Any, NamedTuple
 
 from volmon.analysis.across import AcrossMarkets, Implied
 from volmon.analysis.daily import Analysis
+from volmon.limits.figures import Trials
+from volmon.limits.fitting import book_gauges
 from volmon.limits.gauges import Gauge, LimitUse
-from volmon.limits.settings import LimitSettings, Measure, limits_on
+from volmon.limits.settings import Limit, LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import Factor, factor_of
-from volmon.portfolios.positions import gross_value
 from volmon.portfolios.record.splits import Split
 from volmon.portfolios.record.versions import Version
+from volmon.portfolios.stress.moves import Scenario
 from volmon.portfolios.stress.results import StressResult
 from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
 from volmon.prices.feed import FeedState, FeedStatus
@@ -116,6 +118,7 @@ class MonitorView:
     lead: str | None = None  # as configured, even when it has no prices
     portfolios: tuple[PortfolioView, ...] = ()
     limit_settings: Sequence[LimitSettings] = ()
+    scenarios: Sequence[Scenario] = ()
     staged: Callable[[Sequence[Gauge]], list[LimitUse]] = _unstaged  # at their stored stages
     removed: Mapping[str, date] = field(default_factory=dict)  # portfolios just gone, by last day
 
@@ -142,16 +145,19 @@ class MonitorView:
         return [use for use in self.limits if use.market is subject.market]
 
     def stress_of(self, subject: MarketView) -> Stress | None:
-        if isinstance(subject, PortfolioView):
-            return stress_of_book(subject.book, self.factors) if subject.book else None
-        if subject.analysis is None:
-            return None
-        return stress_of_market(subject.market, subject.analysis, subject.exposure, self.factors)
+        if subject.market.symbol not in self._stresses:
+            stress = None
+            if isinstance(subject, PortfolioView):
+                stress = stress_of_book(subject.book, self.factors) if subject.book else None
+            elif analysis := subject.analysis:
+                stress = stress_of_market(subject.market, analysis, subject.exposure, self.factors)
+            self._stresses[subject.market.symbol] = stress
+        return self._stresses[subject.market.symbol]
 
-    def crisis_losses(self, subject: MarketView) -> StressResult | None:
-        """Its positions through the whole catalogue."""
+    def stress_losses(self, subject: MarketView) -> StressResult | None:
+        """Its positions through the whole catalogue, and under each saved scenario."""
         stress = self.stress_of(subject)
-        return stress.test(self.catalogue.crises) if stress else None
+        return stress.test(self.catalogue.crises, self.scenarios) if stress else None
 
     def implied(self, view: MarketView) -> Implied | None:
         """The unseen move of a closed or late market. A fresh one has missed nothing."""
@@ -173,42 +179,47 @@ class MonitorView:
     def factors(self) -> list[Factor]:
         return [each.factor for each in self.markets if each.analysis and each.factor]
 
+    @cached_property
+    def trials(self) -> Trials:
+        return Trials(self.catalogue, self.scenarios, self.factors)
+
+    @cached_property
+    def _stresses(self) -> dict[str, Stress | None]:
+        return {}
+
     def _gauges_of(self, subject: MarketView) -> list[Gauge]:
-        market, exposure = subject.market, subject.exposure
-        limits = limits_on(market.symbol, exposure, self.limit_settings)
-        size = abs(exposure.sensitivity)
         if isinstance(subject, PortfolioView) and subject.book:
-            size = gross_value(subject.book.model.holdings)
-            if not size:
-                # It has no value to take a per cent of. A limit that names it stays, to say so.
-                own = [each for each in self.limit_settings if not each.is_for_all]
-                named = limits_on(market.symbol, exposure, own)
-                limits = [each for each in limits if each in named or not each.is_in_per_cent]
-        needs_stress = any(limit.measure is Measure.STRESS_LOSS for limit in limits)
-        losses = self.crisis_losses(subject) if needs_stress else None
-        worst = losses.crises[0] if losses and losses.crises else None
-        book = subject.book if isinstance(subject, PortfolioView) else None
-        feed = _feed_of(book) if book else subject.feed  # of its prices, whatever its positions
-        missing = "" if feed.is_up_to_date else feed.detail or feed.state
-        gauges = [
-            Gauge(limit, market, exposure, subject.analysis, size, missing, worst)
-            for limit in limits
-        ]
-        if not (isinstance(subject, PortfolioView) and book):
+            return self._book_gauges(subject, subject.book)
+        market, exposure = subject.market, subject.exposure
+        size, missing = abs(exposure.sensitivity), _lack(subject.feed)
+
+        def gauge(limit: Limit) -> Gauge:
+            stress = self.stress_of(subject) if limit.is_of_today else None
+            figure = self.trials.of_stress(limit, stress) if stress else None
+            return Gauge(limit, market, exposure, subject.analysis, size, missing, figure=figure)
+
+        return [gauge(each) for each in limits_on(market.symbol, exposure, self.limit_settings)]
+
+    def _book_gauges(self, subject: PortfolioView, book: Book) -> list[Gauge]:
+        def of(book: Book, stress: Stress | None) -> list[Gauge]:
+            missing = _lack(_feed_of(book))  # of its prices, whatever its positions
+            return book_gauges(book, self.limit_settings, self.trials, missing, stress)
+
+        gauges = of(book, self.stress_of(subject)) if self.limit_settings else []
+        if not (gauges and subject.hold):
             return gauges
-        rivals = {}
-        if limits and subject.hold and subject.rival:
-            was_held = subject.hold.since < book.day
-            rivals = {
-                each.limit: each
-                for each in self._gauges_of(PortfolioView.of(subject.rival))
-                if was_held or not each.limit.measure.is_daily
-            }
-        unknown, is_held = book.unknown_risk, subject.hold is not None
-        return [
-            replace(each, unknown_risk=unknown, is_held=is_held, rival=rivals.get(each.limit))
-            for each in gauges
-        ]
+        was_held = subject.hold.since < book.day
+        rivals = {
+            each.limit: each
+            for each in (of(subject.rival, None) if subject.rival else ())
+            if was_held or not each.limit.measure.is_daily
+            if each.limit.measure is not Measure.BREACHES
+        }
+        return [replace(each, is_held=True, rival=rivals.get(each.limit)) for each in gauges]
+
+
+def _lack(feed: FeedStatus) -> str:
+    return "" if feed.is_up_to_date else feed.detail or feed.state
 
 
 def _feed_of(book: Book) -> FeedStatus:

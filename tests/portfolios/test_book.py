@@ -131,20 +131,6 @@ def test_normal_returns_get_the_normal_value_at_risk_and_correlation():
     assert history.iloc[-1].item() == pytest.approx(book.correlations.loc["A", "B"])
 
 
-def test_the_best_trade_cuts_the_value_at_risk_most():
-    factors, values = factors_of(closes_of(linked_returns(1500, 2))), {"A": 1e6, "B": 2e5}
-    hedge = book_of(values, factors).positions[1]
-
-    best, less, more = (
-        book_of(values | {"B": 2e5 + share * hedge.best_trade}, factors).value_at_risk_99
-        for share in (1, 0.5, 1.5)
-    )
-
-    assert 2e5 + hedge.best_trade == pytest.approx(-6e5, rel=0.4)
-    assert best < min(less, more)
-    assert hedge.value_at_risk_after_trade == pytest.approx(best, rel=0.15)
-
-
 def test_a_pair_that_has_begun_to_move_together_is_named():
     returns = linked_returns(800, 3, correlation=0.0).copy()
     returns.iloc[-40:, 2] = returns.iloc[-40:, 0]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from volmon.analysis.daily import analyze_market
 from volmon.market.identity import describe_market
-from volmon.portfolios.book import unwatched_book
+from volmon.portfolios.book import Asked, unwatched_book
 from volmon.portfolios.factors import factor_of
 from volmon.portfolios.positions import Portfolio, Position
 from volmon.prices.checks.check import check_bars
@@ -43,4 +43,6 @@ def book_of(values, factors):
     """`values` holds pairs of a symbol and a value, or maps one to the other."""
     pairs = values.items() if isinstance(values, dict) else values
     positions = tuple(Position(symbol, value) for symbol, value in pairs)
-    return unwatched_book(Portfolio("Fund", None, positions), {s: factors[s] for s, _ in pairs}, 3)
+    return unwatched_book(
+        Portfolio("Fund", None, positions), {s: factors[s] for s, _ in pairs}, 3, Asked()
+    )

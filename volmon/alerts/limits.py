@@ -18,7 +18,7 @@ from volmon.analysis.daily import Analysis
 from volmon.limits.gauges import Gauge, LimitState, LimitUse
 from volmon.limits.remedies import Remedy, remedy_for
 from volmon.limits.settings import Limit, Measure
-from volmon.view import MarketView, MonitorView, PortfolioView
+from volmon.view import MarketView, MonitorView
 
 # Of the level that began a stage. A figure must stay under it for a week, since one day's move can
 # lift volatility by far more than this margin.
@@ -78,7 +78,12 @@ class LimitUnjudged(SubjectFact):
 
 
 def clearing_share(limit: Limit) -> float:
-    return _CLEARS_BELOW * (limit.warn_at or 1.0)
+    return _margin(limit) * (limit.warn_at or 1.0)
+
+
+def _margin(limit: Limit) -> float:
+    """A count does not hover, and is within its limit when it equals it."""
+    return 1 + 1e-9 if limit.measure is Measure.BREACHES else _CLEARS_BELOW
 
 
 def staged_uses(
@@ -122,13 +127,12 @@ def with_remedy(fact: Fact, view: MonitorView) -> Fact:
     """If it tells of a portfolio's risk that is over its limit now."""
     if not isinstance(fact, LimitChange) or fact.is_past or fact.now.limit.measure.is_daily:
         return fact
-    subject, now = fact.subject, fact.now
-    if not (isinstance(subject, PortfolioView) and subject.book and now.use > 1):
+    now = fact.now
+    gauge = next(each for each in view.gauges[fact.symbol] if each.limit == now.limit)
+    if not (gauge.book and now.use > 1) or now.limit.measure is Measure.BREACHES:
         return fact
-    book, gauge = subject.book, next(g for g in view.gauges[fact.symbol] if g.limit == now.limit)
-    if now.is_of_held_positions and subject.rival and gauge.rival:
-        book, gauge = subject.rival, gauge.rival
-    return replace(fact, remedy=remedy_for(gauge, book, view.factors, view.catalogue.crises))
+    broken = gauge.rival if now.is_of_held_positions and gauge.rival else gauge
+    return replace(fact, remedy=remedy_for(broken, view.trials))
 
 
 def forget_removed(gauges: Sequence[Gauge], standings: Standings) -> None:
@@ -257,7 +261,7 @@ class _Track:
         )
 
     def _not_yet_clear(self, use: LimitUse, row: int) -> Stage:
-        margin = _CLEARS_BELOW * self.gauge.share_of_recent_high(row)
+        margin = _margin(use.limit) * self.gauge.share_of_recent_high(row)
         if use.use >= margin:
             return Stage.BROKEN
         return Stage.WARNING if use.use >= margin * (use.limit.warn_at or 1) else Stage.CLEAR

@@ -176,12 +176,17 @@ def _term_structure(start: Start, horizons: Sequence[int], seed: int) -> Array:
     return np.array([means[days] for days in horizons])
 
 
-def losses_from(start: Start, paths: int = _RISK_PATHS, seed: int = 0) -> Losses:
-    tail, factor = start.tail, start.paths.ten_day_factor
-    days = list(islice(_walk(start, paths, seed, lean=tail * _TILT), RISK_DAYS))
+def losses_from(
+    start: Start, paths: int = _RISK_PATHS, seed: int = 0, length: int = RISK_DAYS
+) -> Losses:
+    tail, tilt = start.tail, _TILT * math.sqrt(RISK_DAYS / length)
+    # Each day but the first follows on from another.
+    followed = (1 - 1 / length) / (1 - 1 / RISK_DAYS)
+    factor = math.sqrt(1 + (start.paths.ten_day_factor**2 - 1) * followed)
+    days = list(islice(_walk(start, paths, seed, lean=tail * tilt), length))
     loss = tail * factor * np.sum([day.log_return for day in days], axis=0)
     lean = tail * np.sum([day.normal_score for day in days], axis=0)
-    probability = np.exp(_TILT * (RISK_DAYS * _TILT / 2 - lean)) / paths
+    probability = np.exp(tilt * (length * tilt / 2 - lean)) / paths
     worst_first = np.argsort(-loss)
     return Losses(loss[worst_first], probability[worst_first])
 

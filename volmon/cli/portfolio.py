@@ -3,7 +3,7 @@
 import sys
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +22,10 @@ CurrencyOption = Annotated[
 NavOption = Annotated[
     float | None, typer.Option(metavar="AMOUNT", help="The NAV, where the file does not give it.")
 ]
+ByOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Figures by a column, currency or type; repeatable."),
+]
 
 
 def portfolio(
@@ -33,6 +37,20 @@ def portfolio(
     ] = Format.TABLE,
     currency: CurrencyOption = None,
     nav: NavOption = None,
+    by: ByOption = None,
+    benchmark: Annotated[
+        str | None,
+        typer.Option(metavar="SOURCE", help="For beta, tracking error and relative VaR."),
+    ] = None,
+    horizon: Annotated[
+        int | None, typer.Option(metavar="DAYS", help="VaR and ES over so many business days.")
+    ] = None,
+    trade: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SYMBOL=VALUE", help="Risk and limits after SPY=+5000000; repeatable."
+        ),
+    ] = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
     config: options.ConfigOption = options.DEFAULT_CONFIG,
@@ -41,36 +59,41 @@ def portfolio(
     import pandas as pd
 
     from volmon.config import load_config
-    from volmon.report.portfolio import caveats, portfolio_summary
+    from volmon.report.answers import unanswered
+    from volmon.report.portfolio import caveats
+    from volmon.report.portfolio_summary import portfolio_summary
     from volmon.report.tables import daily_csv
+    from volmon.workflows.portfolios import asking, load_book
+    from volmon.workflows.survey import preview
 
-    problems = []
+    questions: dict[str, Any] = {"by": by, "benchmark": benchmark, "horizon": horizon}
+    has_config = not positions or config != options.DEFAULT_CONFIG or config.exists()
+    settings, problems = load_config(config) if has_config else None, []
+    if trade and output is Format.CSV:
+        raise InputError("--trade goes with the table or JSON, and not with the daily table")
     if positions:
-        from volmon.workflows.portfolios import load_book
-
-        settings = (
-            load_config(config) if config != options.DEFAULT_CONFIG or config.exists() else None
+        questions |= {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding}
+        found = [load_book(positions, settings, as_of, trades=trade or (), **questions)]
+    elif currency or nav or sheet or encoding:
+        raise InputError("--currency, --nav, --sheet and --encoding go with a positions file")
+    elif not (settings and settings.portfolios):
+        raise InputError(
+            "the config has no portfolios; add `portfolios:` to it, or name a positions file"
         )
-        book = load_book(
-            positions, settings, as_of, currency=currency, nav=nav, sheet=sheet, encoding=encoding
-        )
-        found = [book]
+    elif trade and len(settings.portfolios) > 1:
+        raise InputError("the config has several portfolios; name the file of the one to trade")
+    elif trade:
+        (fund,) = asking(settings, questions).portfolios
+        found = [load_book(fund, settings, as_of, trades=trade)]
     else:
-        from volmon.workflows.survey import preview
-
-        if currency or nav or sheet or encoding:
-            raise InputError("--currency, --nav, --sheet and --encoding go with a positions file")
-        if not (settings := load_config(config)).portfolios:
-            raise InputError(
-                "the config has no portfolios; add `portfolios:` to it, or name a positions file"
-            )
-        views = preview(settings, as_of).portfolios
+        views = preview(asking(settings, questions), as_of).portfolios
         found = [view.book for view in views if view.book]
         problems = [f"{v.market.name} failed: {v.feed.detail}" for v in views if not v.book]
+        problems += [lack for book in found for lack in unanswered(book)]
     if not found:
         finish(problems, status=2)
 
-    is_many = len(found) + len(problems) > 1
+    is_many = bool(settings and not positions and len(settings.portfolios) > 1)
     if output is Format.TABLE:
         for each in found:
             console().print(portfolio_summary(each))

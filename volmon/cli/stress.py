@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from volmon.cli import options
-from volmon.cli.portfolio import CurrencyOption, NavOption
+from volmon.cli.portfolio import ByOption, CurrencyOption, NavOption
 from volmon.cli.terminal import console, finish, print_json
 from volmon.errors import InputError
 
@@ -32,6 +32,14 @@ def stress(
         list[str] | None,
         typer.Option(metavar="SYMBOL=SIZE", help="^GSPC=-10% or ^TNX=+50bp; repeatable."),
     ] = None,
+    others: Annotated[
+        str | None,
+        typer.Option(metavar="implied|still", help="What the markets that are not moved do."),
+    ] = None,
+    scenario: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this saved one; repeatable.")
+    ] = None,
+    by: ByOption = None,
     output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TABLE,
     exposure: Annotated[
         float | None, typer.Option(help="The one source's value, negative for a short.")
@@ -53,7 +61,7 @@ def stress(
     from volmon.report.stress import stress_summary
     from volmon.sources.options import ReadOptions
     from volmon.workflows.analyze import Request
-    from volmon.workflows.portfolios import statement_of
+    from volmon.workflows.portfolios import asking, statement_of
     from volmon.workflows.stress import Scenarios, stress_config, stress_source, stress_statement
 
     is_one_market = exposure is not None or dv01 is not None
@@ -63,7 +71,7 @@ def stress(
         )
     has_config = not positions or config != options.DEFAULT_CONFIG or config.exists()
     settings = load_config(config) if has_config else None
-    scenarios = Scenarios.of(settings, crisis or (), move or ())
+    scenarios = Scenarios.of(settings, crisis or (), move or (), others, scenario or ())
 
     results, problems = [], list[str]()
     if positions and is_one_market:
@@ -73,11 +81,11 @@ def stress(
         request = Request(reading, None, model, DEFAULT_SHOCKS_PER_YEAR, as_of, exposure, dv01)
         results = [stress_source(positions, request, settings, scenarios)]
     elif positions:
-        keys = {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding}
+        keys = {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding, "by": by}
         statement = statement_of(positions, settings, keys)
         results = [stress_statement(statement, settings, scenarios, as_of)]
     elif settings:
-        results, problems = stress_config(settings, scenarios, as_of)
+        results, problems = stress_config(asking(settings, {"by": by}), scenarios, as_of)
 
     if results and output is Format.JSON:
         print_json(results_as_dict(results))

@@ -11,10 +11,11 @@ import numpy as np
 
 from volmon.analysis.daily import Analysis
 from volmon.json_types import json_ready
+from volmon.limits.figures import Figure
 from volmon.limits.settings import Limit, Measure, Unit, units_of
 from volmon.market.identity import Market
+from volmon.portfolios.book import Book
 from volmon.portfolios.record.published import RecordedAnalysis
-from volmon.portfolios.stress.results import CrisisLoss
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import tail_losses
 from volmon.risk.outlook import next_day_risk
@@ -49,8 +50,10 @@ class LimitUse:
     unit: Unit
     missing: str
     """Why the figure is not today's, if it is not."""
-    crisis: str = ""
-    """The title of the one behind a stress loss."""
+    stress: str = ""
+    """Words for the crisis or scenario behind a stress loss."""
+    per_cent_of: str = ""
+    """NAV or gross, for a portfolio's limit in per cent."""
     is_of_held_positions: bool = False
     can_clear: bool = True
     """While false it may break or get worse, and otherwise keeps its stage."""
@@ -85,7 +88,7 @@ class LimitUse:
         return list(LimitState).index(self.state), self.limit.measure.is_daily, -share
 
     def as_dict(self) -> dict[str, Any]:
-        figures = {
+        figures: dict[str, Any] = {
             "for": self.market.symbol,
             "limit": self.limit.measure,
             "state": self.state,
@@ -97,6 +100,10 @@ class LimitUse:
             "warn_at": self.limit.warn_at,
             "missing": self.missing,
         }
+        limit = self.limit
+        scope = {"horizon": limit.horizon, "where": dict(limit.where), "scenario": limit.scenario}
+        scope["per_cent_of"] = self.per_cent_of
+        figures |= {name: value for name, value in scope.items() if value}
         return {name: json_ready(value) for name, value in figures.items()}
 
 
@@ -109,12 +116,14 @@ class Gauge:
     exposure: Exposure
     analysis: Analysis | None
     size: float
-    """What a per cent is of: a position's value, or a portfolio's gross value."""
+    """What a per cent is of: a position's value, or a portfolio's NAV or else gross value."""
     missing: str
     """Why its latest prices are not today's, if they are not."""
-    worst_crisis: CrisisLoss | None = None
-    unknown_risk: float = math.inf
-    """The VaRs of the positions whose prices are missing, added up."""
+    size_name: str = ""
+    figure: Figure | None = None
+    """For a limit that only today's positions give one."""
+    book: Book | None = None
+    """The portfolio, or the group of it that the limit is on."""
     is_held: bool = False
     rival: "Gauge | None" = None
     """On the positions that are held."""
@@ -136,19 +145,23 @@ class Gauge:
         return is_priced and self.latest.state is LimitState.UNKNOWN
 
     def on(self, row: int) -> LimitUse:
-        """As it stood after a row of the daily table. A stress loss is known only for the last."""
+        """As it stood after a row of the daily table. Some are known only for the last."""
         limit, analysis, unit = self.limit, self.analysis, self._unit
         line = limit.threshold.number if limit.threshold else math.nan
         if analysis is None:
             return LimitUse(limit, self.market, None, math.nan, line, unit, self.missing)
         is_latest = row == len(analysis.table) - 1
         missing = self.missing if is_latest else ""
+        day = analysis.table.index[row].date()
         if math.isnan(pnl := float(self.exposure.daily_pnl(analysis.moves)[row])):
             missing = missing or analysis.table["data_note"].iloc[row] or "its move is not known"
-        size = self._size_on(row if limit.measure.is_daily else row + 1)
-        per_unit = 1.0 if unit is Unit.MONEY else 100 / (size or math.nan)
-        crisis = self.worst_crisis if is_latest and limit.measure is Measure.STRESS_LOSS else None
+        size, size_name = self._size_on(row if limit.measure.is_daily else row + 1)
+        is_share = unit in (Unit.PER_CENT, Unit.BASIS_POINTS)
+        per_unit = 100 / (size or math.nan) if is_share else 1.0
+        figure = self.figure if self.figure and is_latest else Figure()
         match limit.measure:
+            case _ if limit.is_of_today or figure.missing:
+                cost, missing = figure.cost, figure.missing or missing
             case Measure.VALUE_AT_RISK:
                 risk = next_day_risk(analysis, self.exposure, 0.99, row)
                 cost = self.exposure.cost(risk.value_at_risk)
@@ -159,28 +172,30 @@ class Gauge:
                 volatility = analysis.table["annualized_volatility"].iloc[row]
                 volatility = analysis.next_volatility.estimate if is_latest else volatility
                 cost = float(volatility) * abs(self.exposure.sensitivity)
-            case Measure.STRESS_LOSS:
-                cost = -crisis.peak_to_trough_pnl if crisis else math.nan
-                missing = missing or ("" if crisis else "it has no prices in any crisis")
-            case Measure.LOSS:
-                cost = -pnl
+            case Measure.BREACHES:
+                cost = float(analysis.health["breaches"].iloc[row])
             case Measure.VAR_BREACH:
                 issued = tail_losses(analysis.forecasts[np.array([row])], self.exposure, 0.99)[0]
                 cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
+            case _:
+                cost = -self.book.pnl_on(day) if self.book and limit.where else -pnl
         value = cost and cost * per_unit  # a book that holds nothing uses none of a limit
         if missing and missing == self.missing and abs(value - line) > per_unit * self._doubt(cost):
             missing = ""
         if math.isnan(value * line):
             lacks = "it has too few prices" if size else "it has no value to take a per cent of"
             missing = missing or lacks
-        day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
-        return LimitUse(limit, self.market, day, value, line, unit, missing, title)
+        of = size_name if is_share and self.book else ""
+        return LimitUse(limit, self.market, day, value, line, unit, missing, figure.stress, of)
 
     def share_of_recent_high(self, row: int) -> float:
         """The figure over its highest in the past week, had the positions been the same."""
-        if self.analysis is None or self.limit.measure is Measure.STRESS_LOSS:
+        if self.analysis is None or not self.limit.follows_volatility:
             return 1.0
         analysis, days = self.analysis, np.arange(max(row + 1 - _WEEK, 0), row + 1) + 1
+        if self.book and self.limit.where:
+            analysis = self.book.model.analysis
+            days = np.arange(len(analysis.moves) + 1)[-_WEEK:]
         if isinstance(analysis, RecordedAnalysis):
             days, analysis = analysis.entries[days], analysis.todays
         ordinary = analysis.forecaster.volatility.estimate[days]
@@ -190,23 +205,20 @@ class Gauge:
 
     def _doubt(self, cost: float) -> float:
         """How far the missing prices could plausibly move the latest figure."""
-        assert self.analysis
-        if self.limit.measure.is_daily or math.isinf(self.unknown_risk):
-            return _PLAUSIBLE_LOSS * self.unknown_risk
-        return (
-            cost
-            * self.unknown_risk
-            / next_day_risk(self.analysis, self.exposure, 0.99).value_at_risk
-        )
+        if self.book is None:
+            return math.inf
+        if self.limit.measure.is_daily:
+            return _PLAUSIBLE_LOSS * self.book.unknown_risk
+        return cost * self.book.unknown_risk / (self.book.model.value_at_risk() or math.inf)
 
-    def _size_on(self, row: int) -> float:
-        """Of the positions held through a row's day."""
+    def _size_on(self, row: int) -> tuple[float, str]:
+        """Of the positions held through a row's day, and its name."""
         analysis = self.analysis
-        if isinstance(analysis, RecordedAnalysis) and analysis.first_recorded <= row < len(
-            analysis.moves
-        ):
-            return analysis.recorded[row - analysis.first_recorded].forecast.gross_value
-        return self.size
+        if isinstance(analysis, RecordedAnalysis):
+            for each in analysis.recorded[max(row - analysis.first_recorded, 0) :][:1]:
+                issued = each.forecast
+                return (issued.nav, "NAV") if issued.nav else (issued.gross_value, "gross")
+        return self.size, self.size_name
 
     @property
     def _unit(self) -> Unit:

@@ -5,17 +5,12 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from volmon.limits.figures import Trials
 from volmon.limits.gauges import Gauge
-from volmon.limits.settings import Measure, Unit
-from volmon.market.catalogue import Crisis
+from volmon.limits.settings import Unit
 from volmon.portfolios.attribution import PositionRisk
 from volmon.portfolios.book import Book
-from volmon.portfolios.factors import Factor
-from volmon.portfolios.model import RiskModel
-from volmon.portfolios.positions import Position, gross_value, value_positions
-from volmon.portfolios.stress.testing import stress_of_book
-from volmon.risk.instruments import IN_MONEY
-from volmon.risk.outlook import next_day_risk
+from volmon.portfolios.positions import Position
 
 _MOST_PARTS = 3
 _DIGITS = 3  # of a cut, which is rounded up to what can be traded
@@ -49,38 +44,28 @@ class Remedy:
     """In one of them if that is enough. None if not even cutting all alike is."""
 
 
-def remedy_for(
-    gauge: Gauge, book: Book, watched: Sequence[Factor], crises: Sequence[Crisis]
-) -> Remedy:
+def remedy_for(gauge: Gauge, trials: Trials) -> Remedy:
     """For a standing limit that is broken now. Each figure is of a book rebuilt with the cut."""
-    use, model, stress = gauge.latest, book.model, stress_of_book(book, watched)
-    is_of_gross = use.unit is Unit.PER_CENT and math.isclose(
-        gauge.size, gross_value(model.holdings)
-    )
+    use, book = gauge.latest, gauge.book
+    assert book
+    model = book.model
+    is_of_gross = not book.balance.nav and use.unit in (Unit.PER_CENT, Unit.TIMES)
 
-    def figure_of(edited: RiskModel) -> float:
-        match use.limit.measure:
-            case Measure.VALUE_AT_RISK:
-                cost = edited.value_at_risk()
-            case Measure.EXPECTED_SHORTFALL:
-                cost = next_day_risk(edited.analysis, IN_MONEY, 0.975).valued_shortfall
-            case Measure.VOLATILITY:
-                cost = edited.analysis.next_volatility.estimate
-            case _:
-                losses = replace(stress, positions=edited.positions).test(crises).crises
-                cost = -losses[0].peak_to_trough_pnl
-        return cost / (gross_value(edited.holdings) or math.inf) if is_of_gross else cost
+    def figure_of(edited: Book) -> float:
+        cost = trials.of_book(use.limit, edited).cost
+        if use.unit is not Unit.PER_CENT or not is_of_gross:
+            return cost
+        sold = book.balance.gross_exposure - edited.balance.gross_exposure
+        return cost / (gauge.size - sold or math.inf)
 
-    per_unit = use.value / figure_of(model)
+    per_unit = use.value / figure_of(book)
 
     @cache
     def after(keys: Collection[Hashable], share: float) -> float:
         if not share:
             return use.value
         lines = (_scaled(h.line, 1 - share) if h.key in keys else h.line for h in model.holdings)
-        portfolio = replace(book.portfolio, positions=tuple(lines))
-        holdings = value_positions(portfolio, book.factors, book.day)
-        return per_unit * figure_of(RiskModel.of(holdings, book.factors, model.shocks_per_year))
+        return per_unit * figure_of(book.with_lines(lines))
 
     # A book's positions start with those of its model, in the same order.
     keys = {risk: net.key for net, risk in zip(model.positions, book.positions, strict=False)}
@@ -104,8 +89,8 @@ def remedy_for(
 
 def _parts(gauge: Gauge, positions: Sequence[PositionRisk]) -> list[Part]:
     sizes = [each.contribution for each in positions]
-    if gauge.limit.measure is Measure.STRESS_LOSS and gauge.worst_crisis:
-        lost = {each.symbol: -each.peak_to_trough_pnl for each in gauge.worst_crisis.positions}
+    if gauge.figure and gauge.figure.parts:
+        lost = dict(gauge.figure.parts)
         sizes = [lost.get(each.symbol, 0.0) for each in positions]
     total = math.fsum(sizes) or math.nan
     parts = [Part(each, size / total) for each, size in zip(positions, sizes, strict=True)]

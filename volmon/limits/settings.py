@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from volmon.market.kinds import SeriesKind
-from volmon.risk.instruments import Exposure
+from volmon.market.symbols import is_same
+from volmon.portfolios.questions import HorizonDays, Where
+from volmon.risk.instruments import IN_MONEY, Exposure
 from volmon.settings import ANY_CASE, Settings
 from volmon.text import some, suggest
 
@@ -28,6 +30,8 @@ class Measure(StrEnum):
     LOSS = "loss_above"
     STRESS_LOSS = "stress_loss_above"
     VAR_BREACH = "var_breach"
+    RELATIVE_VALUE_AT_RISK = "relative_value_at_risk_above"
+    BREACHES = "breaches_above"
 
     @property
     def is_daily(self) -> bool:
@@ -41,6 +45,16 @@ class Unit(StrEnum):
     PER_CENT = "%"
     BASIS_POINTS = "bp"
     MONEY = "money"
+    TIMES = "times"
+    BREACHES = "breaches"
+
+
+_OVER_A_HORIZON = {
+    Measure.VALUE_AT_RISK,
+    Measure.EXPECTED_SHORTFALL,
+    Measure.RELATIVE_VALUE_AT_RISK,
+}
+_OF_THE_WHOLE = {Measure.VAR_BREACH, Measure.RELATIVE_VALUE_AT_RISK, Measure.BREACHES}
 
 
 @dataclass(frozen=True)
@@ -58,11 +72,30 @@ class Limit:
     threshold: Threshold | None  # None for a VaR breach, whose threshold is each day's VaR
     warn_at: float | None  # as a share of the threshold
     severity: Urgency
+    horizon: int | None = None  # in business days
+    where: Where = ()  # the group that it is set on
+    scenario: str = ""  # a saved one or a crisis, in place of the worst crisis
 
     @property
     def key(self) -> str:
         """What it is known by from run to run: all that it measures, and not its threshold."""
-        return f"{self.measure} {self.threshold.unit}" if self.threshold else self.measure.value
+        scope = [self.threshold and self.threshold.unit, self.horizon, self.group, self.scenario]
+        return " ".join([self.measure, *(str(each).casefold() for each in scope if each)])
+
+    @property
+    def group(self) -> str:
+        return ", ".join(f"{column} {name}" for column, name in self.where)
+
+    @property
+    def is_of_today(self) -> bool:
+        """Whether only today's positions give its figure, so that it has none for earlier days."""
+        is_scoped = bool(self.horizon or self.where) and not self.measure.is_daily
+        return is_scoped or self.measure in (Measure.STRESS_LOSS, Measure.RELATIVE_VALUE_AT_RISK)
+
+    @property
+    def follows_volatility(self) -> bool:
+        """Whether its figure jumps with a day's move, and so must stay low for a week to clear."""
+        return self.measure not in {Measure.STRESS_LOSS, *_OF_THE_WHOLE}
 
     def __str__(self) -> str:
         return f"{self.measure} {self.threshold or ''}".strip()
@@ -72,7 +105,10 @@ class Limit:
         return self.threshold is not None and self.threshold.unit is Unit.PER_CENT
 
     def fits(self, exposure: Exposure) -> bool:
-        return self.threshold is None or self.threshold.unit in units_of(exposure)
+        if self.horizon or self.where or self.measure is Measure.RELATIVE_VALUE_AT_RISK:
+            is_bp = self.threshold is not None and self.threshold.unit is Unit.BASIS_POINTS
+            return exposure.kind is SeriesKind.PORTFOLIO and not is_bp
+        return self.threshold is None or self.threshold.unit in {*units_of(exposure), Unit.BREACHES}
 
 
 def units_of(exposure: Exposure) -> tuple[Unit, ...]:
@@ -122,6 +158,20 @@ def _share(given: object) -> float:
     return share
 
 
+def _ratio(given: object) -> Threshold:
+    number, unit = _split(str(given).lower().removesuffix("x"), "2")
+    if unit not in (None, Unit.PER_CENT):
+        raise ValueError(f"must be a multiple of the benchmark's VaR, such as 2; got {given}")
+    return Threshold(number / 100 if unit else number, Unit.TIMES)
+
+
+def _count(given: object) -> Threshold:
+    number, unit = _split(given, "4")
+    if unit or not number.is_integer():
+        raise ValueError(f"must be a whole number of days, such as 4; got {given}")
+    return Threshold(number, Unit.BREACHES)
+
+
 _Threshold = Annotated[Threshold, PlainValidator(_threshold)]
 
 
@@ -135,6 +185,11 @@ class LimitSettings(Settings):
     loss_above: _Threshold | None = None
     stress_loss_above: _Threshold | None = None
     var_breach: bool = False
+    relative_value_at_risk_above: Annotated[Threshold, PlainValidator(_ratio)] | None = None
+    breaches_above: Annotated[Threshold, PlainValidator(_count)] | None = None
+    horizon: HorizonDays | None = None
+    where: dict[str, str] = Field(default_factory=dict)
+    scenario: str = ""
     warn_at: Annotated[float, PlainValidator(_share)] | None = None
     severity: Annotated[Urgency, ANY_CASE] = "shock"
 
@@ -143,13 +198,18 @@ class LimitSettings(Settings):
         return self.subject.lower() == EVERY_SUBJECT
 
     def covers(self, symbol: str) -> bool:
-        return self.is_for_all or self.subject.upper() == symbol.upper()
+        return self.is_for_all or is_same(self.subject, symbol)
 
     def limits(self) -> Iterator[Limit]:
         for measure in Measure:
             if given := getattr(self, measure):
                 threshold = None if measure is Measure.VAR_BREACH else given
-                yield Limit(measure, threshold, self.warn_at, self.severity)
+                horizon = self.horizon if measure in _OVER_A_HORIZON else None
+                if horizon == 1 and measure is not Measure.RELATIVE_VALUE_AT_RISK:
+                    horizon = None
+                scenario = self.scenario if measure is Measure.STRESS_LOSS else ""
+                scope = horizon, tuple(sorted(self.where.items())), scenario
+                yield Limit(measure, threshold, self.warn_at, self.severity, *scope)
 
     def check(self, subjects: Mapping[str, Exposure]) -> None:
         """Raises ValueError unless each limit has one of these symbols to apply to."""
@@ -163,6 +223,11 @@ class LimitSettings(Settings):
             raise ValueError(f"has one for {self.subject[:60]!r}, which is not watched; {remedy}")
         for limit in self.limits():
             if not any(map(limit.fits, covered)):
+                if limit.fits(IN_MONEY) and not replace(limit, threshold=None).fits(covered[0]):
+                    raise ValueError(
+                        f"has {limit} for {self.subject}, but only a portfolio has a horizon, "
+                        "groups or a benchmark"
+                    )
                 units = " or ".join(dict.fromkeys(u for each in covered for u in units_of(each)))
                 money = "" if Unit.MONEY in units else ", or give it an exposure or dv01 for money"
                 raise ValueError(
@@ -174,6 +239,21 @@ class LimitSettings(Settings):
     def _require_a_limit(self) -> Self:
         if not self.model_fields_set & set(Measure):
             raise ValueError(f"sets no limit; add one of {', '.join(Measure)}")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_a_scope_that_would_be_ignored(self) -> Self:
+        measures = {limit.measure for limit in self.limits()}
+        if self.horizon and not measures & _OVER_A_HORIZON:
+            raise ValueError(
+                f"has a horizon, which goes with {' or '.join(sorted(_OVER_A_HORIZON))}"
+            )
+        if self.horizon and Measure.LOSS in measures:
+            raise ValueError(f"has a horizon, and {Measure.LOSS} is for one day; list them apart")
+        if self.scenario and Measure.STRESS_LOSS not in measures:
+            raise ValueError(f"has a scenario, which goes with {Measure.STRESS_LOSS}")
+        if self.where and (whole := measures & _OF_THE_WHOLE):
+            raise ValueError(f"has a where, but {min(whole)} is for a whole portfolio")
         return self
 
     @model_validator(mode="after")

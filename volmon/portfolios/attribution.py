@@ -18,7 +18,7 @@ from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.panel import Panel
 from volmon.portfolios.positions import LineType, NetPosition
-from volmon.risk.instruments import Instrument
+from volmon.risk.instruments import Instrument, Returns
 
 _MOST_PAIRS = 5
 # A pair that adds a smaller share of the VaR is not worth naming.
@@ -40,17 +40,16 @@ class PositionRisk:
     name: str
     type: LineType
     value: float = 0.0
-    """For a rate, its dv01, as is `best_trade`."""
+    """For a rate, its dv01."""
     is_rate: bool
     currency: str | None
     pnl: float
+    currency_pnl: float
+    """The part of `pnl` that comes from its currency's move. The rest is from its price."""
     contribution: float = 0.0
     """To the next day's 99% VaR. A hedge's is negative."""
     shortfall_contribution: float = 0.0
     standalone_value_at_risk_99: float = 0.0
-    best_trade: float = 0.0
-    """The change in its value that would cut the VaR most."""
-    value_at_risk_after_trade: float = 0.0
     state: PriceState
     last_priced: date
     implied_markets: tuple[str, ...]
@@ -100,14 +99,20 @@ class Attribution:
 
     def positions(self, held: RiskModel) -> tuple[PositionRisk, ...]:
         """With the latest day's P&L of what was `held` through it."""
-        returns = held.panel.returns_in(slice(-1, None))
-        pnl = {each.key: each.pnl(returns).item() for each in held.positions}
+        returns, nothing = held.panel.returns_in(slice(-1, None)), NetPosition(())
+        before, panel = {each.key: each for each in held.positions}, self.model.panel
         todays = [
-            self._with_risk(_described(each, self.model.panel, pnl.pop(each.key, 0.0)), each, alone)
+            replace(
+                _described(each, panel, before.pop(each.key, nothing), returns),
+                value=each.value,
+                contribution=(share := self._share_of(each)) * self.value_at_risk,
+                shortfall_contribution=share * self.expected_shortfall,
+                standalone_value_at_risk_99=alone,
+            )
             for each, alone in zip(self.model.positions, self.model.standalone, strict=True)
         ]
-        sold = (each for each in held.positions if pnl.get(each.key))
-        return *todays, *(_described(each, held.panel, pnl[each.key]) for each in sold)
+        sold = (_described(each, held.panel, each, returns) for each in before.values())
+        return *todays, *(each for each in sold if each.pnl)
 
     def contribution(self, instrument: Instrument) -> float:
         return self._share_of(instrument) * self.value_at_risk
@@ -139,28 +144,6 @@ class Attribution:
             if self._share(added[i, j]) > _LEAST_PAIR_SHARE
         )
 
-    def _with_risk(self, risk: PositionRisk, position: NetPosition, alone: float) -> PositionRisk:
-        panel, share = self.model.panel, self._share_of(position)
-        columns = [panel.columns[symbol] for symbol in position.symbols]
-        # One more unit of the position, hedged as the rest of it is.
-        unit = np.array(position.sensitivities) / (position.value or math.inf)
-        if columns and not position.value:
-            unit[0] = panel.factors[columns[0]].market.kind.unit.gain_per_amount
-        sizes = unit * panel.if_open[-1, columns]
-        own_variance = sizes @ self._now[np.ix_(columns, columns)] @ sizes
-        pull = float(unit @ self._pull[columns])
-        trade = float(-pull / own_variance) if own_variance > 0 else 0.0
-        left = max(1 + self._share(trade * pull), 0.0)
-        return replace(
-            risk,
-            value=position.value,
-            contribution=share * self.value_at_risk,
-            shortfall_contribution=share * self.expected_shortfall,
-            standalone_value_at_risk_99=alone,
-            best_trade=trade,
-            value_at_risk_after_trade=self.value_at_risk * math.sqrt(left),
-        )
-
     def _share_of(self, instrument: Instrument) -> float:
         columns = [self.model.panel.columns[symbol] for symbol in instrument.symbols]
         return self._share(np.array(instrument.sensitivities) @ self._pull[columns])
@@ -190,11 +173,13 @@ def gains_on(held: RiskModel, day: date) -> tuple[PositionRisk, ...]:
     """Each position with its P&L on one of the model's days, and no risk."""
     row = int(held.panel.days.searchsorted(np.datetime64(day)))
     returns = held.panel.returns_in(slice(row, row + 1))
-    return tuple(_described(each, held.panel, each.pnl(returns).item()) for each in held.positions)
+    return tuple(_described(each, held.panel, each, returns) for each in held.positions)
 
 
-def _described(position: NetPosition, panel: Panel, pnl: float) -> PositionRisk:
-    """With its prices' state, and as yet no value or risk."""
+def _described(
+    position: NetPosition, panel: Panel, held: NetPosition, returns: Returns
+) -> PositionRisk:
+    """With its prices' state and the P&L of what was `held`, and as yet no value or risk."""
     factors, day = [panel.factors[panel.columns[s]] for s in position.symbols], panel.last_day
     implied = tuple(
         f.symbol for f in factors if f.is_implied(day) or panel.implied[-1, panel.columns[f.symbol]]
@@ -206,7 +191,8 @@ def _described(position: NetPosition, panel: Panel, pnl: float) -> PositionRisk:
         type=line.type,
         is_rate=own.market.kind.is_additive and (line.is_dv01 or line.type != LineType.BOND),
         currency=line.currency and read_quote(line.currency).currency,
-        pnl=pnl,
+        pnl=held.pnl(returns).item(),
+        currency_pnl=held.currency_pnl(returns).item(),
         state=_state(own, day, own.symbol in implied),
         last_priced=own.last_priced,
         implied_markets=implied,

@@ -1,7 +1,6 @@
 """A portfolio as it is published. Every command, page, email and export reads its figures here."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
@@ -12,22 +11,46 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
+from volmon.errors import InputError
 from volmon.json_types import json_ready
 from volmon.market.identity import Market
 from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange, gains_on
+from volmon.portfolios.benchmark import AgainstBenchmark, Benchmark, Comparison
 from volmon.portfolios.correlations import Correlations
-from volmon.portfolios.factors import STILL, Factor
-from volmon.portfolios.horizon import book_horizon
+from volmon.portfolios.factors import STILL, Factor, still_factor
+from volmon.portfolios.groups import Group, groups_of, is_in, unknown_column
+from volmon.portfolios.horizon import HorizonRisk, book_horizon, risk_over
 from volmon.portfolios.model import RiskModel, held_markets
 from volmon.portfolios.panel import Panel, business_days, business_week
-from volmon.portfolios.positions import Balance, Portfolio, balance_of, value_positions
+from volmon.portfolios.positions import Balance, Portfolio, Position, balance_of, value_positions
+from volmon.portfolios.questions import Questions, Where
+from volmon.portfolios.rates import RateRisk, rate_risk
 from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay
+from volmon.portfolios.trading import Trade, traded_keys, trades_between
 from volmon.risk.instruments import IN_MONEY
 from volmon.risk.outlook import Outlook, outlook
 from volmon.risk.published import published_table
 
 # Among more markets than this, correlations are given for those that hold the most risk.
 MOST_CORRELATED = 500
+_OF_NAV = (
+    "annualized_volatility",
+    "value_at_risk_99",
+    "expected_shortfall_975",
+    "ten_day_value_at_risk_99",
+    "ten_day_expected_shortfall_975",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    """Some questions, and the markets beyond its own that a book needs to answer them."""
+
+    questions: Questions = field(default_factory=Questions)
+    benchmark: Benchmark | None = None
+    no_benchmark: str = ""
+    """Why the one that was asked for cannot be had."""
+    watched: Sequence[Factor] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +70,7 @@ class Book:
     """The track record, and before it today's positions."""
     held_through: Callable[[date], RiskModel | None] = field(default=lambda _: None, repr=False)
     """Of the positions that were held through a watched day."""
+    asked: Asked = field(default_factory=Asked, repr=False)
 
     @property
     def market(self) -> Market:
@@ -60,6 +84,16 @@ class Book:
     def balance(self) -> Balance:
         """Its `nav`, `cash`, `gross_exposure` and `net_exposure`."""
         return balance_of(self.portfolio, self.factors, self.day)
+
+    @property
+    def nav_before(self) -> float | None:
+        """As the latest day began, which its P&L is a share of."""
+        recorded = self.analysis.recorded if isinstance(self.analysis, RecordedAnalysis) else ()
+        return next((each.forecast.nav for each in recorded[-1:]), None) or self.balance.nav
+
+    @property
+    def is_watched(self) -> bool:
+        return isinstance(self.analysis, RecordedAnalysis) and self.analysis.is_watched
 
     @property
     def panel(self) -> Panel:
@@ -112,6 +146,11 @@ class Book:
         held = self.held_through(day)
         return gains_on(held, day) if held else ()
 
+    def pnl_on(self, day: date) -> float:
+        """Of the latest day or a watched one; else NaN."""
+        held = self.held if day == self.day else self.held_through(day)
+        return math.fsum(each.pnl for each in gains_on(held, day)) if held else math.nan
+
     @property
     def provisional(self) -> bool:
         return any(factor.provisional for factor in self.panel.factors)
@@ -135,25 +174,80 @@ class Book:
         saving = self.undiversified_value_at_risk_99 - self.value_at_risk_99
         return saving if saving > 1e-9 * self.value_at_risk_99 else 0.0
 
-    @property
-    def has_traded(self) -> bool:
-        """Since the latest day began."""
-
-        def amounts(model: RiskModel) -> Counter[object]:
-            return Counter(
-                (each.key, each.line.quantity, each.line.value) for each in model.holdings
-            )
-
-        return amounts(self.model) != amounts(self.held)
-
     @cached_property
     def change(self) -> RiskChange:
         """Since the VaR of the evening before. A value that moves with its price is no trade."""
         before = self.analysis.headline[-2:-1].value_at_risk(0.99).item()
-        traded = (
-            self.model.value_at_risk(-2) - self.held.value_at_risk(-2) if self.has_traded else 0
-        )
+        has_traded = traded_keys(self.held, self.model)
+        traded = self.model.value_at_risk(-2) - self.held.value_at_risk(-2) if has_traded else 0
         return self._attribution.change(before, float(traded))
+
+    @cached_property
+    def trades(self) -> tuple[Trade, ...]:
+        """Since the latest day began. Their parts add up to `change.positions`."""
+        return trades_between(self.held, self.model, self.change.positions)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it is grouped `by`, and has."""
+        return [by for by in self.asked.questions.by if not unknown_column(self.portfolio, [by])]
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        return tuple(group for column in self.columns for group in self.by(column))
+
+    def by(self, column: str) -> list[Group]:
+        return groups_of(column, self.currency, self._attribution, self.held)
+
+    @property
+    def horizon(self) -> HorizonRisk | None:
+        return risk_over(self.model, days) if (days := self.asked.questions.horizon) else None
+
+    @property
+    def benchmark(self) -> AgainstBenchmark | None:
+        return self.against_benchmark(None)
+
+    def against_benchmark(self, days: int | None) -> AgainstBenchmark | None:
+        """By default over its own horizon."""
+        days = days or self.asked.questions.horizon or 1
+        return self._comparison.over(days) if self._comparison else None
+
+    @property
+    def no_benchmark(self) -> str:
+        """Why there is none, if one was asked for."""
+        has_no_size = self.asked.benchmark and not self.balance.size
+        return "it has no NAV to put in its benchmark" if has_no_size else self.asked.no_benchmark
+
+    @cached_property
+    def rate_risk(self) -> RateRisk | None:
+        return rate_risk(self.model, self.asked.watched)
+
+    def with_lines(self, lines: Iterable[Position]) -> "Book":
+        """Other lines in the same markets, with the same NAV and no past."""
+        portfolio = replace(self.portfolio, positions=tuple(lines), nav=self.balance.nav)
+        factors = self.factors
+        if STILL in portfolio.factor_symbols:
+            factors = {s: factors[s] for s in portfolio.symbols} | {STILL: still_factor(self.day)}
+        holdings = value_positions(portfolio, factors, self.day)
+        model = RiskModel.of(holdings, factors, self.model.shocks_per_year, [self.day])
+        return Book(portfolio, factors, model, model, model.analysis, asked=self.asked)
+
+    def part(self, where: Where) -> "Book":
+        """One group as a book of its own. Raises InputError if it has no line."""
+
+        def kept(model: RiskModel) -> RiskModel:
+            own = (each for each in model.holdings if is_in(each.line, where, self.currency))
+            return replace(model, holdings=tuple(own))
+
+        lines = [line for line in self.portfolio.positions if is_in(line, where, self.currency)]
+        if not (lines or kept(self.held).holdings):
+            lacking = unknown_column(self.portfolio, dict(where))
+            raise InputError(lacking or f"no position has {' and '.join(map(' '.join, where))}")
+        return replace(
+            self.with_lines(lines),
+            held=kept(self.held),
+            held_through=lambda day: (model := self.held_through(day)) and kept(model),
+        )
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -170,7 +264,7 @@ class Book:
 
     def as_dict(self) -> dict[str, Any]:
         """Everything about the next day, ready for JSON."""
-        figures = {
+        figures: dict[str, Any] = {
             "name": self.market.name,
             "currency": self.currency,
             "date": self.day,
@@ -179,14 +273,26 @@ class Book:
             **{name: loss for name, (loss, _) in self.outlook.losses.items()},
             "undiversified_value_at_risk_99": self.undiversified_value_at_risk_99,
             "diversification": self.diversification,
-            "change": asdict(self.change) | {"total": self.change.total},
+            "change": asdict(self.change) | {"total": self.change.total, "trades": self.trades},
             "positions": self.positions,
             "riskier_pairs": self.riskier_pairs,
             **self.outlook.as_dict(),
             "provisional": self.provisional,
+            "dv01": self.rate_risk.dv01 if self.rate_risk else None,
+            "estimated_dv01": self.rate_risk.estimated if self.rate_risk else {},
         }
+        if nav := self.balance.nav:
+            figures["of_nav"] = {name: figures[name] / nav for name in _OF_NAV}
+            figures["of_nav"]["pnl"] = figures["pnl"] / (self.nav_before or nav)
+        answers = {"groups": self.groups, "horizon": self.horizon, "benchmark": self.benchmark}
+        figures |= {name: answer for name, answer in answers.items() if answer}
         correlations = {"correlations": self.correlations.to_dict()}
         return {name: json_ready(value) for name, value in figures.items()} | correlations
+
+    @cached_property
+    def _comparison(self) -> Comparison | None:
+        benchmark, size = self.asked.benchmark, self.balance.size
+        return benchmark.beside(self.model, size) if benchmark and size else None
 
     @cached_property
     def _attribution(self) -> Attribution:
@@ -213,15 +319,16 @@ def latest_day(portfolio: Portfolio, factors: Mapping[str, Factor], through: dat
 
 
 def unwatched_book(
-    portfolio: Portfolio, factors: Mapping[str, Factor], shocks_per_year: float
+    portfolio: Portfolio, factors: Mapping[str, Factor], shocks_per_year: float, asked: Asked
 ) -> Book:
     """As if the positions had been held through the latest day. Raises InputError."""
     through = last_whole_day(factors.values())
     known = {symbol: factor.through(through) for symbol, factor in factors.items()}
     holdings = value_positions(portfolio, known, latest_day(portfolio, known, through))
     held = todays = RiskModel.of(holdings, known, shocks_per_year)
-    if (before := value_positions(portfolio, known, todays.panel.days[-2].item())) != holdings:
+    eve = todays.panel.days[-2].item()
+    if (before := value_positions(portfolio, known, eve)) != holdings:
         held = RiskModel.of(before, known, shocks_per_year)
-    latest = RecordedDay.of(held, len(held.panel.days) - 1)
+    latest = RecordedDay.of(held, len(held.panel.days) - 1, balance_of(portfolio, known, eve).nav)
     analysis = RecordedAnalysis.of(todays, [latest], is_watched=False)
-    return Book(portfolio, known, todays, held, analysis)
+    return Book(portfolio, known, todays, held, analysis, asked=asked)

@@ -42,8 +42,13 @@ class Correlations:
     @cached_property
     def now(self) -> pd.DataFrame:
         """By symbol both ways. Positive semi-definite."""
-        matrix = _nearest_valid(self._adjusted(np.mean(self._same_day, axis=0)))
+        matrix = _nearest_valid(self.adjusted)
         return pd.DataFrame(matrix, index=list(self.symbols), columns=list(self.symbols))
+
+    @property
+    def adjusted(self) -> Array:
+        """Those of `now` before they are made to fit together, which is slow among thousands."""
+        return self._adjusted(np.mean(self._same_day, axis=0))
 
     @cached_property
     def usual(self) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A portfolio's risk over the next full trading days, with its positions left alone."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -12,21 +12,46 @@ from volmon.portfolios.correlations import believed_correlation
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.panel import MATERIAL_SHARE
-from volmon.risk.instruments import Instrument
+from volmon.risk.instruments import IN_MONEY, Instrument
 from volmon.risk.losses import FARTHEST
+from volmon.risk.outlook import next_day_risk
 
 _MOST_SIMULATED = 4  # positions; the rest stretch as the mildest of those does
 _REVALUED_AT = 400  # losses, between which a straight line will do
 
 
+@dataclass(frozen=True)
+class HorizonRisk:
+    days: int
+    value_at_risk_99: float
+    expected_shortfall_975: float
+
+
 def book_horizon(model: RiskModel) -> Horizon:
-    # Seeded alike however many rows there are, which a small position's calendar can change.
-    horizon = simulate_from(replace(Start.of(model.analysis), row=0))
-    simulated = horizon.ten_day_losses
+    horizon = simulate_from(_start(model))
+    return replace(horizon, ten_day_losses=_revalued(model, horizon.ten_day_losses, RISK_DAYS))
+
+
+def risk_over(model: RiskModel, days: int) -> HorizonRisk:
+    """One day's is the headline figure."""
+    if days == 1:
+        shortfall = next_day_risk(model.analysis, IN_MONEY, 0.975).valued_shortfall
+        return HorizonRisk(1, model.value_at_risk(), shortfall)
+    if days not in model.simulated:
+        model.simulated[days] = _revalued(model, losses_from(_start(model), length=days), days)
+    losses = model.simulated[days]
+    return HorizonRisk(days, losses.value_at_risk(0.99), losses.expected_shortfall(0.975))
+
+
+def _start(model: RiskModel) -> Start:
+    """Seeded alike however many rows there are, which a small position's calendar can change."""
+    return replace(Start.of(model.analysis), row=0)
+
+
+def _revalued(model: RiskModel, simulated: Losses, days: int) -> Losses:
     loss = _left_alone(model, simulated)
     worst_first = np.argsort(-loss, kind="stable")
-    losses = Losses(loss[worst_first], simulated.probability[worst_first])
-    return replace(horizon, ten_day_losses=_bounded(model, losses))
+    return _bounded(model, Losses(loss[worst_first], simulated.probability[worst_first]), days)
 
 
 def _left_alone(model: RiskModel, simulated: Losses) -> Array:
@@ -45,7 +70,7 @@ def _left_alone(model: RiskModel, simulated: Losses) -> Array:
     return np.interp(losses, grid, -sum(each.pnl(returns) for each in model.positions))
 
 
-def _bounded(model: RiskModel, losses: Losses) -> Losses:
+def _bounded(model: RiskModel, losses: Losses, days: int) -> Losses:
     """Within the one-day bounds, each position's part stretched as its own market's losses are."""
     alone = np.array(model.bounds.standalone)
     by_risk = sorted(
@@ -53,7 +78,7 @@ def _bounded(model: RiskModel, losses: Losses) -> Losses:
     )
     chances = losses.reached
     stretches = {
-        i: _stretch(model, model.bounds.positions[i], chances)
+        i: _stretch(model, model.bounds.positions[i], chances, days)
         for i in by_risk[:_MOST_SIMULATED]
         if alone[i] > MATERIAL_SHARE * alone.sum()
     }
@@ -69,17 +94,19 @@ def _bounded(model: RiskModel, losses: Losses) -> Losses:
     return replace(losses, loss=loss)
 
 
-def _stretch(model: RiskModel, position: Instrument, chances: Array) -> Array:
-    """Its market's ten-day loss at each of these chances, over its one-day VaR."""
+def _stretch(model: RiskModel, position: Instrument, chances: Array, days: int) -> Array:
+    """Its market's loss over those days at each of these chances, over its one-day VaR."""
     column = model.panel.columns[position.symbols[0]]
     factor, volatility = model.panel.factors[column], model.panel.if_open[-1, column]
     tail = Tail.UPPER if position.sensitivities[0] < 0 else Tail.LOWER
     one_day = factor.tails[int(tail is Tail.UPPER), -1] * volatility
     if factor.paths is None:
-        moves = one_day * np.sqrt(RISK_DAYS) * ndtri(chances.clip(max=0.5)) / ndtri(0.01)
+        moves = one_day * np.sqrt(days) * ndtri(chances.clip(max=0.5)) / ndtri(0.01)
     else:
         start = Start(len(factor.days), factor.paths, factor.paths.volatility.item(), tail, 0.0)
-        moves = tail * losses_from(start).at(chances) * volatility / start.first_volatility
+        moves = (
+            tail * losses_from(start, length=days).at(chances) * volatility / start.first_volatility
+        )
     at_risk = float(np.interp(0.025, chances, moves))
     return _simple(factor, moves, at_risk) / factor.market.kind.unit.simple(one_day)
 

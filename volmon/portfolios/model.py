@@ -13,6 +13,7 @@ from volmon.analysis.daily import Analysis
 from volmon.analysis.evidence import gather_evidence
 from volmon.analysis.moves import Moves
 from volmon.analysis.settings import ModelSettings, Tail
+from volmon.analysis.simulation import Losses
 from volmon.arrays import Array
 from volmon.errors import InputError
 from volmon.portfolios.bounds import Bounds
@@ -93,6 +94,11 @@ class RiskModel:
             lead_day=None,
             full_days=forecaster.full_days,
         )
+
+    @cached_property
+    def simulated(self) -> dict[int, Losses]:
+        """Its losses over so many days, kept as they are worked out."""
+        return {}
 
     def value_at_risk(self, entry: int = -1) -> float:
         """The headline 99% VaR; by default, the next day's."""

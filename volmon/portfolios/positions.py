@@ -174,6 +174,9 @@ class NetPosition(Instrument):
     def pnl(self, returns: Returns) -> Array:
         return np.asarray(sum(each.instrument.pnl(returns) for each in self.holdings))
 
+    def currency_pnl(self, returns: Returns) -> Array:
+        return np.asarray(sum(each.instrument.currency_pnl(returns) for each in self.holdings))
+
     @cached_property
     def _sensitivities(self) -> dict[str, float]:
         return sensitivities_of(each.instrument for each in self.holdings)
@@ -267,6 +270,15 @@ class Balance(NamedTuple):
     gross_exposure: float
     """Like the net, without currencies and dv01s."""
     net_exposure: float
+
+    @property
+    def size(self) -> float:
+        """What a per cent is of."""
+        return self.nav or self.gross_exposure
+
+    @property
+    def size_name(self) -> str:
+        return "NAV" if self.nav else "gross"
 
 
 def balance_of(portfolio: Portfolio, factors: Mapping[str, Factor], day: date) -> Balance:

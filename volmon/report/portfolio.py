@@ -1,10 +1,7 @@
-"""A portfolio's figures in words, and for a terminal."""
+"""A portfolio's figures in words."""
 
 import math
 from collections.abc import Mapping, Sequence
-
-from rich.console import Group, RenderableType
-from rich.table import Table
 
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
@@ -13,10 +10,6 @@ from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, Ri
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import NO_RISK
 from volmon.portfolios.positions import LineType
-from volmon.report.summary import plain_table
-
-_MOST_POSITIONS = 30
-_MOST_CORRELATED = 8
 
 
 def gain(amount: float) -> str:
@@ -85,15 +78,16 @@ def position_note(position: PositionRisk) -> str:
         PriceState.IMPLIED: f"implied since {position.last_priced}",
     }
     has_implied_rate = set(position.implied_markets) - {position.symbol}
+    is_currency = position.type in (LineType.CASH, LineType.FORWARD)
     notes = (
         position.type != LineType.SHARE and str(position.type),
-        states.get(position.state),
+        not (is_currency and has_implied_rate) and states.get(position.state),
         has_implied_rate and "currency implied",
         not position.trades_next_day and "closed next day",
         position.stand_in and ("no risk" if position.stand_in == NO_RISK else "stand-in risk"),
         position.provisional and not position.stand_in and "provisional",
     )
-    return ", ".join(note for note in notes if isinstance(note, str))
+    return ", ".join(note for note in notes if note and isinstance(note, str))
 
 
 def caveats(book: Book) -> list[str]:
@@ -141,76 +135,3 @@ def qualifiers(book: Book) -> list[str]:
 def _sentences(names_by_words: Mapping[str, Sequence[str]]) -> list[str]:
     said = ((words, list(dict.fromkeys(names))) for words, names in names_by_words.items())
     return [words.format(text.some(names)) for words, names in said if names]
-
-
-def portfolio_summary(book: Book) -> Group:
-    outlook, change = book.outlook, book.change
-    currency = f" in {book.currency}" if book.currency else ""
-    title = (
-        f"{book.market.name}: {text.count(len(book.positions), 'position')}{currency}, {book.day}"
-    )
-    ten_days = outlook.horizon.ten_day_losses
-    events = [outlook.shock, "a breach of its 99% VaR" if outlook.breach else ""]
-    rows = [
-        ("Size", balance_in_words(book)),
-        ("P&L", ", ".join(filter(None, [gain(outlook.log_return), *events]))),
-        ("Next full day", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
-        (f"On {book.next_day}", as_traded_in_words(book)),
-        ("Next 10 days", _risk(ten_days.value_at_risk(0.99), ten_days.expected_shortfall(0.975))),
-        ("Since the day before", change_in_words(change)),
-        ("Diversification", diversification_in_words(book)),
-        ("Riskier pairs", "\n".join(map(pair_in_words, book.riskier_pairs))),
-        ("Regime", outlook.regime),
-        ("Health", outlook.health_line),
-    ]
-    parts: list[RenderableType] = [
-        title,
-        plain_table(("", ""), (row for row in rows if row[1])),
-        _positions(book),
-    ]
-    if 1 < len(book.panel.factors) <= _MOST_CORRELATED:
-        parts.append(_correlations(book))
-    parts += ["\n".join(notes)] if (notes := caveats(book)) else []
-    return Group(*(piece for part in parts for piece in (part, "")))
-
-
-def _risk(value_at_risk: float, shortfall: float) -> str:
-    return f"99% VaR {text.money(value_at_risk)}, 97.5% ES {text.money(shortfall)}"
-
-
-def _positions(book: Book) -> Table:
-    largest = sorted(book.positions, key=lambda position: -abs(position.contribution))
-    shown, rest = largest[:_MOST_POSITIONS], largest[_MOST_POSITIONS:]
-    rows = [
-        (
-            each.symbol,
-            text.money(each.value) + (" dv01" if each.is_rate else ""),
-            gain(each.pnl),
-            text.money(each.contribution),
-            text.money(each.standalone_value_at_risk_99),
-            gain(each.best_trade),
-            text.money(each.value_at_risk_after_trade),
-            position_note(each),
-        )
-        for each in shown
-    ]
-    if rest:
-        pnl, share = sum(each.pnl for each in rest), sum(each.contribution for each in rest)
-        rows.append((f"{len(rest):,} more", "", gain(pnl), text.money(share), "", "", "", ""))
-    headings = (
-        "Position",
-        "Value",
-        "P&L",
-        "Contribution",
-        "VaR alone",
-        "Best trade",
-        "VaR then",
-        "",
-    )
-    return plain_table(headings, rows, slice(1, -1))
-
-
-def _correlations(book: Book) -> Table:
-    matrix = book.correlations
-    rows = ([str(symbol), *map(text.number, row)] for symbol, row in matrix.iterrows())
-    return plain_table(["Correlation", *matrix.columns], rows, slice(1, None))

@@ -1,6 +1,7 @@
 """A stress test in words, and for a terminal."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 
@@ -8,12 +9,14 @@ from volmon import text
 from volmon.portfolios.stress.results import (
     STRESSED_DAYS,
     CrisisLoss,
+    GroupLoss,
     MoveLoss,
     PositionInCrisis,
     PositionInMove,
     StressedRisk,
     StressResult,
 )
+from volmon.report.answers import of_nav
 from volmon.report.portfolio import gain
 from volmon.report.summary import plain_table
 
@@ -34,31 +37,48 @@ def stressed_in_words(risk: StressedRisk | None) -> str:
 
 def crisis_note(loss: CrisisLoss) -> str:
     """What is implied or missing; often nothing."""
+    share = text.percent(loss.implied_share) if loss.implied_share >= 0.005 else "under 1%"
     notes = [
-        f"implied: {text.some(loss.implied, _NAMED_POSITIONS)}" if loss.implied else "",
+        f"{share} implied: {text.some(loss.implied, _NAMED_POSITIONS)}, from "
+        f"{text.some(loss.implied_from, _NAMED_POSITIONS) or 'the others'}"
+        if loss.implied
+        else "",
         f"only {loss.start} to {loss.end}" if loss.partial else "",
     ]
     return "; ".join(filter(None, notes))
 
 
+def move_in_words(loss: MoveLoss, nav: float | None) -> str:
+    implied = loss.pnl - loss.direct_pnl
+    apart = f", of which {gain(loss.direct_pnl)} is direct and {gain(implied)} implied"
+    return f"P&L {of_nav(loss.pnl, nav, is_gain=True)}{apart if round(implied) else ''}"
+
+
 def stress_summary(result: StressResult, *, in_detail: bool) -> Group:
     """`in_detail` gives the positions' parts of every crisis, and not only of the worst."""
     parts: list[RenderableType] = [f"{text.one_line(result.name)}: positions of {result.day}"]
+    parts[0] = f"{parts[0]}; per cents are of NAV" if result.nav else parts[0]
     if result.stale:
         parts.append(f"Stale: {text.some(result.stale)}. Values rest on the last prices known.")
-    if result.move:
-        parts += _move(result.move)
+    for move in result.moves:
+        parts += [*_move(move, result.nav), *_groups(move.groups)]
+    parts += [f"Not tested: {name}, as {reason}." for name, reason in result.untested.items()]
+    priced = [loss for loss in result.crises if not loss.is_mostly_implied]
+    implied = [loss for loss in result.crises if loss.is_mostly_implied]
+    parts += [_crises("Crisis", priced, result.nav)] if priced else []
+    parts += [_crises("Mostly implied", implied, result.nav)] if implied else []
     if result.crises:
-        parts += _crises(result.crises)
-    for loss in result.crises if in_detail else result.crises[:1]:
-        parts += [_positions(loss)] if len(loss.positions) > 1 else []
+        parts.append("Today's positions are put on as each spell begins, and then left alone.")
+    for loss in result.crises if in_detail else (priced or implied)[:1]:
+        parts += [_positions(loss), *_groups(loss.groups)] if len(loss.positions) > 1 else []
     if result.unpriced:
         parts.append(f"Not tested, as no market has prices then: {', '.join(result.unpriced)}.")
     parts.append(stressed_in_words(result.stressed))
     return Group(*(piece for part in parts for piece in (part, "")))
 
 
-def _move(loss: MoveLoss) -> list[RenderableType]:
+def _move(loss: MoveLoss, nav: float | None) -> list[RenderableType]:
+    moved = [each for each in loss.positions if each.move or each.pnl]
     rows = [
         (
             each.symbol,
@@ -66,13 +86,14 @@ def _move(loss: MoveLoss) -> list[RenderableType]:
             gain(each.pnl),
             _move_note(each),
         )
-        for each in loss.positions[:_MOST_POSITIONS]
+        for each in moved[:_MOST_POSITIONS]
     ]
-    if rest := loss.positions[_MOST_POSITIONS:]:
+    if rest := moved[_MOST_POSITIONS:]:
         rows.append((f"{len(rest):,} more", "", gain(sum(each.pnl for each in rest)), ""))
     return [
-        f"{text.one_line(loss.name)}: P&L {gain(loss.pnl)}. A full day's 99% VaR would go from "
-        f"{text.money(loss.value_at_risk_99_before)} to {text.money(loss.value_at_risk_99)}.",
+        f"{text.one_line(loss.name)}: {move_in_words(loss, nav)}. A full day's 99% VaR would "
+        f"go from {text.money(loss.value_at_risk_99_before)} "
+        f"to {text.money(loss.value_at_risk_99)}.",
         plain_table(("Position", "Move", "P&L", ""), rows, numbers=slice(1, 3)),
     ]
 
@@ -82,23 +103,27 @@ def _move_note(part: PositionInMove) -> str:
     return "; ".join(filter(None, ["implied" if part.implied else "", currency]))
 
 
-def _crises(losses: tuple[CrisisLoss, ...]) -> list[RenderableType]:
+def _groups(losses: Sequence[GroupLoss]) -> list[RenderableType]:
+    return [
+        plain_table((f"By {by}", "P&L"), ((g.name, gain(g.pnl)) for g in own), numbers=slice(1, 2))
+        for by, own in groupby(losses, lambda each: each.by)
+    ]
+
+
+def _crises(title: str, losses: Sequence[CrisisLoss], nav: float | None) -> RenderableType:
     rows = (
         (
             text.one_line(loss.name),
             f"{gain(loss.worst_day_pnl)}\n{loss.worst_day}",
             f"{gain(loss.worst_ten_days_pnl)}\nto {loss.worst_ten_days_end}",
-            f"{gain(loss.peak_to_trough_pnl)}\n"
+            f"{of_nav(loss.peak_to_trough_pnl, nav, is_gain=True)}\n"
             f"{loss.peak_to_trough_start} to {loss.peak_to_trough_end}",
             crisis_note(loss),
         )
         for loss in losses
     )
-    headings = ("Crisis", "Worst day", "Worst 10 days", "Peak to trough", "")
-    return [
-        plain_table(headings, rows, numbers=slice(1, 4)),
-        "Today's positions are put on as each spell begins, and then left alone.",
-    ]
+    headings = (title, "Worst day", "Worst 10 days", "Peak to trough", "")
+    return plain_table(headings, rows, numbers=slice(1, 4))
 
 
 def _positions(loss: CrisisLoss) -> RenderableType:

@@ -83,7 +83,7 @@ def _limits(uses: Sequence[LimitUse]) -> Table:
     rows = (
         (
             use.market.name,
-            limits.MEASURE_NAMES[use.limit.measure],
+            limits.limit_name(use.limit),
             limits.value_in_words(use),
             limits.line_in_words(use),
             limits.share_in_words(use),

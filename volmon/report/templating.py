@@ -32,7 +32,7 @@ _ENVIRONMENT.filters.update(
     money=text.money,
     counted=text.count,
 )
-_ENVIRONMENT.globals["measure_names"] = limits.MEASURE_NAMES
+_ENVIRONMENT.filters["limit_name"] = limits.limit_name
 _ENVIRONMENT.filters.update(
     limit_value=limits.value_in_words,
     limit_line=limits.line_in_words,

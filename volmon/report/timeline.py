@@ -117,7 +117,7 @@ def _by_alerts(replay: Replay) -> list[LimitRecord]:
 def _limit_name(record: LimitRecord) -> str:
     limit = record.peak.limit
     line = f" above {limits.line_in_words(record.peak)}" if limit.threshold else ""
-    return limits.MEASURE_NAMES[limit.measure] + line
+    return limits.limit_name(limit) + line
 
 
 def _preview(email: Email) -> str:

@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Leg(NamedTuple):
 
 class Instrument(ABC):
     """Amounts are in its holder's currency."""
+
+    legs: tuple[Leg, ...]
+    """From its currency to its holder's, unless that risk is hedged."""
 
     @property
     @abstractmethod
@@ -53,6 +56,11 @@ class Instrument(ABC):
     def pnl(self, returns: Returns) -> Array:
         """The gain, if left alone through these moves."""
 
+    def currency_pnl(self, returns: Returns) -> Array:
+        """The part of `pnl` that comes from its currency's move."""
+        still = {leg.symbol: 0 * returns[leg.symbol] for leg in self.legs}
+        return self.pnl(returns) - self.pnl(ChainMap(still, cast(dict[str, Numbers], returns)))
+
 
 @dataclass(frozen=True)
 class Exposure(Instrument):
@@ -70,7 +78,6 @@ class Exposure(Instrument):
     """The position's value, negative for a short; for a rate, its dv01. None if it is not known."""
     symbol: str = ""
     legs: tuple[Leg, ...] = ()
-    """From its currency to its holder's, unless that risk is hedged."""
 
     @property
     def symbols(self) -> tuple[str, ...]:

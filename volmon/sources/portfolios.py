@@ -17,6 +17,7 @@ from volmon.portfolios.positions import (
     LineType,
     Position,
 )
+from volmon.portfolios.questions import Questions
 from volmon.settings import ANY_CASE, ConfigPath, Settings
 from volmon.sources.positions import Listing, read_positions
 from volmon.sources.positions.headings import NUMBERS
@@ -37,6 +38,7 @@ class Statement:
     folder: Path  # where its positions' paths start
     nav: float | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)  # a source for a ticker or an ISIN
+    questions: Questions = field(default_factory=Questions)
     # As in a `Listing`:
     days: tuple[date, ...] = ()
     total: float | None = None
@@ -89,7 +91,7 @@ def _as_lines(positions: object) -> object:
     ]
 
 
-class StatementSettings(Settings):
+class StatementSettings(Questions):
     """What may be said of positions in any form."""
 
     name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(one_line)]
@@ -101,6 +103,7 @@ class StatementSettings(Settings):
         said: dict[str, Any] = vars(listing) | {
             "nav": self.nav or listing.nav,
             "symbols": self.symbols,
+            "questions": Questions(**self.model_dump(include={*Questions.model_fields})),
         }
         return Statement(self.name, self.currency, label=label, folder=folder, **said)
 

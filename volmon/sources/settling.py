@@ -178,3 +178,10 @@ def _no_rate(position: Position, foreign: str, home: str) -> str:
         f"market gives that rate; add {Pair(foreign, home).yahoo_symbol} to the config's markets, "
         f"from Yahoo or a file{'' if is_converted else f', or {other}'}"
     )
+
+
+def benchmark_of(statement: Statement, currency: str | None) -> Statement:
+    """One line of the market that it names, in the portfolio's currency."""
+    assert statement.questions.benchmark
+    line = Position(statement.questions.benchmark, 1.0, place=f"{statement.name}: the benchmark")
+    return Statement(statement.name, currency, (line,), statement.label, statement.folder)

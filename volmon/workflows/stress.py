@@ -10,13 +10,15 @@ from volmon.config import Config, load_config
 from volmon.errors import InputError
 from volmon.market.catalogue import Crisis, load_catalogue
 from volmon.market.symbols import BySymbol
-from volmon.portfolios.stress.moves import ChosenMove, read_moves, sizes_by_symbol
+from volmon.portfolios.stress.moves import Scenario, find_scenario, read_moves
 from volmon.portfolios.stress.results import StressResult
 from volmon.portfolios.stress.testing import Stress, stress_of_book, stress_of_market
+from volmon.report.answers import unanswered
+from volmon.sources.options import option
 from volmon.sources.portfolios import Statement
 from volmon.workflows.analyze import Request, as_day
 from volmon.workflows.portfolios import PositionsLike, statement_of
-from volmon.workflows.survey import preview, survey_book
+from volmon.workflows.survey import fresh_surveyor, preview, survey_book
 
 Moves = Mapping[str, str | float] | Iterable[str] | str
 
@@ -26,21 +28,38 @@ class Scenarios:
     """What was asked for. Made first, so that a slip is refused before any price is read."""
 
     crises: Sequence[Crisis]
-    moves: Sequence[ChosenMove]
-    are_named: bool
+    moves: Sequence[Scenario]
+    are_named: bool  # the crises
+    are_chosen: bool  # the moves, so that each must apply
 
     @classmethod
-    def of(cls, config: Config | None, names: Iterable[str] | str, moves: Moves) -> Self:
+    def of(
+        cls,
+        config: Config | None,
+        names: Iterable[str] | str,
+        moves: Moves,
+        others: str | None = None,
+        saved: Iterable[str] | str = (),
+    ) -> Self:
+        """With nothing named, every crisis and saved scenario. Raises InputError."""
         catalogue, chosen = config.catalogue if config else load_catalogue(), read_moves(moves)
-        named = [catalogue.crisis(name) for name in ([names] if isinstance(names, str) else names)]
-        return cls(named if named or chosen else catalogue.crises, chosen, bool(named))
+        known = config.scenarios if config else ()
+        if others and not chosen:
+            raise InputError(f"{option('others')} goes with a chosen move")
+        named = [catalogue.crisis(name) for name in _listed(names)]
+        scenarios = [find_scenario(name, known) for name in _listed(saved)]
+        if chosen:
+            name = ", ".join(map(str, chosen))[:200]
+            scenarios.insert(0, Scenario.of(name=name, moves=chosen, others=others))
+        if not (named or scenarios):
+            return cls(catalogue.crises, known, are_named=False, are_chosen=False)
+        return cls(named, scenarios, bool(named), are_chosen=True)
 
-    def run(self, stresses: Sequence[Stress], config: Config | None) -> list[StressResult]:
-        priced = [f.market for each in stresses for f in (*each.factors, *each.watched)]
-        watched = [each.market for each in config.markets] if config else []
-        sizes = sizes_by_symbol(self.moves, [*priced, *watched])
-        name = ", ".join(map(str, self.moves))
-        results = [each.test(self.crises, sizes, name) for each in stresses]
+    def run(self, stresses: Sequence[Stress]) -> list[StressResult]:
+        results = [each.test(self.crises, self.moves) for each in stresses]
+        reasons = [reason for result in results for reason in result.untested.values()]
+        if self.are_chosen and reasons:
+            raise InputError(reasons[0])
         if self.are_named and not any(result.crises for result in results):
             first = self.crises[0]
             raise InputError(
@@ -50,11 +69,18 @@ class Scenarios:
         return results
 
 
+def _listed(names: Iterable[str] | str) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names
+
+
 def stress(
     positions: PositionsLike,
     *,
     crises: Iterable[str] | str = (),
     moves: Moves = (),
+    others: str | None = None,
+    scenarios: Iterable[str] | str = (),
+    by: Iterable[str] | str = (),
     currency: str | None = None,
     nav: float | None = None,
     as_of: date | str | None = None,
@@ -67,16 +93,22 @@ def stress(
     Parameters
     ----------
     crises
-        Their names, as `volmon crises` lists them. With neither these nor `moves`, all of them.
+        Their names, as `volmon crises` lists them. With nothing named, all of them, and the
+        config's scenarios.
     moves
         One scenario, as in `{"^GSPC": "-10%", "^TNX": "+50bp"}`. A number is a simple return.
-    positions, currency, nav, as_of, config, sheet, encoding
+    others
+        "still" holds the markets that are not moved. Otherwise their moves are implied.
+    scenarios
+        The names of some that the config saves.
+    positions, by, currency, nav, as_of, config, sheet, encoding
         As for `portfolio`. A single market is `{"^GSPC": 2_000_000}`.
 
     Returns
     -------
     StressResult
-        `crises`, worst first; `move`; the `stressed` VaR and ES; and `as_dict()`.
+        `crises`, worst first; `moves`, whose first is `move`; the `stressed` VaR and ES; and
+        `as_dict()`.
 
     Raises
     ------
@@ -86,16 +118,17 @@ def stress(
         A feed gave no prices.
     """
     settings, day = load_config(Path(config)) if config else None, as_day(as_of)
-    scenarios = Scenarios.of(settings, crises, moves)
-    keys = {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding}
-    return stress_statement(statement_of(positions, settings, keys), settings, scenarios, day)
+    asked = Scenarios.of(settings, crises, moves, others, scenarios)
+    keys = {"currency": currency, "nav": nav, "sheet": sheet, "encoding": encoding, "by": by}
+    return stress_statement(statement_of(positions, settings, keys), settings, asked, day)
 
 
 def stress_statement(
     statement: Statement, config: Config | None, scenarios: Scenarios, as_of: date | None
 ) -> StressResult:
-    book, watched = survey_book(statement, config, as_of, with_watched=True)
-    return scenarios.run([stress_of_book(book, watched)], config)[0]
+    with fresh_surveyor(config, as_of) as surveyor:
+        book = survey_book(surveyor, statement, with_watched=True)
+    return scenarios.run([stress_of_book(book, book.asked.watched)])[0]
 
 
 def stress_source(
@@ -110,7 +143,7 @@ def stress_source(
         raise InputError(done.misfit)
     watched = view.factors if view else []
     stressed = stress_of_market(done.series.market, done.analysis, done.exposure, watched)
-    return scenarios.run([stressed], config)[0]
+    return scenarios.run([stressed])[0]
 
 
 def stress_config(
@@ -129,5 +162,6 @@ def stress_config(
         for subject in subjects
         if subject.analysis is None
     ]
+    problems += [lack for each in view.portfolios if each.book for lack in unanswered(each.book)]
     stresses = list(filter(None, map(view.stress_of, subjects)))
-    return scenarios.run(stresses, config) if stresses else [], problems
+    return scenarios.run(stresses) if stresses else [], problems

@@ -22,16 +22,19 @@ from volmon.config import Config
 from volmon.errors import FetchError, InputError, UnknownSymbolError, VolmonError
 from volmon.market.symbols import BySymbol, key_of
 from volmon.market.timetable import Moment
-from volmon.portfolios.book import Book, unwatched_book
+from volmon.portfolios.benchmark import Benchmark
+from volmon.portfolios.book import Asked, Book, unwatched_book
 from volmon.portfolios.crosscheck import mismatches
 from volmon.portfolios.factors import STILL, Factor, stand_in_factor, still_factor
+from volmon.portfolios.groups import unknown_column
 from volmon.portfolios.positions import Portfolio, Position
+from volmon.portfolios.questions import Questions
 from volmon.portfolios.record.versions import Use
 from volmon.prices.feed import FeedState, FeedStatus
 from volmon.sources.markets import Markets
 from volmon.sources.portfolios import PortfolioSettings, Statement
 from volmon.sources.settings import MarketSettings
-from volmon.sources.settling import with_currencies, with_markets
+from volmon.sources.settling import benchmark_of, with_currencies, with_markets
 from volmon.store.origins import Origin
 from volmon.store.state import Store, open_scratch, open_snapshot
 from volmon.view import MonitorView, PortfolioView
@@ -43,12 +46,17 @@ from volmon.workflows.monitoring.watch import Watch, load_watches
 Update = Callable[[Sequence[Watch]], list[Watch]]  # fetches markets, or leaves them as stored
 Quoted = Callable[[Iterable[str]], Mapping[str, str | None]]  # each market's feed's currency
 
-_Read = tuple[Statement | None, Portfolio | InputError]
 
 # From a bar being due until its absence makes a page stale: enough for one cron run a day.
 _STALE_AFTER = timedelta(hours=24)
 _UNSEEN_FOR = timedelta(days=30)  # as a holding that has never had a price is taken to be
 _BATCH = 250  # markets whose bars are in memory at once, where only their factors are kept
+
+
+class _Read(NamedTuple):
+    statement: Statement | None
+    portfolio: Portfolio | InputError
+    benchmark: Portfolio | InputError | None = None
 
 
 class Survey(NamedTuple):
@@ -70,7 +78,7 @@ class Surveyor:
         keeps_analyses: bool = True,
         history_from: date | None = None,
     ) -> None:
-        self._config, self._store, self._moment, self._update = config, store, moment, update
+        self.config, self._store, self._moment, self._update = config, store, moment, update
         self._keeps_analyses, self._history_from = keeps_analyses, history_from
         self._origins = store.origins.load()
         self.markets = _markets(config, self._origins)
@@ -107,9 +115,26 @@ class Surveyor:
             factors | {STILL: self._factor(STILL)} if STILL in portfolio.factor_symbols else factors
         )
 
+    def asked(
+        self,
+        questions: Questions,
+        benchmark: Portfolio | InputError | None,
+        watched: Iterable[MarketSettings],
+    ) -> Asked:
+        """A benchmark that fails does so alone."""
+        found = self.look_at(each.symbol for each in watched)
+        factors = [each.factor for each in found if each.factor and not each.factor.stand_in]
+        try:
+            if isinstance(benchmark, InputError):
+                raise benchmark
+            reference = Benchmark(benchmark, self.factors(benchmark)) if benchmark else None
+        except (InputError, FetchError) as error:
+            return Asked(questions, None, str(error), factors)
+        return Asked(questions, reference, "", factors)
+
     def reviewed(self, name: str, read: _Read) -> PortfolioView:
         """A portfolio that fails does so alone, and keeps its record for when it is mended."""
-        statement, portfolio = read
+        statement, portfolio, benchmark = read
         review = self._review(name)
         try:
             if isinstance(portfolio, InputError):
@@ -119,14 +144,16 @@ class Surveyor:
             if unpriced := self._unpriced(portfolio):
                 review.note(portfolio, Use.UNPRICED)
                 self.factors(replace(portfolio, positions=unpriced))
-            disagreement = statement.disagreement if statement else None
-            return review.take(portfolio, disagreement, self._config.alerts.shocks_per_year)
+            assert statement
+            asked = self.asked(statement.questions, benchmark, self.config.markets)
+            shocks = self.config.alerts.shocks_per_year
+            return review.take(portfolio, statement.disagreement, shocks, asked)
         except (InputError, FetchError) as error:
             return PortfolioView.failed(name, str(error))
 
     def removed(self) -> dict[str, date]:
         """The last day of each portfolio that has just left the config."""
-        named = {key_of(each.name) for each in self._config.portfolios}
+        named = {key_of(each.name) for each in self.config.portfolios}
         gone = [name for name in self._store.portfolios.names() if key_of(name) not in named]
         return {name: day for name in gone if (day := self._review(name).remove())}
 
@@ -136,7 +163,7 @@ class Surveyor:
         for watch in (each.watch for each in self._sold.values() if each.watch):
             store.markets.save_record(watch.record)
             store.prices.save(watch.record.symbol, watch.prices)
-        named = {each.symbol for each in self._config.markets}
+        named = {each.symbol for each in self.config.markets}
         origins = (
             Origin(
                 watch.settings.symbol,
@@ -219,11 +246,11 @@ class Surveyor:
                 history_from=self._history_from,
                 is_a_holding=past is not None or each.settings.symbol in self.markets.held,
             )
-            for each in load_watches(self._config, markets, self._store, self._moment, stored_as)
+            for each in load_watches(self.config, markets, self._store, self._moment, stored_as)
         ]
         if past is None or any(_is_still_needed(each, past) for each in watches):
             watches = self._update(watches)
-        return analyze_markets(self._config, watches, self._lead, whole=whole)
+        return analyze_markets(self.config, watches, self._lead, whole=whole)
 
     def _explained(self, market: Surveyed, place: str) -> VolmonError:
         if isinstance(market.error, UnknownSymbolError):
@@ -272,40 +299,59 @@ def survey(config: Config, store: Store, moment: Moment, update: Update = list) 
         lead=config.lead,
         portfolios=tuple(surveyor.reviewed(name, read) for name, read in portfolios.items()),
         limit_settings=config.limits,
+        scenarios=config.scenarios,
         staged=partial(staged_uses, store.standings.by_subject()),
         removed=surveyor.removed(),
     )
     return Survey(watches, view, surveyor.save)
 
 
-def survey_book(
-    statement: Statement,
-    config: Config | None,
-    as_of: date | None,
-    *,
-    history_from: date | None = None,
-    with_watched: bool = False,
-) -> tuple[Book, list[Factor]]:
-    """Positions with no track record, and if asked the config's markets.
+def survey_book(surveyor: Surveyor, statement: Statement, *, with_watched: bool = False) -> Book:
+    """Positions with no track record, beside the config's yields or if asked all its markets.
 
     Raises InputError or FetchError.
     """
     if statement.disagreement:
         raise InputError(statement.disagreement)
-    config = config or Config.model_construct(markets=())
-    with fresh_surveyor(config, as_of, history_from) as surveyor:
-        statement = with_markets(statement, surveyor.markets)
-        quoted = surveyor.quoted(n.symbol for n in statement.positions if not n.is_currency)
-        portfolio = with_currencies(statement, surveyor.markets, quoted)
-        factors = surveyor.factors(portfolio)
-        for place, fault in mismatches(portfolio, factors).items():
-            raise InputError(f"{place}: {fault}")
-        watched = surveyor.look_at(each.symbol for each in config.markets if with_watched)
+    portfolio = _settled(statement, surveyor.markets, surveyor.quoted)
+    for place, fault in mismatches(portfolio, surveyor.factors(portfolio)).items():
+        raise InputError(f"{place}: {fault}")
+    if lacking := unknown_column(portfolio, statement.questions.by):
+        raise InputError(f"{statement.label}: {lacking}")
+    watched = [m for m in surveyor.config.markets if with_watched or m.market.kind.is_additive]
+    benchmark = _benchmark(statement, portfolio, surveyor.markets, surveyor.quoted)
+    asked = surveyor.asked(statement.questions, benchmark, watched)
+    if asked.no_benchmark:
+        raise InputError(asked.no_benchmark)
     try:
-        book = unwatched_book(portfolio, factors, config.alerts.shocks_per_year)
+        return book_of(surveyor, portfolio, asked)
     except InputError as error:
         raise InputError(f"{statement.label}: {error}") from None
-    return book, [each.factor for each in watched if each.factor]
+
+
+def book_of(surveyor: Surveyor, portfolio: Portfolio, asked: Asked) -> Book:
+    factors, shocks = surveyor.factors(portfolio), surveyor.config.alerts.shocks_per_year
+    return unwatched_book(portfolio, factors, shocks, asked)
+
+
+def _settled(statement: Statement, markets: Markets, quoted: Quoted) -> Portfolio:
+    statement = with_markets(statement, markets)
+    symbols = (line.symbol for line in statement.positions if not line.is_currency)
+    return with_currencies(statement, markets, quoted(symbols))
+
+
+def _benchmark(
+    statement: Statement, portfolio: Portfolio, markets: Markets, quoted: Quoted
+) -> Portfolio | InputError | None:
+    if not statement.questions.benchmark:
+        return None
+    try:
+        benchmark = _settled(benchmark_of(statement, portfolio.currency), markets, quoted)
+    except InputError as error:
+        return error
+    (line,) = benchmark.positions
+    is_rate = markets[line.symbol].market.kind.is_additive
+    return InputError(f"{line.place} is a rate; name an index or a fund") if is_rate else benchmark
 
 
 @contextmanager
@@ -326,9 +372,7 @@ def read_and_price(
     """Positions that are not the config's, with their markets' sources saved. Raises InputError."""
     surveyor = Surveyor(config, store, moment, _afresh(None)[1])
     _read(config, surveyor.markets, lambda _: {})
-    statement = with_markets(settings.read(), surveyor.markets)
-    quoted = surveyor.quoted(n.symbol for n in statement.positions if not n.is_currency)
-    portfolio = with_currencies(statement, surveyor.markets, quoted)
+    portfolio = _settled(settings.read(), surveyor.markets, surveyor.quoted)
     surveyor.factors(portfolio)
     surveyor.save(store)
     return portfolio
@@ -365,7 +409,7 @@ def portfolios_without(config: Config, symbols: Collection[str]) -> Config:
     read = _read(config, Markets(config.markets), lambda _: {})
     kept = [
         settings
-        for settings, (_, portfolio) in zip(config.portfolios, read.values(), strict=True)
+        for settings, (_, portfolio, _) in zip(config.portfolios, read.values(), strict=True)
         if isinstance(portfolio, InputError) or not {*portfolio.symbols} & {*symbols}
     ]
     return config.model_copy(update={"portfolios": tuple(kept)})
@@ -387,10 +431,11 @@ def _read(config: Config, markets: Markets, quoted: Quoted) -> dict[str, _Read]:
 
     def whole(statement: Statement | InputError) -> _Read:
         if isinstance(statement, InputError):
-            return None, statement
+            return _Read(None, statement)
         try:
-            return statement, with_currencies(statement, markets, currencies)
+            portfolio = with_currencies(statement, markets, currencies)
         except InputError as error:
-            return statement, error
+            return _Read(statement, error)
+        return _Read(statement, portfolio, _benchmark(statement, portfolio, markets, quoted))
 
     return {name: whole(statement) for name, statement in stated.items()}

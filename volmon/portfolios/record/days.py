@@ -18,7 +18,7 @@ from volmon.errors import InputError
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel, held_markets
 from volmon.portfolios.panel import business_days, business_week
-from volmon.portfolios.positions import Holding, Portfolio, gross_value, value_positions
+from volmon.portfolios.positions import Holding, Portfolio, balance_of, gross_value, value_positions
 from volmon.portfolios.record.history import History
 from volmon.portfolios.record.published import Forecast, RecordedDay
 from volmon.portfolios.record.versions import Version
@@ -109,7 +109,7 @@ class Days:
             # Where its prices are no longer to be had, a day stays as it was.
             with suppress(KeyError, InputError):
                 for day, since, portfolio in self._traded(version, list(span), last):
-                    self._work_out(day, since, value_positions(portfolio, self.factors, since))
+                    self._work_out(day, since, portfolio)
 
     def held_through(self, day: date) -> RiskModel | None:
         with suppress(KeyError, InputError):
@@ -150,7 +150,8 @@ class Days:
         for row in np.flatnonzero(np.isin(days[1:], np.array(span, dtype="M8[D]"))).tolist():
             yield days[row + 1].item(), days[row].item(), portfolio
 
-    def _work_out(self, day: date, since: date, holdings: tuple[Holding, ...]) -> None:
+    def _work_out(self, day: date, since: date, portfolio: Portfolio) -> None:
+        holdings = value_positions(portfolio, self.factors, since)
         instruments, span = [each.instrument for each in holdings], np.array([since, day], "M8[D]")
         factors = [self.factors[symbol] for symbol in sensitivities_of(instruments)]
         moves = {factor.symbol: factor.returns_on(span) for factor in factors}
@@ -171,7 +172,8 @@ class Days:
                 self.worked[day] = replace(old, priced_pnl=pnl, pnl=pnl)
                 return
         model = self.models(holdings, [since, day])
-        found = RecordedDay.of(model, int(model.panel.days.searchsorted(span[-1])))
+        nav = balance_of(portfolio, self.factors, since).nav
+        found = RecordedDay.of(model, int(model.panel.days.searchsorted(span[-1])), nav)
         if math.isfinite(found.forecast.value_at_risk_99):
             self.issue(evening, found.forecast, may_replace=False, is_late=True)
         if evening in self._standing:

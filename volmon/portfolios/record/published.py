@@ -18,6 +18,7 @@ from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.mixtures import Mixture
 from volmon.portfolios.forecasting import FORMS
+from volmon.portfolios.horizon import HorizonRisk
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.positions import gross_value
 
@@ -34,9 +35,12 @@ class Forecast:
     weights: tuple[float, ...]
     """Of the forms, which with a VaR make the whole distribution."""
     gross_value: float
+    nav: float | None = None
+    horizon: HorizonRisk | None = None
+    """Over the portfolio's own, where it has one and there was a run."""
 
     @classmethod
-    def of(cls, model: RiskModel, entry: int = -1) -> Self:
+    def of(cls, model: RiskModel, entry: int = -1, nav: float | None = None) -> Self:
         analysis = model.analysis
         assert isinstance(analysis.headline, Mixture)
         return cls(
@@ -46,6 +50,7 @@ class Forecast:
             float(analysis.moves.days_per_year[entry if entry < 0 else entry - 1]),
             tuple(analysis.headline.weights[:, entry].tolist()),
             gross_value(model.holdings),
+            nav,
         )
 
     def resized(self, value_at_risk_99: float) -> Self:
@@ -71,13 +76,13 @@ class RecordedDay:
     """Issued on its own evening, where that is not what the next recorded day was judged by."""
 
     @classmethod
-    def of(cls, model: RiskModel, row: int) -> Self:
+    def of(cls, model: RiskModel, row: int, nav: float | None) -> Self:
         """As the positions of a model had it."""
         analysis = model.analysis
         day = analysis.moves.days[row].item()
         return cls(
             day,
-            Forecast.of(model, row),
+            Forecast.of(model, row, nav),
             float(model.pnl[row]),
             analysis.moves.frame["data_note"].iloc[row],
             float(analysis.shock_scores.rarity_days[row]),

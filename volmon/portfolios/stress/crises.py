@@ -1,6 +1,6 @@
 """Today's positions through a past crisis: put on as each spell begins, and then left alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -13,19 +13,21 @@ from volmon.market.catalogue import Crisis
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.positions import NetPosition
 from volmon.portfolios.stress.history import History
-from volmon.portfolios.stress.results import CrisisLoss, PositionInCrisis
-from volmon.risk.instruments import sensitivities_of
+from volmon.portfolios.stress.results import CrisisLoss, GroupLoss, PositionInCrisis
+from volmon.risk.instruments import Returns, sensitivities_of
 
 _LONGEST_HOLIDAY = timedelta(days=7)
 # Every peak is tried within this many revaluations, and otherwise the likeliest few.
 _MOST_REVALUATIONS, _FEWEST_PEAKS = 3_000_000, 16
 
+Groups = Mapping[str, Mapping[str, NetPosition]]  # by column, and then by label
 Spell = tuple[int, int]  # from the close before its first day, to that of its last
 
 
 def crisis_loss(
     crisis: Crisis,
     positions: Sequence[NetPosition],
+    groups: Groups,
     factors: Sequence[Factor],
     history: History,
     today: date,
@@ -50,7 +52,10 @@ def crisis_loss(
     def dated(spell: Spell) -> tuple[date, date]:
         return days[min(spell[0], len(days) - 1)], days[max(spell[1] - 1, spell[0])]
 
-    total = pnl.sum(axis=0).tolist()
+    total, sizes = pnl.sum(axis=0).tolist(), sensitivities_of(positions)
+    risks = np.array([abs(sizes[each.symbol]) * each.ordinary[-1] for each in factors])
+    share = history.implied[first:end, : len(factors)].mean(axis=0) @ risks / (risks.sum() or 1)
+    seen = zip(history.symbols, history.seen[first:end].mean(axis=0).tolist(), strict=True)
     return CrisisLoss(
         crisis.name,
         crisis.title,
@@ -63,7 +68,21 @@ def crisis_loss(
         total[1],
         *dated(fall),
         total[2],
-        tuple(sorted(parts, key=lambda part: part.peak_to_trough_pnl)),
+        tuple(sorted(parts, key=lambda part: -abs(part.peak_to_trough_pnl))),
+        group_losses(groups, {symbol: moves[-1] for symbol, moves in returns.items()}),
+        float(share),
+        tuple(symbol for symbol, days_seen in seen if implied and days_seen > 0.5),
+    )
+
+
+def group_losses(groups: Groups, returns: Returns) -> tuple[GroupLoss, ...]:
+    return tuple(
+        loss
+        for column, own in groups.items()
+        for loss in sorted(
+            (GroupLoss(column, name, float(each.pnl(returns))) for name, each in own.items()),
+            key=lambda each: -abs(each.pnl),
+        )
     )
 
 

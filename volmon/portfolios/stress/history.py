@@ -29,6 +29,8 @@ class History:
     days: Days
     returns: Array
     implied: Mask
+    seen: Mask
+    """It has a real price, or is known to be closed."""
 
     def implied_in(self, rows: slice) -> set[str]:
         return {self.symbols[c] for c in np.flatnonzero(self.implied[rows].any(axis=0)).tolist()}
@@ -57,7 +59,7 @@ class Followers:
         days, returns, unseen = days[kept], returns[kept], unseen[kept]
         implied = unseen & np.isin(self.symbols, list(self.sensitivities))
         self._imply(returns, implied, longest, ~unseen[:, longest])
-        return History(self.symbols, days, returns, implied)
+        return History(self.symbols, days, returns, implied, ~unseen)
 
     def given(self, moves: Mapping[str, float]) -> dict[str, float]:
         """Each market's expected simple return or change, given some markets'."""

@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, PlainValidator
 
 from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import BASIS_POINTS, SeriesKind
-from volmon.market.symbols import key_of
-from volmon.text import MINUS, some, suggest
+from volmon.market.symbols import BySymbol, key_of
+from volmon.settings import ANY_CASE, Settings
+from volmon.text import MINUS, one_line, some, suggest
 
 _SIZE = re.compile(r"([+-]?(?:\d{1,4}\.?\d*|\.\d+))\s*(%|bps?)?")
 
@@ -33,6 +37,31 @@ class ChosenMove:
         if not is_rate and self.number <= -100:
             raise InputError(f"{self}: a price cannot fall by 100% or more")
         return self.number / (BASIS_POINTS if is_rate else 100)
+
+
+Others = Literal["implied", "still"]
+
+
+class Scenario(Settings):
+    """Some chosen moves, and what the other markets do meanwhile."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(one_line)]
+    moves: Annotated[tuple[ChosenMove, ...], PlainValidator(lambda given: _validated(given))]
+    others: Annotated[Others, ANY_CASE] = "implied"
+
+
+def _validated(given: object) -> tuple[ChosenMove, ...]:
+    if not (given and isinstance(given, Mapping | list | str)):
+        raise ValueError("must be some moves, such as {^GSPC: -10%, ^TNX: +50bp}")
+    if isinstance(given, Mapping):
+        given = [f"{symbol}={size}" for symbol, size in given.items()]
+    try:
+        return tuple(
+            each if isinstance(each, ChosenMove) else _read_move(str(each))
+            for each in ([given] if isinstance(given, str) else given)
+        )
+    except InputError as error:
+        raise ValueError(f"cannot be read; {error}") from None
 
 
 def read_moves(given: Mapping[str, str | float] | Iterable[str] | str) -> list[ChosenMove]:
@@ -81,3 +110,12 @@ def sizes_by_symbol(moves: Iterable[ChosenMove], markets: Sequence[Market]) -> d
             raise InputError(f"{market.symbol} is moved twice; keep one move")
         sizes[market.symbol] = move.size_in(market)
     return sizes
+
+
+def find_scenario(typed: str, saved: Sequence[Scenario]) -> Scenario:
+    """Raises InputError."""
+    by_name = BySymbol({each.name: each for each in saved})
+    if typed not in by_name:
+        remedy = suggest(typed, (each.name for each in saved), otherwise="save it under scenarios")
+        raise InputError(f"{typed[:60]!r} is not a saved scenario; {remedy}")
+    return by_name[typed]

@@ -1,6 +1,6 @@
-"""What a stress test finds. Amounts are in money, and lists are worst first."""
+"""What a stress test finds. Amounts are in money, crises worst first, and parts largest first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -23,6 +23,14 @@ class PositionInCrisis:
 
 
 @dataclass(frozen=True)
+class GroupLoss:
+    by: str
+    name: str
+    pnl: float
+    """Its part of a chosen move's, or of a crisis's from peak to trough."""
+
+
+@dataclass(frozen=True)
 class CrisisLoss:
     """A spell runs from the first day of its loss to the last. Positions are left alone in it."""
 
@@ -41,6 +49,15 @@ class CrisisLoss:
     peak_to_trough_end: date
     peak_to_trough_pnl: float
     positions: tuple[PositionInCrisis, ...]
+    groups: tuple[GroupLoss, ...]
+    implied_share: float
+    """Of today's risk, over its days, that has no prices of its own."""
+    implied_from: tuple[str, ...]
+    """The markets that have, if any is implied."""
+
+    @property
+    def is_mostly_implied(self) -> bool:
+        return self.implied_share > 0.5
 
     @property
     def implied(self) -> list[str]:
@@ -63,10 +80,13 @@ class PositionInMove:
 class MoveLoss:
     name: str
     pnl: float
+    direct_pnl: float
+    """From the moved markets alone. The rest is implied."""
     value_at_risk_99_before: float
     value_at_risk_99: float
     """In money, for a full trading day after the move."""
     positions: tuple[PositionInMove, ...]
+    groups: tuple[GroupLoss, ...]
 
 
 @dataclass(frozen=True)
@@ -86,7 +106,8 @@ class StressResult:
 
     name: str
     day: date
-    move: MoveLoss | None
+    moves: tuple[MoveLoss, ...]
+    """The chosen one, or those that the config saves."""
     crises: tuple[CrisisLoss, ...]
     unpriced: tuple[str, ...]
     """The crises in which no market has a price."""
@@ -94,10 +115,17 @@ class StressResult:
     """None with too few days."""
     stale: tuple[str, ...]
     """The markets whose latest prices are missing."""
+    untested: Mapping[str, str]
+    """Saved scenarios that cannot be applied, each with the reason."""
+    nav: float | None
+
+    @property
+    def move(self) -> MoveLoss | None:
+        return next(iter(self.moves), None)
 
     @property
     def scenarios(self) -> tuple[MoveLoss | CrisisLoss, ...]:
-        return (self.move, *self.crises) if self.move else self.crises
+        return *self.moves, *self.crises
 
     def as_dict(self) -> dict[str, Any]:
         """Ready for JSON."""
@@ -119,6 +147,8 @@ def results_as_dict(results: Sequence[StressResult]) -> dict[str, Any]:
                 "stressed": json_ready(result.stressed),
                 "stale_markets": list(result.stale),
                 "crises_without_prices": list(result.unpriced),
+                "untested_scenarios": dict(result.untested),
+                "nav": result.nav,
             }
             for result in results
         ],

@@ -1,7 +1,7 @@
 """A portfolio's or a market's position under a chosen move, through crises, and at its worst."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -17,12 +17,15 @@ from volmon.market.catalogue import Crisis
 from volmon.market.identity import Market
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import STILL, Factor, factor_of
+from volmon.portfolios.groups import grouped
 from volmon.portfolios.model import held_markets
 from volmon.portfolios.positions import Holding, NetPosition, Position
-from volmon.portfolios.stress.crises import crisis_loss
+from volmon.portfolios.stress.crises import Groups, crisis_loss, group_losses
 from volmon.portfolios.stress.history import Followers, History
+from volmon.portfolios.stress.moves import Scenario, sizes_by_symbol
 from volmon.portfolios.stress.results import (
     STRESSED_DAYS,
+    CrisisLoss,
     MoveLoss,
     PositionInMove,
     StressedRisk,
@@ -47,59 +50,77 @@ class Stress:
     value_at_risk: float
     value_at_risk_after: Callable[[Mapping[str, float]], float] = field(repr=False)
     """Given each market's log return or change."""
+    groups: Groups = field(default_factory=dict, repr=False)
+    nav: float | None = None
+    _crises: dict[str, CrisisLoss | None] = field(default_factory=dict, init=False, repr=False)
 
-    def test(
-        self, crises: Sequence[Crisis], moves: Mapping[str, float] | None = None, name: str = ""
-    ) -> StressResult:
-        """`moves`, called `name`, are simple returns or changes of held or watched markets."""
-        losses = {
-            crisis.name: crisis_loss(crisis, self.positions, self.factors, self._history, self.day)
-            for crisis in crises
-        }
+    def test(self, crises: Sequence[Crisis], scenarios: Sequence[Scenario] = ()) -> StressResult:
+        moves, untested = [], {}
+        for scenario in scenarios:
+            try:
+                moves.append(self.under(scenario))
+            except InputError as error:
+                untested[scenario.name] = str(error)
         return StressResult(
             self.market.symbol,
             self.day,
-            self._move(name, moves) if moves else None,
-            tuple(sorted(filter(None, losses.values()), key=lambda loss: loss.peak_to_trough_pnl)),
-            tuple(crisis for crisis, loss in losses.items() if loss is None),
+            tuple(moves),
+            self.through(crises),
+            tuple(crisis.name for crisis in crises if self._crises[crisis.name] is None),
             self._stressed(),
             tuple(each.symbol for each in self.factors if each.is_stale(self.day)),
+            untested,
+            self.nav,
         )
 
-    def _move(self, name: str, moves: Mapping[str, float]) -> MoveLoss:
+    def through(self, crises: Sequence[Crisis]) -> tuple[CrisisLoss, ...]:
+        """Those in which any market has a price, worst first."""
+        for crisis in (each for each in crises if each.name not in self._crises):
+            self._crises[crisis.name] = crisis_loss(
+                crisis, self.positions, self.groups, self.factors, self._history, self.day
+            )
+        losses = filter(None, (self._crises[crisis.name] for crisis in crises))
+        return tuple(sorted(losses, key=lambda loss: loss.peak_to_trough_pnl))
+
+    def returns_under(self, scenario: Scenario) -> tuple[dict[str, float], dict[str, float]]:
+        """Each market's move; and the same with the others still. Raises InputError."""
+        moves = sizes_by_symbol(scenario.moves, [f.market for f in (*self.factors, *self.watched)])
         named = [factor for factor in self._others if factor.symbol in moves]
         if late := moves.keys() - {factor.symbol for factor in (*self.factors, *named)}:
             raise InputError(
                 f"{min(late)} has too few prices by {self.day} to move {self.market.name} with; "
                 "move another market"
             )
-        returns = self._followers(named).given(moves)
+        direct = dict.fromkeys((factor.symbol for factor in self.factors), 0.0) | moves
+        is_still = scenario.others == "still"
+        return direct if is_still else self._followers(named).given(moves), direct
+
+    def under(self, scenario: Scenario) -> MoveLoss:
+        """Raises InputError."""
+        returns, direct = self.returns_under(scenario)
+        held = [each for each in self.positions if each.line.symbol != STILL]
         parts = [
-            self._part(each, returns, moves) for each in self.positions if each.line.symbol != STILL
+            PositionInMove(
+                each.line.symbol,
+                (own := each.symbols[0]) in self._rates,
+                returns[own],
+                float(each.pnl(returns)),
+                implied=returns[own] != direct[own],
+                currency_pnl=float(each.currency_pnl(returns)),
+            )
+            for each in held
         ]
         in_measure = {
             f.symbol: float(f.market.kind.unit.move(returns[f.symbol])) for f in self.factors
         }
         return MoveLoss(
-            name,
+            scenario.name,
             math.fsum(part.pnl for part in parts),
+            math.fsum(float(each.pnl(direct)) for each in held),
             self.value_at_risk,
             self.value_at_risk_after(in_measure),
-            tuple(sorted(parts, key=lambda part: part.pnl)),
-        )
-
-    def _part(
-        self, position: NetPosition, returns: Mapping[str, float], chosen: Collection[str]
-    ) -> PositionInMove:
-        own, *rates = position.symbols
-        pnl = float(position.pnl(returns))
-        return PositionInMove(
-            position.line.symbol,
-            own in self._rates,
-            returns[own],
-            pnl,
-            implied=own not in chosen,
-            currency_pnl=pnl - float(position.pnl({own: returns[own]} | dict.fromkeys(rates, 0.0))),
+            tuple(sorted(parts, key=lambda part: -abs(part.pnl))),
+            group_losses(self.groups, returns),
         )
 
     def _stressed(self) -> StressedRisk | None:
@@ -167,6 +188,8 @@ def stress_of_book(book: Book, watched: Sequence[Factor] = ()) -> Stress:
         watched,
         book.value_at_risk_99,
         lambda moves: book.model.after(moves).value_at_risk(),
+        {column: grouped(book.model.holdings, column, book.currency) for column in book.columns},
+        book.balance.nav,
     )
 
 

@@ -51,7 +51,7 @@ def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
         shocks=history.largest_shocks(analysis),
         warm_up=history.warm_up(analysis),
         shock_line=describe_move(analysis, standing.shock) if standing.shock else "",
-        stress=view.crisis_losses(subject) if subject.exposure.has_money else None,
+        stress=view.stress_losses(subject) if subject.exposure.has_money else None,
         has_vix=vix is not None,
     )
     if isinstance(subject, PortfolioView) and subject.book:

@@ -59,8 +59,7 @@ COLUMNS = {
     "contribution": Column(MONEY_UNIT, "To the portfolio's next-day 99% VaR"),
     "shortfall_contribution": Column(MONEY_UNIT, "To its next-day 97.5% ES"),
     "standalone_value_at_risk_99": Column(MONEY_UNIT, "If the position were held alone"),
-    "best_trade": Column(MONEY_UNIT, "The change in value or dv01 that would cut the VaR most"),
-    "value_at_risk_after_trade": Column(MONEY_UNIT, "The portfolio's, after the best trade"),
+    "currency_pnl": Column(MONEY_UNIT, "The part of the P&L that comes from its currency"),
     "raised_at": Column("UTC", "When the alert was raised"),
 }
 _LOSSES = ("loss", "value_at_risk_99", "expected_shortfall_975")

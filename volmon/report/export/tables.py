@@ -110,8 +110,7 @@ def _contributions(book: Book) -> list[dict[str, object]]:
             "contribution": each.contribution,
             "shortfall_contribution": each.shortfall_contribution,
             "standalone_value_at_risk_99": each.standalone_value_at_risk_99,
-            "best_trade": each.best_trade,
-            "value_at_risk_after_trade": each.value_at_risk_after_trade,
+            "currency_pnl": each.currency_pnl,
             "note": position_note(each),
         }
         for each in book.positions

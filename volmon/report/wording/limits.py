@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from volmon import text
 from volmon.alerts.alert import Phase
 from volmon.alerts.limits import LimitChange, LimitUnjudged, clearing_share
 from volmon.limits.gauges import LimitState, LimitUse
-from volmon.limits.settings import Measure, Unit
+from volmon.limits.settings import Limit, Measure, Unit
 from volmon.report.wording.portfolios import loss_lines, remedy_lines
 from volmon.report.wording.words import Words, risk_lines
 
@@ -20,27 +20,45 @@ MEASURE_NAMES = {
     Measure.LOSS: "day's loss",
     Measure.STRESS_LOSS: "stress loss",
     Measure.VAR_BREACH: "loss against VaR",
+    Measure.RELATIVE_VALUE_AT_RISK: "relative VaR",
+    Measure.BREACHES: "breaches in 250 days",
 }
 _IN_BRIEF = MEASURE_NAMES | {
     Measure.VALUE_AT_RISK: "VaR",
     Measure.EXPECTED_SHORTFALL: "ES",
     Measure.LOSS: "loss",
     Measure.VAR_BREACH: "breach",
+    Measure.BREACHES: "breach count",
 }
-_SUFFIXES = {Unit.PER_CENT: "%", Unit.BASIS_POINTS: " bp", Unit.MONEY: ""}
+_SUFFIXES = {Unit.PER_CENT: "%", Unit.BASIS_POINTS: " bp", Unit.TIMES: " times"}
 _MOST_DECIMALS = 6
+
+
+def limit_name(limit: Limit, names: Mapping[Measure, str] = MEASURE_NAMES) -> str:
+    """What it measures, such as "20-day 99% VaR of desk Hedges"."""
+    parts = [
+        limit.horizon and f"{limit.horizon}-day",
+        names[limit.measure],
+        limit.where and f"of {limit.group}",
+        limit.scenario and f"in {limit.scenario}",
+    ]
+    return " ".join(part for part in parts if part and isinstance(part, str))
 
 
 def value_in_words(use: LimitUse) -> str:
     """With enough decimals to tell it from the limit."""
     if math.isnan(use.value):
         return text.NO_VALUE
-    return "none" if use.value <= 0 else _amount(use.value, use)
+    return "none" if use.value <= 0 else _amount(use.value, use) + _of(use)
+
+
+def _of(use: LimitUse) -> str:
+    return use.per_cent_of and f" of {use.per_cent_of}"
 
 
 def line_in_words(use: LimitUse) -> str:
     if use.limit.threshold:
-        return f"{use.line:,.12g}{_SUFFIXES[use.unit]}"
+        return f"{use.line:,.12g}{_SUFFIXES.get(use.unit, '')}"
     return text.NO_VALUE if math.isnan(use.line) else _amount(use.line, use)
 
 
@@ -62,9 +80,7 @@ def state_in_words(use: LimitUse) -> str:
 def use_in_words(use: LimitUse) -> str:
     """One line that stands alone."""
     if use.state is LimitState.UNKNOWN:
-        return (
-            f"{use.market.name} {MEASURE_NAMES[use.limit.measure]}: the limit {state_in_words(use)}"
-        )
+        return f"{use.market.name} {limit_name(use.limit)}: the limit {state_in_words(use)}"
     return f"{_against(use)}: {share_in_words(use)} used, {state_in_words(use)}"
 
 
@@ -77,27 +93,27 @@ def limit_lines(uses: Sequence[LimitUse], most: int) -> list[str]:
 
 def limit_change(fact: LimitChange) -> Words:
     use, limit = fact.use, fact.use.limit
-    name = f"{use.market.name} {MEASURE_NAMES[limit.measure]}"
+    name = f"{use.market.name} {limit_name(limit)}"
     title, verb = _title(fact)
     headline = f"{title}: {_against(use)} on {use.day}"
     details = [_excess(use)]
     if fact.old_line:
         details.append(f"The limit was {line_in_words(replace(use, line=fact.old_line))} before.")
-    if use.crisis:
-        details.append(f"The loss is from peak to trough of {use.crisis}, the worst crisis.")
+    if use.stress:
+        details.append(f"The loss is {use.stress}.")
     if use.missing:
         details.append(f"That is the last figure known: {use.missing}.")
     if math.isnan(use.value) and fact.is_correction:
         headline = f"{title}: {name} on {use.day} is withdrawn"
         details = ["That day no longer has a usable price."]
     if limit.measure.is_daily:
-        details += loss_lines(fact.subject, fact.day)
+        details += loss_lines(fact.subject, fact.day, limit.where)
     else:
         details += _way_back(fact)
     return Words(
         headline,
         [*details, *risk_lines(fact.subject)],
-        f"{use.market.name} {_IN_BRIEF[limit.measure]} limit {verb}",
+        f"{use.market.name} {limit_name(limit, _IN_BRIEF)} limit {verb}",
         f"{title}: {_against(use)}" if use.day == fact.now.day and use.value > 0 else "",
     )
 
@@ -133,13 +149,15 @@ def _way_back(fact: LimitChange) -> list[str]:
         cut = text.money(math.ceil(abs(amount) * (1 - 1 / now.use)))
         lines.append(f"Smallest cut: {cut} of the position's {text.money(abs(amount))}.")
     if fact.phase is not Phase.OVER:
-        when = "" if use.limit.measure is Measure.STRESS_LOSS else "after five trading days "
-        lines.append(f"It clears {when}below {_amount(clearing_share(use.limit) * use.line, use)}.")
+        when = "after five trading days below" if use.limit.follows_volatility else "below"
+        level = clearing_share(use.limit) * use.line
+        when, level = ("at", level // 1) if use.unit is Unit.BREACHES else (when, level)
+        lines.append(f"It clears {when} {_amount(level, use)}.")
     return lines
 
 
 def limit_unjudged(fact: LimitUnjudged) -> Words:
-    name = f"{fact.use.market.name} {MEASURE_NAMES[fact.use.limit.measure]}"
+    name = f"{fact.use.market.name} {limit_name(fact.use.limit)}"
     return Words(
         f"Limit not judged: {name}, as {fact.use.missing}",
         ["Until it can be judged, silence does not mean that it is within the limit."],
@@ -148,14 +166,18 @@ def limit_unjudged(fact: LimitUnjudged) -> Words:
 
 
 def _against(use: LimitUse) -> str:
-    measure, line = (use.limit.measure, "limit") if use.limit.threshold else (Measure.LOSS, "VaR")
-    name = f"{use.market.name} {MEASURE_NAMES[measure]}"
+    limit, line = use.limit, "limit" if use.limit.threshold else "VaR"
+    name = (
+        f"{use.market.name} {limit_name(limit) if limit.threshold else MEASURE_NAMES[Measure.LOSS]}"
+    )
     held = " if the held positions are right" * use.is_of_held_positions
     return f"{name} {value_in_words(use)}{held}, {line} {line_in_words(use)}"
 
 
 def _amount(number: float, use: LimitUse) -> str:
+    if use.unit is Unit.BREACHES:
+        return text.number(number, 0)
     decimals = 0 if use.line >= 1000 else 1 if use.line >= 1 else 3
     while decimals < _MOST_DECIMALS and round(use.value, decimals) == round(use.line, decimals):
         decimals += 1
-    return text.number(number, decimals) + _SUFFIXES[use.unit]
+    return text.number(number, decimals) + _SUFFIXES.get(use.unit, "")

@@ -5,17 +5,19 @@ from datetime import date
 
 from volmon import text
 from volmon.limits.remedies import Remedy
+from volmon.portfolios.questions import Where
 from volmon.view import MarketView, PortfolioView
 
 _MOST_PARTS = 5
 
 
-def loss_lines(subject: MarketView, day: date) -> list[str]:
+def loss_lines(subject: MarketView, day: date, where: Where = ()) -> list[str]:
     """The largest parts of a day's P&L, in whole amounts that add up."""
     book = subject.book if isinstance(subject, PortfolioView) else None
     if book is None:
         return []
-    parts = sorted((each for each in book.positions_on(day) if each.pnl), key=lambda p: -abs(p.pnl))
+    gains = (book.part(where) if where else book).positions_on(day)
+    parts = sorted((each for each in gains if each.pnl), key=lambda each: -abs(each.pnl))
     if len(parts) < 2:
         return []
     total, named = round(sum(each.pnl for each in parts)), parts[:_MOST_PARTS]

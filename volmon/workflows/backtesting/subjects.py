@@ -76,7 +76,7 @@ def _exposure(plan: BacktestPlan, series: GivenSeries, kind: SeriesKind) -> Expo
 
 def _backtest_portfolio(plan: BacktestPlan, given: GivenPortfolio, detailed: bool) -> Tested:
     book = load_book(
-        given.positions, given.config, None, history_from=plan.history_from, **given.keys
+        given.positions, given.config, None, trades=(), history_from=plan.history_from, **given.keys
     )
     market = replace(book.market, region=given.region)
     days = find_days(book.model.analysis, plan, np.asarray(book.panel.implied.any(axis=1)))

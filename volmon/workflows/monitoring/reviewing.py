@@ -8,10 +8,11 @@ from functools import cache, lru_cache
 
 from volmon.errors import InputError
 from volmon.market.timetable import Moment
-from volmon.portfolios.book import Book, last_whole_day, latest_day, unwatched_book
+from volmon.portfolios.book import Asked, Book, last_whole_day, latest_day, unwatched_book
 from volmon.portfolios.factors import Factor
+from volmon.portfolios.horizon import risk_over
 from volmon.portfolios.model import RiskModel
-from volmon.portfolios.positions import Holding, Portfolio, value_positions
+from volmon.portfolios.positions import Holding, Portfolio, balance_of, value_positions
 from volmon.portfolios.record.days import RECENT, Days, Mark
 from volmon.portfolios.record.history import History
 from volmon.portfolios.record.published import Forecast, RecordedAnalysis
@@ -74,7 +75,9 @@ class Review:
         """Keep positions that cannot be priced."""
         self._history.note(self._version(portfolio, use, self._begun(())))
 
-    def take(self, portfolio: Portfolio, disagreement: str | None, shocks: float) -> PortfolioView:
+    def take(
+        self, portfolio: Portfolio, disagreement: str | None, shocks: float, asked: Asked
+    ) -> PortfolioView:
         """`shocks` is the budget for a year. Raises InputError."""
         history, last = self._history, last_read(self._history.log)
         factors = {symbol: self._factors[symbol] for symbol in portfolio.factor_symbols}
@@ -86,7 +89,7 @@ class Review:
             history.take(read, disagreement)
             if history.current is None:
                 raise InputError(history.log[-1].reason)
-            book = self._book(history.current, shocks)
+            book = self._book(history.current, shocks, asked)
         except KeyError as error:
             raise InputError(
                 f"{error.args[0]}, among the last good positions, has no prices; "
@@ -96,7 +99,7 @@ class Review:
         rival = None
         if hold := history.hold:
             with suppress(InputError):
-                rival = unwatched_book(history.portfolio(hold), factors, shocks)
+                rival = unwatched_book(history.portfolio(hold), factors, shocks, asked)
         has_gap = last and last.use is Use.REMOVED and history.current.since > last.since
         return PortfolioView.of(
             book,
@@ -138,7 +141,7 @@ class Review:
             begun += [factor.days[-1].item(), day if factor.calendar.opens_at(day) < at else over]
         return min(max(begun) if len(begun) > 1 else at.date(), self._moment.as_of or date.max)
 
-    def _book(self, current: Version, shocks_per_year: float) -> Book:
+    def _book(self, current: Version, shocks_per_year: float, asked: Asked) -> Book:
         history, record, portfolio = self._history, self._record, self._history.portfolio(current)
         last = max(record.worked, default=date.min)
         waited_for = {*portfolio.factor_symbols}
@@ -163,11 +166,15 @@ class Review:
         days = Days(history, known, models, list(record.issued), dict(record.worked))
         days.work_out(self._settled_through(min(last, day - RECENT)), day)
 
-        ahead, coming = todays, history.held_on(todays.panel.next_day)
-        if coming and coming is not current:
-            ahead = models(value_positions(history.portfolio(coming), known, day), [day])
+        coming = history.portfolio(history.held_on(todays.panel.next_day) or current)
+        ahead = (
+            models(value_positions(coming, known, day), [day]) if coming != portfolio else todays
+        )
+        forecast = Forecast.of(ahead, nav=balance_of(coming, known, day).nav)
+        if length := asked.questions.horizon:
+            forecast = replace(forecast, horizon=risk_over(ahead, length))
         is_in_time = self._begun(todays.panel.factors) <= day
-        days.issue(day, Forecast.of(ahead), may_replace=is_in_time, is_late=False)
+        days.issue(day, forecast, may_replace=is_in_time, is_late=False)
 
         analysis = RecordedAnalysis.of(todays, days.recorded(todays), is_watched=True)
         marked = {*self._marks, *known}
@@ -178,7 +185,7 @@ class Review:
         workings = Workings(len(history.log), marks, history.splits, is_adjusted)
         self._record = TrackRecord(history.log, days.issued, days.worked, workings)
         held = cache(days.held_through)
-        return Book(portfolio, known, todays, held(day) or todays, analysis, held)
+        return Book(portfolio, known, todays, held(day) or todays, analysis, held, asked)
 
     def _settled_through(self, usual: date) -> date:
         """The last day that no new version and no changed price can have altered."""

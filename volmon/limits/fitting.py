@@ -1,0 +1,41 @@
+"""A gauge for each limit on a portfolio."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from volmon.errors import InputError
+from volmon.limits.figures import Figure, Trials
+from volmon.limits.gauges import Gauge
+from volmon.limits.settings import Limit, LimitSettings, limits_on
+from volmon.portfolios.book import Book
+from volmon.portfolios.stress.testing import Stress
+from volmon.risk.instruments import IN_MONEY
+
+
+def book_gauges(
+    book: Book,
+    entries: Sequence[LimitSettings],
+    trials: Trials,
+    missing: str = "",
+    stress: Stress | None = None,
+) -> list[Gauge]:
+    """`missing` is why its prices are not today's, and `stress` its own if that is at hand."""
+    market, balance, part = book.market, book.balance, cache(book.part)
+    limits = limits_on(market.symbol, IN_MONEY, entries)
+    if not balance.size:
+        # It has no value to take a per cent of. A limit that names it stays, to say so.
+        named = limits_on(market.symbol, IN_MONEY, [e for e in entries if not e.is_for_all])
+        limits = [each for each in limits if each in named or not each.is_in_per_cent]
+
+    def gauge(limit: Limit) -> Gauge:
+        own, figure = book, None
+        try:
+            own = part(limit.where) if limit.where else book
+            if limit.is_of_today:
+                figure = trials.of_book(limit, own, None if limit.where else stress)
+        except InputError as error:
+            figure = Figure(missing=str(error))
+        sizes = balance.size, missing, balance.size_name
+        return Gauge(limit, market, IN_MONEY, book.analysis, *sizes, figure, own)
+
+    return [gauge(limit) for limit in limits]
