@@ -10,23 +10,32 @@ Pairs of percentages are the lower and the upper tail.
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from speed import race_gjr
 
+import volmon
 from volmon.analysis.daily import Analysis, analyze_market
 from volmon.analysis.settings import ModelSettings
 from volmon.analysis.simulation import RISK_DAYS, simulate, ten_day_value_at_risk
 from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
 from volmon.evaluation.coverage import judge_expected_shortfall
 from volmon.evaluation.detection import score_detection
-from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, peer_forecasts
+from volmon.evaluation.peers import FIRST_SCORED, SHORTEST_SAMPLE, dated_tarch, peer_forecasts
 from volmon.evaluation.tails import day_kinds
+from volmon.market.announcements import schedule_for
 from volmon.market.catalogue import load_catalogue
+from volmon.market.identity import describe_market
 from volmon.market.kinds import SeriesKind
+from volmon.prices.bars import CheckedBars
 from volmon.prices.checks.check import check_bars
+from volmon.sources.options import ReadOptions
+from volmon.workflows.diary import Diary
+from volmon.workflows.loading import load_series
 
 REGIONS = {
     "sp500": "us",
@@ -49,6 +58,36 @@ RELEASED = {
     "btcusd": 2.0534,
     "gold": 3.1923,
 }
+SHARES = ["aapl", "amzn", "ba", "cat", "intc", "jnj", "jpm", "msft", "nflx", "pg", "wmt", "xom"]
+BONDS = ["us10y", "tip", "lqd", "tlt", "hyg"]
+# Those of commit def4d70, which knew of no announcements.
+BEFORE_ANNOUNCEMENTS = {
+    "aapl": 2.60543,
+    "amzn": 2.51567,
+    "ba": 2.68083,
+    "cat": 2.66246,
+    "intc": 2.69765,
+    "jnj": 3.30472,
+    "jpm": 2.76451,
+    "msft": 2.87075,
+    "nflx": 2.22236,
+    "pg": 3.24833,
+    "wmt": 3.12759,
+    "xom": 2.91401,
+    "us10y": 1.55979,
+    "tip": 4.30067,
+    "lqd": 4.13643,
+    "tlt": 3.34743,
+    "hyg": 4.24413,
+    "sp500": 3.32424,
+    "djia": 3.3258,
+    "ftse100": 3.32831,
+    "nasdaq": 3.05701,
+    "nikkei225": 2.98083,
+    "dax": 3.07952,
+}
+BOOK = {"aapl": 1e6, "amzn": 1e6, "intc": -1e6, "msft": -1e6}
+START = date(1990, 1, 1)
 CRISIS_CLOSES = ["2008-10-09", "2008-11-20", "2020-03-12", "2025-04-09"]
 Analyses = dict[str, Analysis]
 
@@ -65,8 +104,12 @@ def scored(analysis: Analysis) -> pd.DataFrame:
     return with_returns(analysis).iloc[FIRST_SCORED:]
 
 
-def score_market(bars: pd.DataFrame, lead: Analysis) -> dict[str, float]:
-    checked = check_bars(bars)
+def on_its_hours(bars: pd.DataFrame, name: str) -> CheckedBars:
+    return replace(check_bars(bars), schedule=schedule_for(describe_market(name, from_file=True)))
+
+
+def score_market(name: str, bars: pd.DataFrame, lead: Analysis) -> dict[str, float]:
+    checked = on_its_hours(bars, name)
     days = scored(analyze_market(checked))
     peers = peer_forecasts(checked.frame, [*CLOSE_ONLY_GARCH, "range_tarch"])
     peer_scores = {name: peer.table["log_score"].mean() for name, peer in peers.items()}
@@ -74,7 +117,7 @@ def score_market(bars: pd.DataFrame, lead: Analysis) -> dict[str, float]:
     best = peers[max(CLOSE_ONLY_GARCH, key=peer_scores.__getitem__)].table["log_score"]
     first_half, second_half = map(np.mean, np.array_split((days["log_score"] - best).to_numpy(), 2))
     best_peer = best.mean()
-    from_closes = scored(analyze_market(check_bars(bars[["close"]])))
+    from_closes = scored(analyze_market(on_its_hours(bars[["close"]], name)))
     return {
         "log score": own,
         "best peer": best_peer,
@@ -228,12 +271,71 @@ def other_kinds(folder: Path, indices: Analyses) -> dict[str, str]:
     }
 
 
+def announcements(folder: Path) -> dict[str, str]:
+    """Each series as `volmon analyze` reads it, so with its own exchange's hours."""
+    earnings = folder.parent / "announcements" / "earnings.csv"
+
+    def analyzed(name: str) -> Analysis:
+        path = next(folder.rglob(f"{name}.csv"))
+        options = ReadOptions.of(kind="rate" if name == "us10y" else None)
+        own = earnings if name in SHARES else None
+        loaded = load_series(path, options, history_from=START, diary=Diary(), earnings=own)
+        return analyze_market(loaded.checked)
+
+    def lead_over_dated_tarch(analysis: Analysis) -> float:
+        peer = dated_tarch(analysis.bars.frame, analysis.announced_variance[:-1]).table
+        return float((analysis.table["log_score"] - peer["log_score"]).mean())
+
+    def on_its_usual_day(analysis: Analysis) -> pd.DataFrame:
+        """The dates have no times: a share's day is whichever of the two has moved it more."""
+        days = scored(analysis)
+        both = [days[days["announcement"].str.match(name)] for name in ("earn", "day after earn")]
+        return max(both, key=lambda some: some["log_return"].abs().mean())
+
+    every = {name: analyzed(name) for name in BEFORE_ANNOUNCEMENTS}
+    gains = pd.Series({name: scored(each)["log_score"].mean() for name, each in every.items()})
+    gains -= pd.Series(BEFORE_ANNOUNCEMENTS)
+    figures = {}
+    for group, names in {"shares": SHARES, "bonds": BONDS, "indices": INDICES}.items():
+        analyses = [every[name] for name in names]
+        days, kind = pooled(analyses), "earnings" if group == "shares" else "other_announcement"
+        least = f"least {gains[names].min():+.4f} ({gains[names].idxmin()})"
+        figures |= {
+            f"Gain over def4d70, {group}": f"{gains[names].mean():+.4f}; {least}",
+            f"  on announcement days, {group}": tails(days.query(kind)),
+            f"  all days, {group}": f"{tails(days)}; {shocks_a_year(days)}",
+            f"  after a large fall, {group}": tails(days.query("after_large_fall")),
+            f"  lead over TARCH, {group}": (
+                f"{np.mean([*map(lead_over_tarch, analyses)]):.4f}; given the same dates, "
+                f"{np.mean([*map(lead_over_dated_tarch, analyses)]):.4f}"
+            ),
+        }
+    usual_days = {name: on_its_usual_day(every[name]) for name in SHARES}
+    figures["Shares, on the day that their results move them"] = tails(pd.concat(usual_days))
+
+    def book(with_dates: bool) -> pd.DataFrame:
+        lines = [
+            (folder / f"stocks/{n}.csv", v, earnings if with_dates else "") for n, v in BOOK.items()
+        ]
+        frame = pd.DataFrame(lines, columns=["symbol", "value", "earnings"]).astype(str)
+        return volmon.portfolio(frame).table.iloc[FIRST_SCORED:]
+
+    told, blind = book(with_dates=True), book(with_dates=False)
+    days = told.index.isin(pd.concat([usual_days[name] for name in BOOK]).index)
+    figures["A long-short book on those days"] = (
+        f"{tails(told[days])}; without dates, {tails(blind[days])}"
+    )
+    return figures
+
+
 def main(folder: Path) -> None:
     bars = {name: read(folder, name) for name in [*INDICES, "btcusd", "gold", "eurusd"]}
-    analyses = {name: analyze_market(check_bars(each)) for name, each in bars.items()}
+    analyses = {name: analyze_market(on_its_hours(each, name)) for name, each in bars.items()}
     # EURUSD's closes lag its range by a day, which would flatter any model that sees the range.
     markets = [name for name in bars if name != "eurusd"]
-    scores = pd.DataFrame({name: score_market(bars[name], analyses["sp500"]) for name in markets}).T
+    scores = pd.DataFrame(
+        {name: score_market(name, bars[name], analyses["sp500"]) for name in markets}
+    ).T
     scores["over 0.1.0"] = scores["log score"] - pd.Series(RELEASED)
     print(scores.round(4).to_string(), end="\n\n")
 
@@ -267,6 +369,7 @@ def main(folder: Path) -> None:
         ),
     }
     figures |= other_kinds(folder, {name: analyses[name] for name in INDICES})
+    figures |= announcements(folder)
     for label, figure in figures.items():
         print(f"{label:<48}{figure}")
 

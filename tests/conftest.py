@@ -49,3 +49,9 @@ def undrawn(monkeypatch):
     """For tests of many runs, which would spend most of their time drawing."""
     monkeypatch.setattr("volmon.workflows.monitoring.run.write_dashboard", lambda *_: None)
     monkeypatch.setattr("volmon.report.charts.market_chart", lambda *_: b"chart")
+
+
+@pytest.fixture
+def no_announcements(monkeypatch):
+    monkeypatch.setattr("volmon.market.announcements.schedule_on", lambda *_: ())
+    monkeypatch.setattr("volmon.analysis.moves.schedule_on", lambda *_: ())

@@ -21,6 +21,7 @@ from volmon.market.symbols import BySymbol, is_same, key_of
 from volmon.market.timetable import DELAY_MINUTES
 from volmon.risk.instruments import IN_MONEY
 from volmon.settings import ConfigPath, Settings, explain
+from volmon.sources.announcements import Place
 from volmon.sources.decoding import decode
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
@@ -76,6 +77,7 @@ class Config(Settings):
     intraday_minutes: int | None = Field(default=None, ge=1, le=24 * 60)
     crises: Annotated[tuple[Crisis, ...], _ONE_OR_MORE] = ()
     events: Annotated[tuple[Event, ...], _ONE_OR_MORE] = ()
+    announcements: Annotated[tuple[Place, ...], _ONE_OR_MORE] = Field(default=(), repr=False)
 
     @property
     def catalogue(self) -> Catalogue:

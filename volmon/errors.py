@@ -35,3 +35,7 @@ class UnknownSymbolError(FetchError):
 
 class StorageError(VolmonError):
     """The state or an output file could not be written."""
+
+
+class NotAskedError(FetchError):
+    """A request that was put off, to spare a service."""

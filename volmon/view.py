@@ -41,6 +41,7 @@ class MarketView:
     traded: Traded | None = None
     stand_in: Factor | None = None  # for a holding whose prices give no analysis
     pricing_only: bool = False
+    earnings_notice: str = ""  # why a share's next results may be missing from its forecasts
 
     @cached_property
     def outlook(self) -> Outlook | None:
@@ -50,7 +51,8 @@ class MarketView:
     def factor(self) -> Factor | None:
         if self.analysis is None:
             return self.stand_in
-        return factor_of(self.market, self.analysis, self.feed, self.traded)
+        factor = factor_of(self.market, self.analysis, self.feed, self.traded)
+        return replace(factor, lacks_earnings=bool(self.earnings_notice))
 
 
 class SplitNotice(NamedTuple):
@@ -118,6 +120,8 @@ class MonitorView:
     limit_settings: Sequence[LimitSettings] = ()
     staged: Callable[[Sequence[Gauge]], list[LimitUse]] = _unstaged  # at their stored stages
     removed: Mapping[str, date] = field(default_factory=dict)  # portfolios just gone, by last day
+    date_failures: Sequence[str] = ()  # of the users' files and URLs of announcements
+    calendar_notice: str = ""
 
     @property
     def subjects(self) -> tuple[MarketView, ...]:

@@ -84,6 +84,7 @@ def log_scores_by_plain_loop(bars):
     forms = [form_density(*shape) for shape in SHAPES]
     returns, swings, sizes, recent_sizes, log_scores = [], [], [], [], []
     rule_lags, form_lags = np.zeros((2, 5))
+    aftershock = 1.0
     calibration, reopening = np.zeros((2, 2))  # the sum of ratios, and their number
     for before, bar in itertools.pairwise(bars.itertuples()):
         log_return = np.log(bar.close / before.close)
@@ -99,6 +100,7 @@ def log_scores_by_plain_loop(bars):
             )
             prior_widening = np.sqrt(1 + 0.4 * closed)
             scale = pooled * c * (max(prior_widening * h, 1) if closed else 1)
+            scale, aftershock = scale * aftershock, np.clip(abs(log_return) / scale / 4, 1, 1.5)
             densities = np.array([form(log_return / scale) / scale for form in forms])
             log_scores.append(np.log(np.average(densities, weights=np.exp(-0.4 * form_lags))))
 
@@ -136,6 +138,7 @@ def test_the_vectorised_model_equals_a_plain_loop():
     bars.iloc[50:] *= 0.9
     bars.iloc[70:] *= 1.04
     bars = bars.drop(bars.index[[30, 40, 41, 60]])
+    bars.index -= pd.Timedelta(weeks=1500)  # to before any announcement
 
     log_scores = analysis_of(bars).table["log_score"].dropna()
 

@@ -56,6 +56,7 @@ def test_the_table_has_the_documented_columns_and_a_row_for_each_bar():
         "regime",
         "breach",
         "value_at_risk_99_short",
+        "announcement",
     ]
     assert analysis.table.index.equals(bars.index)
     assert len(analysis.forecasts) == 81
@@ -153,7 +154,9 @@ def test_a_return_over_four_sessions_is_judged_and_learned_at_half_its_size(mode
 def test_a_market_that_trades_every_day_is_annualized_over_365(model):
     returns = heavy_tailed_returns(400)
 
-    weekdays, every_day = (analysis_of(closes_from(returns, freq), model) for freq in "BD")
+    # In the 1990s, as announcements would fall on different rows of the two.
+    closes = (closes_from(returns, freq).shift(-520, freq="7D") for freq in "BD")
+    weekdays, every_day = (analysis_of(each, model) for each in closes)
 
     ratio = every_day.table[BELIEF_COLUMNS].iloc[-1] / weekdays.table[BELIEF_COLUMNS].iloc[-1]
     assert list(ratio) == pytest.approx([np.sqrt(365 / 252)] * 3)

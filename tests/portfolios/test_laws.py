@@ -166,6 +166,7 @@ def test_a_small_position_matters_little_in_a_stress_test(config, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("eve", ["2020-01-17", "2020-04-09", "2020-07-02"])
+@pytest.mark.usefixtures("no_announcements")  # a calendar also says which closes they belong to
 def test_a_closed_exchange_removes_no_risk_and_adds_none(tmp_path, config, seed, eve):
     lines, _ = draw(seed, ["US", "TECH", "GERMAN"], most=2)
     lines = [*lines, ("FUTURE", "value", -3e5), ("JAPAN", "value", 1e5)]

@@ -1,4 +1,4 @@
-"""Yahoo's chart API on a loopback port, for the real yfinance to talk to.
+"""Yahoo's chart API and earnings pages on a loopback port, for the real yfinance to talk to.
 
 In this process::
 
@@ -128,6 +128,23 @@ def _listing_of(symbol):
     return "INDEX" if symbol.startswith("^") else "EQUITY", "America/New_York"
 
 
+def earnings_page(symbol, times):
+    """The table that yfinance scrapes, newest first. Without dates, the page has no table."""
+    figures = ["EPS Estimate", "Reported EPS", "Surprise (%)"]
+    headings = ["Symbol", "Company", "Earnings Date", *figures]
+    stamps = pd.DatetimeIndex(sorted(times, reverse=True)).tz_localize("America/New_York")
+    rows = [[symbol, "A company", f"{at:%B %d, %Y at %-I %p %Z}", 1.5, "-", "-"] for at in stamps]
+    table = pd.DataFrame(rows, columns=headings).to_html(index=False) if rows else ""
+    return Reply(200, f"<html><body>{table}</body></html>")
+
+
+def calendar_reply(days, is_estimate):
+    """quoteSummary's `calendarEvents`: the next date, or the two ends of an estimate."""
+    seconds = [int(pd.Timestamp(f"{day} 21:00", tz="UTC").timestamp()) for day in days]
+    events = {"earnings": {"earningsDate": seconds, "isEarningsDateEstimate": is_estimate}}
+    return Reply(200, json.dumps({"quoteSummary": {"result": [{"calendarEvents": events}]}}))
+
+
 def error_reply(status, description):
     error = {"code": str(status), "description": description}
     return Reply(status, json.dumps({"chart": {"result": None, "error": error}}))
@@ -158,8 +175,10 @@ class YahooStandIn:
     requests: list[Request] = field(default_factory=list)
     _markets: dict = field(default_factory=dict)
     _failures: dict = field(default_factory=dict)
+    _earnings: dict = field(default_factory=dict)  # the two replies, by symbol
+    asked_for_earnings: list[str] = field(default_factory=list)
 
-    def serve(self, symbol, bars, zone=None, *, as_recorded=False, **listing):
+    def serve(self, symbol, bars, zone=None, *, as_recorded=False, is_fund=False, **listing):
         """Answer with these bars from now on, which ends any failure. See `Listing` for the rest.
 
         A currency's closes are made a day late, unless the bars are as recorded from Yahoo.
@@ -167,6 +186,7 @@ class YahooStandIn:
         instrument, usual_zone = _listing_of(symbol)
         if instrument == "CURRENCY" and not as_recorded:
             bars = day_late(bars)
+        instrument = "ETF" if is_fund else instrument
         self._markets[symbol] = Listing(bars, zone or usual_zone, instrument, **listing)
         self._failures.pop(symbol, None)
 
@@ -174,6 +194,13 @@ class YahooStandIn:
         """Give this reply to the next `times` attempts to download the symbol's history."""
         # yfinance repeats a request at once when the status is an error.
         self._failures[symbol] = _Failure(reply, times * (2 if reply.status >= 400 else 1))
+
+    def serve_earnings(self, symbol, times, coming=(), *, is_estimate=False):
+        """`times` are in New York. `coming` is what the calendar says of the next date."""
+        self._earnings[symbol] = earnings_page(symbol, times), calendar_reply(coming, is_estimate)
+
+    def fail_earnings(self, symbol, reply):
+        self._earnings[symbol] = reply, reply
 
     def downloads(self, symbol=None):
         """The requests for a history, of one symbol or all."""
@@ -186,11 +213,17 @@ class YahooStandIn:
     def answer(self, target):
         url = urlsplit(target)
         folder, _, name = unquote(url.path).rpartition("/")
+        query = dict(parse_qsl(url.query))
+        if url.path == "/calendar/earnings" or query.get("modules") == "calendarEvents":
+            symbol = query["symbol"]
+            unlisted = earnings_page(symbol, []), calendar_reply([], False)
+            page, calendar = self._earnings.get(symbol, unlisted)
+            self.asked_for_earnings += [] if "modules" in query else [symbol]
+            return calendar if "modules" in query else page
         if not folder.endswith("/finance/chart"):
             self.requests.append(Request(url.path))
             return Reply(200, CRUMB) if name == "getcrumb" else Reply(404, "<html></html>")
 
-        query = dict(parse_qsl(url.query))
         first, end = (int(query[key]) if key in query else None for key in ("period1", "period2"))
         start = None if first is None else pd.Timestamp(first, unit="s", tz="UTC")
         self.requests.append(Request(url.path, name, start))

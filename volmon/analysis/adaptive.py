@@ -9,11 +9,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from volmon.analysis.announced import extra_variance
 from volmon.analysis.evidence import CAP_IN_TYPICAL_RETURNS, Evidence
 from volmon.analysis.forecaster import CREDIBLE_LEVEL, Volatility
 from volmon.analysis.lead import LeadScales, follow_lead
 from volmon.analysis.members import FORMS, Memories, scales_of, weigh_traits
-from volmon.analysis.weighing import weigh
+from volmon.analysis.weighing import aftershock_of, weigh
 from volmon.arrays import Array
 from volmon.bayes.gamma import Gamma
 from volmon.bayes.mixtures import Mixture
@@ -36,6 +37,7 @@ class AdaptivePaths:
     days_learned: int
     cap: float
     unseen_range: float
+    aftershock: Array | float
     ten_day_factor: ClassVar[float] = 1.0
     reverts: ClassVar[bool] = True
 
@@ -43,7 +45,7 @@ class AdaptivePaths:
     def forecast(self) -> Mixture:
         # Not a matrix product, after which BLAS's threads would spin on the other cores.
         pooled = np.einsum("r,rp->p", self.rule_weights, scales_of(self.memories))
-        return Mixture(FORMS, self.factor * pooled, self.form_weights)
+        return Mixture(FORMS, self.factor * self.aftershock * pooled, self.form_weights)
 
     @property
     def volatility(self) -> Array:
@@ -52,9 +54,14 @@ class AdaptivePaths:
     def after(self, log_returns: Array) -> Self:
         seen, days = np.abs(log_returns), self.days_learned + 1
         sizes = seen + self.unseen_range * (self.forecast.scale - seen)
+        aftershock = aftershock_of(seen * self.aftershock / self.forecast.scale)
         memories = self.memories.after(log_returns, sizes, self.cap, days)
         return replace(
-            self, memories=memories, factor=self.factor**_FACTOR_KEEPS, days_learned=days
+            self,
+            memories=memories,
+            factor=self.factor**_FACTOR_KEEPS,
+            days_learned=days,
+            aftershock=aftershock,
         )
 
 
@@ -66,18 +73,25 @@ class AdaptiveFilter:
         blend = weigh(scales, evidence.log_return, evidence.lengths.holidays)
         own = blend.ordinary
         self._rule_weights, self._factor = blend.rule_weights, blend.calibration
-        self.scale, self.forecasts = np.asarray(own.scale), own.scaled(blend.widening)
+        self._aftershock, self.widening = blend.aftershock, evidence.widening
+        self.scale = np.asarray(own.scale / blend.aftershock)
+        self.forecasts = own.scaled(blend.widening * evidence.widening)
         self.traits = weigh_traits(blend.rule_weights[:, -1], own.weights[:, -1])
         volatility = own.volatility
 
         if lead is not None:
-            outcomes = np.append(evidence.log_return[1:], np.nan) / blend.widening
+            outcomes = (
+                np.append(evidence.log_return[1:], np.nan) / blend.widening / blend.aftershock
+            )
             following = follow_lead(self.scale, outcomes, lead)
             self._factor = self._factor * following.before_day
             self.forecasts = self.forecasts.scaled(following.before_day)
             self.traits["follows the lead"] = following.last_weight
             volatility = volatility * following.by_last_close
         self.volatility = with_interval(volatility)
+
+    def extra_ahead(self, row: int, days: int) -> Array:
+        return extra_variance(self._evidence.effects, row + days, row)[row:]
 
     def paths_before(self, row: int) -> AdaptivePaths:
         evidence = self._evidence
@@ -89,6 +103,7 @@ class AdaptiveFilter:
             int(evidence.days_learned[row]),
             cap=CAP_IN_TYPICAL_RETURNS * float(evidence.typical_return[row]),
             unseen_range=_UNSEEN_RANGE * float(evidence.has_range[: row + 1][-MONTH:].mean()),
+            aftershock=float(self._aftershock[row]),
         )
 
 

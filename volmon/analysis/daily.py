@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.adaptive import AdaptiveFilter
+from volmon.analysis.announced import names_by_row
 from volmon.analysis.evidence import WARM_UP_DAYS, Evidence, gather_evidence
 from volmon.analysis.forecaster import Forecaster, Volatility
 from volmon.analysis.forgetting import forgetting
@@ -33,6 +34,7 @@ from volmon.text import count, percent
 PROVISIONAL_DAYS = 250
 # The first close, the warm-up's returns, and one day to judge.
 FEWEST_DAYS = WARM_UP_DAYS + 2
+_LONGEST_WAIT = 5  # days
 _DEFAULT_MODEL = ModelSettings()
 
 
@@ -79,7 +81,7 @@ class Analysis:
 
     @property
     def next_volatility(self) -> Volatility[float]:
-        """Annualized: the volatility behind the next trading day's forecast, holidays aside.
+        """Annualized: the volatility behind the next trading day's forecast, as an ordinary day.
 
         It differs from the table's last row only when the lead has closed on a later date.
         """
@@ -118,8 +120,27 @@ class Analysis:
             "regime": _words(REGIMES, regimes),
             "breach": self.tail * outcome > self.value_at_risk[self.tail][:-1],
             "value_at_risk_99_short": self.value_at_risk[Tail.UPPER][:-1],
+            "announcement": self.announcements[:-1],
         }
         return pd.DataFrame(columns, index=frame.index, copy=False)
+
+    @cached_property
+    def announcements(self) -> pd.api.extensions.ExtensionArray:
+        """The names of those on each row of the table, and then on the next trading day."""
+        return _words(*names_by_row(self.moves.lengths.announcements, len(self.moves) + 1))
+
+    def widened_by(self, entry: int) -> str:
+        """The announcements that a headline forecast counts. A holiday may come before them."""
+        entry %= len(self.moves) + 1
+        if not self.forecaster.widening[entry] > 1:
+            return ""
+        names, places = names_by_row(self.moves.lengths.announcements, entry + _LONGEST_WAIT)
+        return next((names[place] for place in places[entry:] if place), "announcements")
+
+    @property
+    def announced_variance(self) -> Array:
+        """The ordinary days of variance that they were believed to add to each of those days."""
+        return self.moves.lengths.sessions * (self.forecaster.widening**2 - 1)
 
     @cached_property
     def health(self) -> pd.DataFrame:
@@ -137,7 +158,7 @@ class Analysis:
     @cached_property
     def shocks(self) -> tuple[Shock, ...]:
         volatility = self._annualized(self.forecaster.volatility.estimate)
-        return describe_shocks(self.moves, self.shock_scores, volatility)
+        return describe_shocks(self.moves, self.shock_scores, volatility, list(self.announcements))
 
     @property
     def weights(self) -> dict[str, float]:

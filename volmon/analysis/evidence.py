@@ -4,11 +4,12 @@ Arrays in the forecasters have one entry more than there are bars. Entry i is wh
 before bar i, so it belongs to that bar's forecast, and the last belongs to the next trading day.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from volmon.analysis.announced import Effect, extra_variance, learn_effects, ordinary_scale
 from volmon.analysis.moves import DayLengths, Moves
 from volmon.arrays import Array, Mask
 from volmon.bayes.discounting import discounted_mean, discounted_sum
@@ -39,6 +40,10 @@ class Evidence:
     typical_return: Array
     days_learned: NDArray[np.int64]
     lengths: DayLengths
+    """With the extra variance of announcements, as it was believed before each day."""
+    effects: tuple[Effect, ...]
+    widening: Array
+    """What announcements multiply bar i's forecast by. The bar is learnt divided by that."""
 
     @property
     def warming_up(self) -> Mask:
@@ -56,6 +61,12 @@ def gather_evidence(moves: Moves) -> Evidence:
     has_range = np.append(False, traded_range > 0)
 
     log_return[_stale(log_return)] = np.nan
+    effects = _effects(moves.lengths, log_return[1:])
+    extra = extra_variance(effects, len(log_return))
+    announced = np.sqrt(1 + extra / moves.lengths.sessions)
+    log_return[1:] /= announced[:-1]
+    day_range[1:] /= announced[:-1]
+
     learned = ~np.isnan(log_return)
     days_learned = np.cumsum(learned)
     cap, typical_return = _cap(np.abs(log_return), days_learned)
@@ -70,8 +81,19 @@ def gather_evidence(moves: Moves) -> Evidence:
         has_range,
         typical_return,
         days_learned,
-        moves.lengths,
+        replace(moves.lengths, extra_variance=moves.lengths.extra_variance + extra),
+        effects,
+        announced,
     )
+
+
+def _effects(lengths: DayLengths, log_return: Array) -> tuple[Effect, ...]:
+    """Learnt against a plain mean of ordinary days, as the forecast itself depends on them."""
+    sizes = np.abs(log_return)
+    scale = ordinary_scale(lengths.announcements, sizes)
+    is_clear = (lengths.sessions[:-1] == 1) & (scale > 0)
+    is_clear[:WARM_UP_DAYS] = False
+    return learn_effects(lengths.announcements, sizes, np.where(is_clear, scale, np.nan))
 
 
 def _a_day_later(values: Array) -> Array:

@@ -60,8 +60,18 @@ class Forecaster(Protocol):
         """An ordinary day's expected absolute return, by the market's own history alone."""
 
     @property
+    def widening(self) -> Array:
+        """What announcements multiplied each forecast by."""
+
+    @property
     def traits(self) -> dict[str, float]:
         """The weight that the latest forecast gives to each trait, such as "normal tails"."""
+
+    def extra_ahead(self, row: int, days: int) -> Array:
+        """The ordinary days of variance that announcements add to a bar and to the days after it.
+
+        As it was believed on the evening before the bar.
+        """
 
     def paths_before(self, row: int) -> Paths:
         """One path, standing where the model stood on the evening before a bar."""

@@ -43,9 +43,16 @@ class _Forgetful:
     def scale(self) -> Array:
         return self._as_issued(lambda forecaster: forecaster.scale)
 
+    @cached_property
+    def widening(self) -> Array:
+        return self._as_issued(lambda forecaster: forecaster.widening)
+
     @property
     def traits(self) -> dict[str, float]:
         return self.informed.traits
+
+    def extra_ahead(self, row: int, days: int) -> Array:
+        return self.misled.get(row, self.informed).extra_ahead(row, days)
 
     def paths_before(self, row: int) -> Paths:
         return self.misled.get(row, self.informed).paths_before(row)

@@ -1,15 +1,18 @@
 """All that the analysis reads: a series of daily moves, their unit, and each day's length."""
 
 import math
-from dataclasses import dataclass, replace
-from datetime import date
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from volmon.analysis.announced import Placed
 from volmon.arrays import DAY, Array, Days, Rows
+from volmon.market.announcements import schedule_on, usual_hours
 from volmon.market.calendars import weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import CheckedBars, Doubt, Fault, days_of
@@ -18,6 +21,7 @@ from volmon.prices.checks.spacing import WEEKDAYS_PER_YEAR
 # A fall through zero has no log return, but a forecast must not sleep through it.
 _FALL_THROUGH_ZERO_TEACHES = math.log(0.5)
 _FROM_BARS = ["log_return", "simple_return", "up", "down", "days_per_year", "data_note"]
+_LOOKED_AHEAD = timedelta(days=380)  # past the longest horizon
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +34,13 @@ class DayLengths:
     """The closed days of the trading week just before it, for each of those sessions."""
     extra_variance: Array
     """From any other known cause, in ordinary days."""
+    announcements: tuple[Placed, ...] = ()
+    """Whose extra variance is still to be learnt. They run on past the next day."""
 
     def through(self, row: int) -> Self:
-        return type(self)(*(each[: row + 1] for each in vars(self).values()))
+        arrays = self.sessions, self.holidays, self.extra_variance
+        sessions, holidays, extra = (each[: row + 1] for each in arrays)
+        return type(self)(sessions, holidays, extra, self.announcements)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +56,7 @@ class Moves:
     next_day: date
     doubts: tuple[Doubt, ...] = ()
     awaited: date | None = None  # a day that is over, and whose move is not known yet
+    coming: Days = field(default_factory=lambda: np.array([], "M8[D]"))  # from `next_day` on
 
     @classmethod
     def of_bars(cls, bars: CheckedBars) -> Self:
@@ -55,7 +64,12 @@ class Moves:
         traded = high - low if bars.kind.is_additive else np.log(high / low)
         columns = {name: bars.frame[name] for name in _FROM_BARS} | {"traded": traded}
         frame = pd.DataFrame(columns, index=bars.frame.index, copy=False)
-        return cls(bars.kind, frame, _lengths(bars), bars.next_day, bars.doubts, bars.awaited)
+        next_day = bars.next_day
+        moves = cls(bars.kind, frame, _lengths(bars), next_day, bars.doubts, bars.awaited)
+        coming = bars.usual_calendar.session_days(next_day, next_day + _LOOKED_AHEAD)
+        schedule = bars.schedule or schedule_on(bars.calendar or usual_hours())
+        days = np.append(days_of(frame), coming)
+        return moves.announcing([Placed.of(dates, days) for dates in schedule], coming)
 
     @classmethod
     def of_pnl(
@@ -80,6 +94,10 @@ class Moves:
         none = np.zeros(len(days) + 1)
         lengths = DayLengths(none + 1, none, none + extra_variance)
         return cls(SeriesKind.PORTFOLIO, frame, lengths, next_day)
+
+    def announcing(self, placed: Iterable[Placed], coming: Days) -> Self:
+        lengths = replace(self.lengths, announcements=tuple(placed))
+        return replace(self, lengths=lengths, coming=coming)
 
     def __len__(self) -> int:
         return len(self.frame)

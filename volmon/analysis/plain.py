@@ -19,6 +19,7 @@ from volmon.bayes.gamma import (
 )
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.predictive import Distribution
+from volmon.trailing import previous
 
 # Any other prior would have to guess the market's scale. The warm-up does its job instead.
 _NO_PRIOR = Gamma(0.0, 0.0)
@@ -75,7 +76,8 @@ class PlainPaths:
 class PlainFilter:
     def __init__(self, evidence: Evidence, likelihood: Likelihood, discount: float) -> None:
         self._likelihood, self._discount = likelihood, discount
-        tracked = likelihood.track(evidence.log_return, _NO_PRIOR, discount)
+        as_they_came = evidence.log_return * previous(evidence.widening)
+        tracked = likelihood.track(as_they_came, _NO_PRIOR, discount)
         # Days without a return widen the belief, but only until just short of an infinite variance.
         least_shape = _LEAST_TAIL_INDEX / likelihood.power / discount
         shape = np.where(evidence.warming_up, np.nan, np.maximum(tracked.shape, least_shape))
@@ -90,7 +92,11 @@ class PlainFilter:
             high=likelihood.volatility(least_precise),
         )
         self.scale = -2 * self.forecasts.partial_mean(0.0)
+        self.widening = np.ones(len(shape))
         self.traits = {likelihood.trait: 1.0}
+
+    def extra_ahead(self, row: int, days: int) -> Array:
+        return np.zeros(days)
 
     def paths_before(self, row: int) -> PlainPaths:
         shape = float(self._shape[row])

@@ -1,5 +1,6 @@
 """Shocks: days whose largest move is rare for the market, given what was known the night before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -56,6 +57,7 @@ class Shock:
     volatility_before: float
     """Annualized, as is `volatility_after`."""
     volatility_after: float
+    announcement: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def score_shocks(moves: Moves, evidence: Evidence, shocks_per_year: float) -> Sh
     recent = discounted_mean(evidence.size, _RECENT_DISCOUNT)[:-1]
     usual = discounted_mean(evidence.capped_size, _USUAL_DISCOUNT)[:-1]
     usual[evidence.warming_up[:-1]] = np.nan
-    lengths = moves.lengths
+    lengths = evidence.lengths
     days = lengths.sessions * (1 + _CLOSED_DAY * lengths.holidays) + lengths.extra_variance
     unit = usual * np.sqrt(days[:-1])
 
@@ -97,7 +99,7 @@ def score_shocks(moves: Moves, evidence: Evidence, shocks_per_year: float) -> Sh
 
 
 def describe_shocks(
-    moves: Moves, shock_scores: ShockScores, annualized_volatility: Array
+    moves: Moves, shock_scores: ShockScores, annualized_volatility: Array, names: Sequence[str]
 ) -> tuple[Shock, ...]:
     frame = moves.frame
     days = moves.days.tolist()
@@ -128,6 +130,7 @@ def describe_shocks(
             largest_since=None if as_large is None else days[as_large],
             volatility_before=float(annualized_volatility[row - 1]),
             volatility_after=float(annualized_volatility[row]),
+            announcement=names[row],
         )
 
     return tuple(describe(int(row)) for row in np.flatnonzero(shock_scores.severity))

@@ -23,6 +23,7 @@ from volmon.bayes.predictive import Distribution, tail_probability
 RISK_DAYS = 10
 _RISK_PATHS = 10_000
 _TERM_PATHS = 1_000
+_LONGEST = 366  # days
 # Draws are pushed this many standard deviations toward losses, and paths weighted to undo it.
 _TILT = 0.5
 # In starting volatilities. A plain filter with a short memory would otherwise run away.
@@ -90,16 +91,18 @@ class Start:
     row: int
     paths: Paths
     first_volatility: float  # may be above the paths' own, after a holiday
+    widening: Array  # of each day, by its announcements, which the paths do not learn from
     tail: Tail
     days_per_year: float
 
     @classmethod
-    def of(cls, analysis: Analysis, row: int | None = None) -> Self:
+    def of(cls, analysis: Analysis, row: int | None = None, days: int = _LONGEST) -> Self:
         """By default, the evening of the latest day."""
         row, forecaster = len(analysis.moves) if row is None else row, analysis.forecaster
-        volatility = float(analysis.headline[row].volatility)
-        days_per_year = float(analysis.moves.days_per_year[-1])
-        return cls(row, forecaster.paths_before(row), volatility, analysis.tail, days_per_year)
+        widening = np.sqrt(1 + forecaster.extra_ahead(row, days))
+        volatility = float(analysis.headline[row].volatility / widening[0])
+        paths, days_per_year = forecaster.paths_before(row), analysis.moves.days_per_year[-1]
+        return cls(row, paths, volatility, widening, analysis.tail, float(days_per_year))
 
 
 def simulate(analysis: Analysis, *, seed: int = 0) -> Horizon:
@@ -126,7 +129,7 @@ def term_structures(
     def starting_with(row: int) -> Array:
         if analysis.evidence.warming_up[row]:
             return np.full(len(horizons), np.nan)
-        return _term_structure(Start.of(analysis, row), horizons, seed)
+        return _term_structure(Start.of(analysis, row, max(horizons)), horizons, seed)
 
     return np.reshape([starting_with(int(row)) for row in np.ravel(rows)], (-1, len(horizons)))
 
@@ -134,8 +137,9 @@ def term_structures(
 def what_if(analysis: Analysis, moves: ArrayLike) -> WhatIf:
     """`moves` are in the series' measure: log returns, or differences."""
     start = Start.of(analysis)
-    paths = start.paths.after(np.asarray(moves, dtype=np.float64))
-    return WhatIf(paths.volatility * math.sqrt(start.days_per_year), paths.forecast)
+    paths = start.paths.after(np.asarray(moves, dtype=np.float64) / start.widening[0])
+    forecasts = paths.forecast.scaled(start.widening[1])
+    return WhatIf(paths.volatility * math.sqrt(start.days_per_year), forecasts)
 
 
 def ten_day_value_at_risk(
@@ -150,7 +154,7 @@ def ten_day_value_at_risk(
     def starting_with(row: int) -> float:
         if analysis.evidence.warming_up[row]:
             return math.nan
-        return losses_from(Start.of(analysis, row), paths, seed).value_at_risk(level)
+        return losses_from(Start.of(analysis, row, RISK_DAYS), paths, seed).value_at_risk(level)
 
     return np.array([starting_with(int(row)) for row in np.ravel(rows)], dtype=np.float64)
 
@@ -195,11 +199,11 @@ def _walk(start: Start, count: int, seed: int, lean: float = 0.0) -> Iterator[_D
     quantiles, unit_variance = form.quantile(ndtr(_NORMAL_SCORES)), float(form.variance)
     scale = np.full(count, first_volatility / math.sqrt(unit_variance))
     largest, lattice = _LARGEST_DRAW * first_volatility, _LATTICE_STEP * np.arange(count)
-    while True:
+    for widening in start.widening.tolist():
         normal_score = ndtri(_even_draws(scale, lattice + generator.random())) + lean
         draws = quantiles.take(_nearest_step(normal_score), mode="clip")
         log_return = (draws * scale).clip(-largest, largest)
-        yield _Day(unit_variance * scale**2, log_return, normal_score)
+        yield _Day(unit_variance * (widening * scale) ** 2, widening * log_return, normal_score)
         paths = paths.after(log_return)
         scale = np.asarray(paths.forecast.scale)
 

@@ -27,6 +27,8 @@ _CALIBRATION, _REOPENING = (500.0, 0.99), (20.0, 0.9995)
 _LARGEST_RATIO = 8.0
 # A weekday on which the market was closed adds this share of a trading day's variance.
 _CLOSED_DAY = 0.4
+# A move of more scales than this leaves the next day's volatility in doubt.
+_LARGE_MOVE, _MOST_AFTERSHOCK = 4.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Blend:
     rule_weights: Array
     calibration: Array
     """What the weighted scale is multiplied by, as moves have run above or below it."""
+    aftershock: Array
+    """What it is multiplied by too, for one day after a large move; otherwise 1."""
     ordinary: Mixture
     """The forecast, were the day to follow no holiday."""
     widening: Array
@@ -54,8 +58,15 @@ def weigh(scales: Array, moves: Array, closed_days: Numbers = 0.0) -> Blend:
     widening = np.where(reopens, np.maximum(usual_widening * reopening, 1.0), 1.0)
 
     scale = pooled * calibration
-    ordinary = mix_forms(FORMS, scale, outcomes / widening)
-    return Blend(rule_weights, calibration, ordinary, widening)
+    aftershock = aftershock_of(previous(outcomes / (scale * widening)))
+    ordinary = mix_forms(FORMS, scale * aftershock, outcomes / widening)
+    return Blend(rule_weights, calibration, aftershock, ordinary, widening)
+
+
+def aftershock_of(moves_in_scales: Array) -> Array:
+    return np.asarray(
+        np.fmax(np.abs(moves_in_scales) / _LARGE_MOVE, 1.0).clip(max=_MOST_AFTERSHOCK)
+    )
 
 
 def mix_forms(forms: tuple[Distribution, ...], scale: Array, outcomes: Array) -> Mixture:

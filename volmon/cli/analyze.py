@@ -36,6 +36,8 @@ def analyze(
     model: options.ModelOption = None,
     discount: options.DiscountOption = None,
     lead: options.LeadOption = None,
+    earnings: options.EarningsOption = None,
+    announcements: options.AnnouncementsOption = None,
     output: Annotated[
         Format,
         typer.Option("--format", case_sensitive=False, help="A summary, or the daily table."),
@@ -73,7 +75,7 @@ def analyze(
     if chart and chart.suffix.lower() != ".png":
         raise InputError(f"--chart writes a PNG; name it {chart.stem}.png")
     request = Request(read_options, calendar, settings, shocks_per_year, as_of, exposure, dv01)
-    request = request.led_by(lead)
+    request = request.announcing(announcements, earnings, len(expanded)).led_by(lead)
     if is_many:
         _analyze_many(expanded, request, output, levels, simulated=not quick)
         return
@@ -84,6 +86,8 @@ def analyze(
     series, analysis = done.series, done.analysis
     if series.summary:
         warn([f"{series.summary}; `volmon check` lists them"])
+    if series.notice:
+        warn([f"{series.market.name}: {series.notice}"])
     if lead and analysis.lead_day is None:
         warn(["The next day's forecast uses this market's own history alone, not the lead's"])
     if chart:

@@ -54,6 +54,8 @@ def backtest(
     exposure: options.ExposureOption = None,
     dv01: options.Dv01Option = None,
     lead: options.LeadOption = None,
+    earnings: options.EarningsOption = None,
+    announcements: options.AnnouncementsOption = None,
     model: options.ModelOption = None,
     discount: options.DiscountOption = None,
     region: Annotated[
@@ -88,6 +90,8 @@ def backtest(
             exposure=exposure,
             dv01=dv01,
             lead=lead,
+            earnings=earnings,
+            announcements=announcements,
             model=model,
             discount=discount,
             region=region,

@@ -34,6 +34,12 @@ Dv01Option = Annotated[
 LeadOption = Annotated[
     str | None, typer.Option("--lead", metavar="SOURCE", help="The market that informs the others.")
 ]
+EarningsOption = Annotated[
+    str | None, typer.Option(metavar="FILE", help="The dates of the source's own results.")
+]
+AnnouncementsOption = Annotated[
+    list[str] | None, typer.Option(metavar="FILE", help="More dates, for all markets; repeatable.")
+]
 
 # How to read a source: each option's metavar and help.
 _READING = {

@@ -19,6 +19,7 @@ from volmon.evaluation.peers import (
     FITTED_PEERS,
     SHORTEST_SAMPLE,
     Forecasts,
+    dated_tarch,
     peer_forecasts,
     tabulate,
 )
@@ -69,6 +70,8 @@ def gather_forecasts(days: Days, quick: bool, book: RiskModel | None) -> dict[st
     if "range_tarch" in names and not bars["has_range"].iloc[:-1].any():
         names.remove("range_tarch")
     names += ["riskmetrics", "historical"] if first >= SHORTEST_SAMPLE else ["riskmetrics"]
+    if can_fit and (extra := analysis.announced_variance[days.table["row"]]).any():
+        forecasts["dated_tarch"] = dated_tarch(bars, extra, first)
     forecasts |= peer_forecasts(bars, names, first)
     for name in _OWN_MODELS:
         if analysis.bars and name != analysis.model.name:

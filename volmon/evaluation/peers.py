@@ -104,6 +104,12 @@ def peer_forecasts(
     return {name: forecast(name) for name in names}
 
 
+def dated_tarch(bars: pd.DataFrame, extra_variance: Array, first: int = FIRST_SCORED) -> Forecasts:
+    """A TARCH that is told of announcements as volmon is: as days that are so much longer."""
+    told = bars.assign(days_spanned=bars["days_spanned"] + extra_variance)
+    return peer_forecasts(told, ["tarch"], first)["tarch"]
+
+
 def riskmetrics_volatility(returns: Array) -> Array:
     """Each day's forecast, seeded by the first 20 returns: those days are in sample."""
     squares = returns**2

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
-from volmon.arrays import Rows
+from volmon.arrays import Mask, Rows
 from volmon.evaluation.coverage import Coverage, count_breaches
+from volmon.market.announcements import EARNINGS
 
 LARGE_MOVE = 3  # forecast volatilities
 
@@ -31,9 +32,17 @@ def day_kinds(analysis: Analysis) -> pd.DataFrame:
         "after_longer_closure": closed > 1,
         "after_large_rise": day_before > LARGE_MOVE,
         "after_large_fall": day_before < -LARGE_MOVE,
+        "earnings": _announced(analysis, is_earnings=True),
+        "other_announcement": _announced(analysis, is_earnings=False),
     }
     ordinary = ~np.any(list(special.values()), axis=0)
     return pd.DataFrame({"all": True, "ordinary": ordinary, **special}, analysis.table.index)
+
+
+def _announced(analysis: Analysis, *, is_earnings: bool) -> Mask:
+    kinds = analysis.moves.lengths.announcements
+    rows = [each.rows for each in kinds if (each.kind.name == EARNINGS) == is_earnings]
+    return np.isin(np.arange(len(analysis.moves)), np.concatenate([[], *rows]))
 
 
 def tails_by_kind(analysis: Analysis, rows: Rows) -> dict[str, Tails]:

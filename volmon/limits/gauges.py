@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from volmon.analysis.announced import NOTABLE_WIDENING
 from volmon.analysis.daily import Analysis
 from volmon.json_types import json_ready
 from volmon.limits.settings import Limit, Measure, Unit, units_of
@@ -56,6 +57,9 @@ class LimitUse:
     """While false it may break or get worse, and otherwise keeps its stage."""
     stage: LimitState = LimitState.MET
     """The stored one, which outlasts a dip under the line."""
+    announcement: str = ""
+    """Those that the next day's figure counts, and `widening` what they multiply it by."""
+    widening: float = 1.0
 
     @property
     def use(self) -> float:
@@ -79,6 +83,13 @@ class LimitUse:
         )
 
     @property
+    def is_due_to_announcement(self) -> bool:
+        """Whether they have much to do with its state."""
+        without = replace(self, value=self.value / self.widening).measured
+        is_strained = without in (LimitState.BROKEN, LimitState.WARNING)
+        return without is not self.measured or (is_strained and self.widening >= NOTABLE_WIDENING)
+
+    @property
     def urgency(self) -> tuple[int, bool, float]:
         """Sorts the worst first, and a risk that stands before a day that is over."""
         share = 0.0 if math.isnan(self.use) else self.use
@@ -96,6 +107,7 @@ class LimitUse:
             "use": self.use,
             "warn_at": self.limit.warn_at,
             "missing": self.missing,
+            "announcement": self.announcement,
         }
         return {name: json_ready(value) for name, value in figures.items()}
 
@@ -174,7 +186,11 @@ class Gauge:
             lacks = "it has too few prices" if size else "it has no value to take a per cent of"
             missing = missing or lacks
         day, title = analysis.table.index[row].date(), crisis.title if crisis else ""
-        return LimitUse(limit, self.market, day, value, line, unit, missing, title)
+        use = LimitUse(limit, self.market, day, value, line, unit, missing, title)
+        if limit.measure not in _OF_THE_NEXT_DAY:
+            return use
+        widening = float(analysis.forecaster.widening[row + 1])
+        return replace(use, announcement=analysis.widened_by(row + 1), widening=widening)
 
     def share_of_recent_high(self, row: int) -> float:
         """The figure over its highest in the past week, had the positions been the same."""

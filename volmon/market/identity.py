@@ -137,6 +137,13 @@ class Market:
         return None if calendar and calendar.is_borrowed else calendar
 
     @property
+    def exchange(self) -> str | None:
+        """The calendar whose hours it probably keeps, even if it has none to find gaps by."""
+        known = _guess(self.symbol)
+        nearby = (code for code, exchange in _EXCHANGES.items() if exchange.region == self.region)
+        return self.calendar or (known and known.calendar) or next(nearby, None)
+
+    @property
     def city(self) -> str:
         """Where it trades, as in "follows New York"; its name if that is not known."""
         known = _guess(self.symbol)

@@ -11,14 +11,19 @@ from functools import cached_property
 
 import numpy as np
 
+from volmon.analysis.announced import NOTABLE_WIDENING
 from volmon.arrays import Array
 from volmon.market.currencies import read_quote
+from volmon.portfolios.announced import Extras
+from volmon.portfolios.bounds import Bounds
 from volmon.portfolios.correlations import Correlations, believed_correlation
 from volmon.portfolios.factors import Factor
+from volmon.portfolios.forecasting import BookFilter
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.panel import Panel
 from volmon.portfolios.positions import LineType, NetPosition
-from volmon.risk.instruments import Instrument
+from volmon.risk.ahead import DAYS_AHEAD, Coming, Exposed, coming_announcements
+from volmon.risk.instruments import IN_MONEY, Instrument
 
 _MOST_PAIRS = 5
 # A pair that adds a smaller share of the VaR is not worth naming.
@@ -71,16 +76,18 @@ class PositionRisk:
 
 @dataclass(frozen=True)
 class RiskChange:
-    """How the 99% VaR came to differ from the day before's. The three causes add up to that."""
+    """How the 99% VaR came to differ from the day before's. The four causes add up to that."""
 
     before: float
     positions: float
     volatilities: float
     correlations: float
+    announcements: float = 0.0
+    """What the next day's add, less what the latest day's had added."""
 
     @property
     def total(self) -> float:
-        return self.positions + self.volatilities + self.correlations
+        return self.positions + self.volatilities + self.correlations + self.announcements
 
 
 @dataclass(frozen=True)
@@ -115,10 +122,40 @@ class Attribution:
     def change(self, before: float, traded: float) -> RiskChange:
         """`traded` is what the day's trades would have added to the VaR `before`."""
         under_old = self._sizes @ believed_correlation(self.model.panel, -2) @ self._sizes
+        under_old += self._own @ self.model.panel.sensitivities**2
         kept = math.sqrt(max(self._share(under_old), 0)) if self._variance else 1.0
         correlations = self.value_at_risk * (1 - kept)
-        rest = self.value_at_risk - before - traded - correlations
-        return RiskChange(before, traded, rest, correlations)
+        then, now = 1 - 1 / self.model.analysis.forecaster.widening[-2:]
+        announced = float(self.value_at_risk * now - ((before + traded) * then if then else 0))
+        rest = self.value_at_risk - before - traded - correlations - announced
+        return RiskChange(before, traded, rest, correlations, announced)
+
+    def announcements(self) -> tuple[Coming, ...]:
+        """Those of the next business days, each with the positions that it matters to."""
+        panel, forecaster = self.model.panel, self.model.analysis.forecaster
+        assert isinstance(forecaster, BookFilter)
+        days = panel.coming[:DAYS_AHEAD]
+        ahead = Extras.of_days(panel.factors, panel.days[-1], days)
+        extra = forecaster.extra_from(ahead, len(panel.days))
+        return tuple(
+            self._exposed(each, ahead.widening(days.tolist().index(each.date)))
+            for each in coming_announcements(self.model.analysis, IN_MONEY, extra)
+        )
+
+    def _exposed(self, coming: Coming, widening: Array) -> Coming:
+        panel = self.model.panel
+        moves, bounds = widening * panel.if_open[-1], Bounds(panel, self.model.positions)
+        found = []
+        for position, loss in zip(
+            self.model.positions, bounds.standalone_if(widening), strict=True
+        ):
+            if loss and widening[column := panel.columns[position.symbols[0]]] >= NOTABLE_WIDENING:
+                market, move = panel.factors[column].market, float(moves[column])
+                found.append(
+                    Exposed(market.symbol, market.name, market.kind.is_additive, move, loss)
+                )
+        found.sort(key=lambda each: -each.value_at_risk_99_money)
+        return replace(coming, positions=tuple(found))
 
     def pairs(self, correlations: Correlations) -> tuple[PairRisk, ...]:
         """Those whose move away from their usual correlation has added most to the VaR."""
@@ -146,8 +183,9 @@ class Attribution:
         unit = np.array(position.sensitivities) / (position.value or math.inf)
         if columns and not position.value:
             unit[0] = panel.factors[columns[0]].market.kind.unit.gain_per_amount
-        sizes = unit * panel.if_open[-1, columns]
+        sizes = unit * self._volatility[columns]
         own_variance = sizes @ self._now[np.ix_(columns, columns)] @ sizes
+        own_variance += self._own[columns] @ unit**2
         pull = float(unit @ self._pull[columns])
         trade = float(-pull / own_variance) if own_variance > 0 else 0.0
         left = max(1 + self._share(trade * pull), 0.0)
@@ -173,13 +211,24 @@ class Attribution:
         return believed_correlation(self.model.panel)
 
     @cached_property
+    def _volatility(self) -> Array:
+        panel = self.model.panel
+        return np.asarray(panel.if_open[-1] * np.sqrt(1 + panel.announced.shared[-1]))
+
+    @cached_property
+    def _own(self) -> Array:
+        """The variance that each market's own announcements add."""
+        return np.asarray(self.model.panel.if_open[-1] ** 2 * self.model.panel.announced.own[-1])
+
+    @cached_property
     def _sizes(self) -> Array:
-        return np.asarray(self.model.panel.if_open[-1] * self.model.panel.sensitivities)
+        return np.asarray(self._volatility * self.model.panel.sensitivities)
 
     @cached_property
     def _pull(self) -> Array:
         """Each market's covariance with the P&L."""
-        return np.asarray(self.model.panel.if_open[-1] * (self._sizes @ self._now))
+        own = self._own * self.model.panel.sensitivities
+        return np.asarray(self._volatility * (self._sizes @ self._now) + own)
 
     @cached_property
     def _variance(self) -> float:

@@ -22,6 +22,7 @@ from volmon.portfolios.model import RiskModel, held_markets
 from volmon.portfolios.panel import Panel, business_days, business_week
 from volmon.portfolios.positions import Balance, Portfolio, balance_of, value_positions
 from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay
+from volmon.risk.ahead import Coming
 from volmon.risk.instruments import IN_MONEY
 from volmon.risk.outlook import Outlook, outlook
 from volmon.risk.published import published_table
@@ -81,7 +82,9 @@ class Book:
     @cached_property
     def outlook(self) -> Outlook:
         return replace(
-            outlook(self.analysis, IN_MONEY), simulation=partial(book_horizon, self.model)
+            outlook(self.analysis, IN_MONEY),
+            simulation=partial(book_horizon, self.model),
+            look_ahead=lambda: self._attribution.announcements(),
         )
 
     @property
@@ -154,6 +157,11 @@ class Book:
             self.model.value_at_risk(-2) - self.held.value_at_risk(-2) if self.has_traded else 0
         )
         return self._attribution.change(before, float(traded))
+
+    @property
+    def announcements(self) -> tuple[Coming, ...]:
+        """Those of the next five business days."""
+        return self.outlook.announcements
 
     @property
     def correlations(self) -> pd.DataFrame:

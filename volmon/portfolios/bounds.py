@@ -30,14 +30,20 @@ class Bounds:
 
     @cached_property
     def value_at_risk(self) -> Array:
-        """On a day when every position trades."""
+        """On a day when every position trades, with its announcements."""
+        return self._range(lambda c: self._tails(c, self.panel.if_open[:, c] * self._widening(c)))
+
+    @property
+    def ordinary_value_at_risk(self) -> Array:
         return self._range(lambda column: self._tails(column, self.panel.if_open[:, column]))
 
     @property
     def value_at_risk_as_traded(self) -> Array:
         panel = self.panel
         return self._range(
-            lambda c: self._tails(c, np.hypot(panel.volatility[:, c], panel.catch_up[:, c]))
+            lambda c: self._tails(
+                c, np.hypot(panel.volatility[:, c], panel.catch_up[:, c]) * self._widening(c)
+            )
         )
 
     @property
@@ -47,15 +53,24 @@ class Bounds:
     @cached_property
     def standalone(self) -> list[float]:
         """Each position's own `value_at_risk`, for the next day."""
+        return self.standalone_if(self.panel.announced.widening(-1))
 
-        def reach(column: int) -> Array:
-            return self._tails(column, self.panel.if_open[-1:, column])
+    def standalone_if(self, widening: Array) -> list[float]:
+        """The same, were each market's next day so much wider than an ordinary one."""
+        return [float(own[-1]) for own, _ in self._alone(self._next(widening), slice(-1, None))]
 
-        return [float(own[-1]) for own, _ in self._alone(reach, slice(-1, None))]
+    def value_at_risk_if(self, widening: Array) -> Array:
+        return self._range(self._next(widening), slice(-1, None))[:, -1]
 
-    def _range(self, reach: Reach) -> Array:
-        most, offsets, largest = np.zeros((3, len(self.panel.days) + 1))
-        for own, opposite in self._alone(reach, slice(None)):
+    def _next(self, widening: Array) -> Reach:
+        return lambda c: self._tails(c, self.panel.if_open[-1:, c] * widening[c])
+
+    def _widening(self, column: int) -> Array:
+        return self.panel.announced.widening(slice(None), column)
+
+    def _range(self, reach: Reach, rows: slice = slice(None)) -> Array:
+        most, offsets, largest = np.zeros((3, len(self.panel.if_open[rows])))
+        for own, opposite in self._alone(reach, rows):
             most += own
             offsets += opposite
             np.maximum(largest, own + opposite, out=largest)

@@ -1,6 +1,6 @@
 """What a portfolio keeps of each market that moves it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from volmon.analysis.announced import Effect
 from volmon.analysis.daily import FEWEST_DAYS, Analysis
 from volmon.analysis.forecaster import Paths
 from volmon.analysis.moves import Moves
@@ -44,6 +45,7 @@ class Factor:
     returns: Array
     """Simple returns, or a rate's changes; NaN where the move is not known."""
     volatility: Array
+    """Without announcements."""
     ordinary: Array
     """The volatility as it stood after the bar before, without any closure's news."""
     tails: Array
@@ -67,6 +69,11 @@ class Factor:
     """The `closes` are those that were traded, unless they are made from returns."""
     later_closes: tuple[float, ...] = ()
     """The range of those after the day that was asked for. They only check a positions file."""
+    effects: tuple[Effect, ...] = ()
+    dates: Days = field(default_factory=lambda: np.array([], "M8[D]"))
+    """Of the effects' rows: the days of its bars, and a year of coming ones."""
+    lacks_earnings: bool = False
+    """It is a share whose next results have no date that could be checked."""
 
     @property
     def symbol(self) -> str:
@@ -258,6 +265,7 @@ def factor_of(
     moves, forecaster, closes = analysis.moves, analysis.forecaster, analysis.bars.frame["close"]
     volatility, ordinary = analysis.forecasts.volatility, forecaster.volatility.estimate.copy()
     tails = np.array([tail * analysis.value_at_risk[tail] for tail in Tail]) / volatility
+    volatility = volatility / forecaster.widening
     # Equal on most days, which spares them the work of a catch-up.
     volatility = np.where(np.isclose(volatility, ordinary, 1e-9, 0), ordinary, volatility)
 
@@ -287,6 +295,8 @@ def factor_of(
         provisional=analysis.provisional,
         trades_every_day=analysis.bars.trades_every_day,
         awaited=moves.awaited,
+        effects=analysis.evidence.effects if analysis.model.name == "adaptive" else (),
+        dates=np.append(moves.days, moves.coming),
         false_days=tuple(moves.days[false]),
         due_day=feed.due_day if feed else None,
         is_failing=bool(feed and feed.needs_attention),

@@ -22,8 +22,9 @@ from volmon.bayes.discounting import discounted_sum
 from volmon.bayes.gamma import Gamma, track_laplace_rate
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.wishart import track_sum_variance
+from volmon.portfolios.announced import Extras
 from volmon.portfolios.bounds import Bounds
-from volmon.portfolios.correlations import CORRELATION_DISCOUNTS
+from volmon.portfolios.correlations import CORRELATION_DISCOUNTS, believed_correlation
 from volmon.portfolios.panel import Panel
 
 _SLOW = 0.999
@@ -53,28 +54,49 @@ class BuiltUp:
     """The day's own volatility, as a share of that."""
     is_idle: Mask
     """Too little is open for the day to teach anything. With nothing open, the share is 1."""
+    shared: Array
+    """The days of variance that shared announcements add."""
+    own: Array
+    """The variance that shares' own announcements add, in money."""
+    announced_share: Array
+    """How much of what those two add is in markets that trade on the day."""
 
 
 def build_up(panel: Panel) -> BuiltUp:
     """A catch-up is yesterday's news, so it is correlated only with other catch-ups."""
     closures = np.flatnonzero((panel.if_open != panel.volatility).any(axis=1))
     reopenings = np.flatnonzero(panel.catch_up.any(axis=1))
-    sizes = np.vstack([panel.if_open, panel.volatility[closures], panel.catch_up[reopenings]])
+    announced = np.flatnonzero(panel.announced.shared.any(axis=1))
+    widened = panel.if_open[announced] * np.sqrt(1 + panel.announced.shared[announced])
+    sizes = np.vstack(
+        [panel.if_open, panel.volatility[closures], panel.catch_up[reopenings], widened]
+    )
     sizes *= panel.sensitivities
     (scores, unseen), learnt = panel.learnt_scores, panel.learnt_before
-    seen = np.concatenate([learnt, learnt[closures], learnt[reopenings]])
+    seen = np.concatenate([learnt, learnt[closures], learnt[reopenings], learnt[announced]])
     variance = [track_sum_variance(scores, sizes, seen, d, unseen) for d in CORRELATION_DISCOUNTS]
-    whole, partly_open, catch_up = np.split(
-        np.mean(variance, axis=0), [len(learnt), len(learnt) + len(closures)]
+    whole, partly_open, catch_up, with_shared = np.split(
+        np.mean(variance, axis=0), np.cumsum([len(learnt), len(closures), len(reopenings)])
     )
-    if_open = np.sqrt(whole)
+    if_open, shared = np.sqrt(whole), np.zeros(len(whole))
+    shared[announced] = _added(with_shared, whole[announced])
+    own = (panel.announced.own * panel.if_open**2) @ panel.sensitivities**2
     whole[closures] = partly_open
     whole[reopenings] += catch_up
     as_traded = np.sqrt(whole)
     share = np.divide(as_traded, if_open, out=np.ones_like(if_open), where=as_traded * if_open > 0)
     is_idle = as_traded < _LEAST_SHARE * if_open
     if_open[: max(panel.is_learnt.argmax(), 1)] = np.nan
-    return BuiltUp(if_open, share, is_idle)
+    added = panel.announced.shared + panel.announced.own
+    trading, total = (
+        (added * each**2) @ panel.sensitivities**2 for each in (panel.volatility, panel.if_open)
+    )
+    return BuiltUp(if_open, share, is_idle, shared, own, trading / np.maximum(total, _LEAST))
+
+
+def _added(widened: Array, ordinary: Array) -> Array:
+    """In ordinary days. Widening one side of a hedge is not trusted to tighten it."""
+    return np.asarray(np.maximum(widened / np.maximum(ordinary, _LEAST) - 1, 0))
 
 
 def _with_unseen(panel: Panel, pnl: Array) -> Array:
@@ -122,7 +144,10 @@ class BookFilter:
         self.built = built = build_up(panel)
         self._known, learnt = panel.learnt_before, np.append(np.flatnonzero(panel.is_learnt), -1)
         observed = np.where(built.is_idle[:-1], np.nan, _with_unseen(panel, pnl))
-        self.as_if_open = observed / built.share[:-1]
+        self._panel = panel
+        extra = built.shared + np.nan_to_num(built.own / np.maximum(built.if_open**2, _LEAST))
+        self.length = built.share**2 + extra * built.announced_share
+        self.as_if_open = observed / np.sqrt(self.length[:-1])
         outcomes = self.as_if_open[panel.is_learnt]
         own_moves = Moves.of_pnl(panel.days[panel.is_learnt], outcomes, panel.next_day)
         self._own = AdaptiveFilter(gather_evidence(own_moves), None)
@@ -144,7 +169,9 @@ class BookFilter:
 
         # What a closure leaves unhedged is a market's own risk, of which the hedge teaches nothing.
         exposed = np.sqrt(np.maximum(built.share**2 - 1, 0)) * volatility / _SCALE_PRIOR.mean
-        as_traded = np.hypot(if_open * np.minimum(built.share, 1), exposed)
+        announced = np.sqrt(built.shared * if_open**2 + built.own / _SCALE_PRIOR.mean**2)
+        added = np.hypot(exposed, announced * np.sqrt(built.announced_share))
+        as_traded = np.hypot(if_open * np.minimum(built.share, 1), added)
         mixed = mix_forms(FORMS, as_traded[learnt], np.append(observed, np.nan)[learnt])
         form = Mixture(FORMS, 1.0, mixed.weights[:, self._known])
 
@@ -152,18 +179,37 @@ class BookFilter:
             return np.asarray(np.maximum((scale * unit).clip(*bounds) / unit, _LEAST))
 
         unit_risk = form.value_at_risk(0.99)
-        self.scale = bounded(if_open, unit_risk, bounds.value_at_risk)
-        self.full_days = form.scaled(self.scale)
+        self.scale = bounded(if_open, unit_risk, bounds.ordinary_value_at_risk)
+        full = bounded(np.hypot(if_open, announced), unit_risk, bounds.value_at_risk)
+        self.widening = np.fmax(full / self.scale, 1.0)
+        self.full_days = form.scaled(self.scale * self.widening)
         self.forecasts = form.scaled(bounded(as_traded, unit_risk, bounds.value_at_risk_as_traded))
         self.volatility = with_interval(
             form.volatility * bounded(self.scale, form.volatility, bounds.volatility)
         )
         self.traits = _traits(weights[:, -1].reshape(len(bases), -1), form.weights[:, -1])
 
+    def extra_ahead(self, row: int, days: int) -> Array:
+        evening = self._panel.days[max(row - 1, 0)]
+        return self.extra_from(Extras.of_sessions(self._panel.factors, evening, days), row)
+
+    def extra_from(self, ahead: Extras, row: int) -> Array:
+        """What the markets' announcements add to the days from a row on, in ordinary days."""
+        panel = self._panel
+        sizes, correlation = (
+            panel.if_open[row] * panel.sensitivities,
+            believed_correlation(panel, row),
+        )
+        widened = sizes * np.sqrt(1 + ahead.shared)
+        shared = _added(np.vecdot(widened @ correlation, widened), sizes @ correlation @ sizes)
+        own = ahead.own @ sizes**2 / (_SCALE_PRIOR.mean * self.scale[row]) ** 2
+        extra = np.where(ahead.shared.any(axis=1), shared, 0) + np.nan_to_num(own)
+        return np.append(self.widening[row] ** 2 - 1, extra[1:])
+
     def paths_before(self, row: int) -> BookPaths:
         known = int(self._known[row])
         own = self._own.paths_before(known) if self._own.volatility.estimate[known] > 0 else None
-        start = self.full_days[row]
+        start = self.full_days[row].scaled(1 / self.widening[row])
         return BookPaths(
             start=start,
             own=own,

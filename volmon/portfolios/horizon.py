@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from volmon.analysis.settings import Tail
 from volmon.analysis.simulation import RISK_DAYS, Horizon, Losses, Start, losses_from, simulate_from
 from volmon.arrays import Array
+from volmon.portfolios.announced import Extras
 from volmon.portfolios.correlations import believed_correlation
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel
@@ -47,13 +48,16 @@ def _left_alone(model: RiskModel, simulated: Losses) -> Array:
 
 def _bounded(model: RiskModel, losses: Losses) -> Losses:
     """Within the one-day bounds, each position's part stretched as its own market's losses are."""
-    alone = np.array(model.bounds.standalone)
+    ahead = Extras.of_sessions(model.panel.factors, model.panel.days[-1], RISK_DAYS)
+    widening = ahead.widening(slice(None))
+    on_average = np.sqrt((widening**2).mean(axis=0))
+    alone = np.array(model.bounds.standalone_if(on_average))
     by_risk = sorted(
         range(len(alone)), key=lambda i: (-alone[i], model.bounds.positions[i].symbols)
     )
     chances = losses.reached
     stretches = {
-        i: _stretch(model, model.bounds.positions[i], chances)
+        i: _stretch(model, model.bounds.positions[i], chances, widening)
         for i in by_risk[:_MOST_SIMULATED]
         if alone[i] > MATERIAL_SHARE * alone.sum()
     }
@@ -62,23 +66,25 @@ def _bounded(model: RiskModel, losses: Losses) -> Losses:
     usual = np.min(list(stretches.values()), axis=0)
     most = sum(alone[i] * each for i, each in stretches.items())
     most = most + (alone.sum() - alone[list(stretches)].sum()) * usual
-    offset = alone[by_risk[0]] - model.bounds.value_at_risk[0, -1]
+    offset = alone[by_risk[0]] - model.bounds.value_at_risk_if(on_average)[0]
     least = np.minimum(alone[by_risk[0]] * stretches[by_risk[0]] - offset * usual, most)
     least = least if offset < alone[by_risk[0]] else -np.inf
     loss = np.where(usual > 0, losses.loss.clip(least, most), losses.loss)
     return replace(losses, loss=loss)
 
 
-def _stretch(model: RiskModel, position: Instrument, chances: Array) -> Array:
-    """Its market's ten-day loss at each of these chances, over its one-day VaR."""
+def _stretch(model: RiskModel, position: Instrument, chances: Array, widening: Array) -> Array:
+    """Its market's ten-day loss at each of these chances, over its average day's VaR."""
     column = model.panel.columns[position.symbols[0]]
     factor, volatility = model.panel.factors[column], model.panel.if_open[-1, column]
     tail = Tail.UPPER if position.sensitivities[0] < 0 else Tail.LOWER
     one_day = factor.tails[int(tail is Tail.UPPER), -1] * volatility
+    one_day *= np.sqrt((widening[:, column] ** 2).mean())
     if factor.paths is None:
         moves = one_day * np.sqrt(RISK_DAYS) * ndtri(chances.clip(max=0.5)) / ndtri(0.01)
     else:
-        start = Start(len(factor.days), factor.paths, factor.paths.volatility.item(), tail, 0.0)
+        first = factor.paths.volatility.item()
+        start = Start(len(factor.days), factor.paths, first, widening[:, column], tail, 0.0)
         moves = tail * losses_from(start).at(chances) * volatility / start.first_volatility
     at_risk = float(np.interp(0.025, chances, moves))
     return _simple(factor, moves, at_risk) / factor.market.kind.unit.simple(one_day)

@@ -9,12 +9,14 @@ from typing import Self
 
 import numpy as np
 
+from volmon.analysis.announced import Placed
 from volmon.analysis.daily import Analysis
 from volmon.analysis.evidence import gather_evidence
 from volmon.analysis.moves import Moves
 from volmon.analysis.settings import ModelSettings, Tail
 from volmon.arrays import Array
 from volmon.errors import InputError
+from volmon.portfolios.announced import placed_on
 from volmon.portfolios.bounds import Bounds
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.forecasting import BookFilter
@@ -77,14 +79,14 @@ class RiskModel:
         panel, forecaster = self.panel, BookFilter(self.panel, self.pnl, self.bounds)
 
         def moves(pnl: Array, notes: list[str] | str = "") -> Moves:
-            # With one side of a hedge closed, a day is wide for a known reason.
-            extra = np.maximum(forecaster.built.share**2 - 1, 0)
+            # With one side of a hedge closed, or an announcement, a day is known to be wide.
+            extra = np.maximum(forecaster.length - 1, 0)
             return Moves.of_pnl(
                 panel.days, pnl, panel.next_day, _days_per_year(panel), extra, notes
             )
 
         return Analysis(
-            moves(self.pnl, _notes(panel)),
+            moves(self.pnl, _notes(panel)).announcing(_announcements(panel), panel.coming),
             ModelSettings(),
             self.shocks_per_year,
             Tail.LOWER,
@@ -125,6 +127,13 @@ def _days_per_year(panel: Panel) -> Array:
     total = risks.sum(axis=1)
     usual = np.full(len(total), own.min())
     return np.asarray(np.divide(risks @ own, total, out=usual, where=total > 0))
+
+
+def _announcements(panel: Panel) -> tuple[Placed, ...]:
+    """Those of the largest risks first."""
+    risks = np.abs(panel.sensitivities) * panel.if_open[-1]
+    held = [panel.factors[column] for column in np.argsort(-risks, kind="stable") if risks[column]]
+    return placed_on(np.append(panel.days, panel.coming), held)
 
 
 def _notes(panel: Panel) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from volmon.arrays import DAY, Array, Days, Mask, Rows
 from volmon.bayes.wishart import learn_wishart
+from volmon.portfolios.announced import Extras
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.implied import imply, typical_moves
 
@@ -33,6 +34,10 @@ class Panel:
     sensitivities: Array
     days: Days
     next_day: date
+    announced: Extras
+    """Were each market open. Like the volatilities, it has a row for `next_day`."""
+    coming: Days
+    """A year of business days, from `next_day` on."""
     returns: Array
     priced: Mask
     """The return is a real one."""
@@ -111,7 +116,8 @@ def align(
         if_open[column], volatility[column], catch_up[column] = _volatility_on(
             days, next_day, factor
         )
-    whole = np.hypot(volatility[:, :-1], catch_up[:, :-1])
+    announced = Extras.if_open(factors, days, np.datetime64(next_day))
+    whole = np.hypot(volatility[:, :-1], catch_up[:, :-1]) * announced.widening(slice(-1)).T
     np.divide(returns, whole, out=scores, where=whole > 0)
     scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=scores)
 
@@ -126,7 +132,9 @@ def align(
         volatility,
         catch_up,
     )
-    panel = Panel(tuple(factors), sizes, days, next_day, *(each.T for each in by_day))
+    later = np.unique(np.concatenate([f.dates[f.dates > np.datetime64(next_day)] for f in leading]))
+    coming = np.append(np.datetime64(next_day), later[np.is_busday(later, week)])
+    panel = Panel(tuple(factors), sizes, days, next_day, announced, coming, *(a.T for a in by_day))
     _imply_stale(panel)
     return panel
 

@@ -19,6 +19,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from volmon.arrays import Days
+from volmon.market.announcements import Schedule
 from volmon.market.calendars import EVERY_DAY, TradingCalendar, get_calendar, weekday_calendar
 from volmon.market.kinds import SeriesKind
 from volmon.text import count
@@ -141,6 +142,7 @@ class CheckedBars:
     kind: SeriesKind = SeriesKind.PRICE
     doubts: tuple[Doubt, ...] = ()
     awaited: date | None = None  # a finished day after the last row, whose close is yet to come
+    schedule: Schedule | None = None  # of announcements; by default, the packaged ones
 
     @cached_property
     def last_day(self) -> date:
@@ -150,11 +152,15 @@ class CheckedBars:
     def trades_every_day(self) -> bool:
         return bool(self.frame["days_per_year"].iloc[-1] >= 365)
 
+    @cached_property
+    def usual_calendar(self) -> TradingCalendar:
+        usual = get_calendar(EVERY_DAY) if self.trades_every_day else weekday_calendar()
+        return self.calendar or usual
+
     @property
     def next_day(self) -> date:
         """The next session or, without a calendar, the earliest that it can be."""
-        usual = get_calendar(EVERY_DAY) if self.trades_every_day else weekday_calendar()
-        return (self.calendar or usual).next_session(self.last_day)
+        return self.usual_calendar.next_session(self.last_day)
 
     @cached_property
     def findings(self) -> Sequence[Finding]:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from volmon import text
+from volmon.analysis.announced import NOTABLE_WIDENING
 from volmon.analysis.daily import Analysis
 from volmon.analysis.hindsight import with_hindsight
-from volmon.arrays import Array
+from volmon.arrays import Array, Mask
 from volmon.market.catalogue import Catalogue
 from volmon.market.kinds import SeriesKind
 from volmon.prices.bars import days_of
@@ -100,6 +101,12 @@ def volatility_in_band(source: Source, rows: slice) -> pd.DataFrame:
     volatility = np.column_stack([table[name] for name in VOLATILITY])[rows]
     shown = units_of(source).shown_volatility(volatility)
     return pd.DataFrame(shown, table.index[rows], ["middle", "low", "high"])
+
+
+def announced(analysis: Analysis) -> Mask:
+    """The rows of the daily table whose announcements were expected to matter."""
+    is_notable = analysis.forecaster.widening[:-1] >= NOTABLE_WIDENING
+    return np.asarray(is_notable & (analysis.table["announcement"] != ""))
 
 
 def shock_marks(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from volmon import text
 from volmon.analysis.daily import Analysis
+from volmon.arrays import Mask
 from volmon.errors import InputError
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
@@ -54,7 +55,9 @@ def market_chart(
         bands.moves_in_band(analysis, rows),
         bands.volatility_in_band(analysis, rows),
     )
-    _draw_moves(canvas, Box(_LEFT, 302, right, 618), moves, marks, units)
+    _draw_moves(
+        canvas, Box(_LEFT, 302, right, 618), moves, marks, units, bands.announced(analysis)[rows]
+    )
     _draw_volatility(canvas, Box(_LEFT, 40, right, 218), volatility, units)
     return canvas.png()
 
@@ -80,7 +83,12 @@ def _window_facts(table: pd.DataFrame, units: Units) -> str:
 
 
 def _draw_moves(
-    canvas: Canvas, box: Box, moves: pd.DataFrame, marks: Sequence[bands.ShockMark], units: Units
+    canvas: Canvas,
+    box: Box,
+    moves: pd.DataFrame,
+    marks: Sequence[bands.ShockMark],
+    units: Units,
+    announced: Mask,
 ) -> None:
     axes = Axes(box, days_of(moves), *bands.move_limits(moves, marks))
     axes.draw(canvas, units.suffix)
@@ -90,6 +98,9 @@ def _draw_moves(
     ends = (y["low"], y["high"]) if has_range else (axes.y(0 * moves["close"]), y["close"])
     canvas.bars(x, *ends, palette.RANGE, width if has_range else min(width, 1.5))
     canvas.dots(x, y["close"], palette.INK, min(0.9 + width / 2, 60 / math.sqrt(len(x))))
+
+    foot = np.full(announced.sum(), box.bottom)
+    canvas.bars(x[announced], foot, foot + 12, palette.BLUE, 2.5)
 
     points = [(float(axes.x(mark.day)), float(axes.y(mark.value))) for mark in marks]
     spans = np.column_stack([x, *map(axes.y, bands.move_extents(moves))])
@@ -104,6 +115,8 @@ def _draw_moves(
     keys = [("■", palette.BAND, "98% forecast band"), ("●", palette.INK, "close")]
     keys += [("❙", palette.RANGE, "range")] if has_range else []
     keys += [("◆", palette.ORANGE, "shock")] if marks else []
+    if announced.any():  # the heading has no room for another key
+        canvas.text(box.right, box.bottom - 42, "❙ announcement", palette.BLUE, align=1)
     _draw_heading(canvas, box, f"Daily {units.move_name}", keys)
 
 

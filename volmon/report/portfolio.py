@@ -9,11 +9,12 @@ from rich.table import Table
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.analysis.settings import Tail
-from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, RiskChange
+from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import NO_RISK
 from volmon.portfolios.positions import LineType
 from volmon.report.summary import plain_table
+from volmon.report.wording.ahead import own_lines
 
 _MOST_POSITIONS = 30
 _MOST_CORRELATED = 8
@@ -28,14 +29,22 @@ def gain(amount: float) -> str:
     return ("+" if amount > 0 else "") + text.money(amount)
 
 
-def change_in_words(change: RiskChange) -> str:
+def announced_in_words(book: Book) -> str:
+    """The announcements behind the change in VaR."""
+    before, after = (book.analysis.widened_by(entry) for entry in (-2, -1))
+    return "; ".join(filter(None, [after and f"{after} ahead", before and f"{before} over"]))
+
+
+def change_in_words(book: Book) -> str:
+    change = book.change
     if math.isnan(change.before):
         return "There was no forecast the day before."
+    announced = f", announcements {gain(change.announcements)} ({announced_in_words(book)})"
     return (
         f"VaR {gain(change.total)} from {text.money(change.before)}: "
         f"positions {gain(change.positions)}, volatilities {gain(change.volatilities)}, "
         f"correlations {gain(change.correlations)}"
-    )
+    ) + (announced if round(change.announcements) else "")
 
 
 def diversification_in_words(book: Book) -> str:
@@ -106,6 +115,9 @@ def caveats(book: Book) -> list[str]:
             for factor in book.panel.factors
             if factor.symbol in stale
         ],
+        "No coming earnings date could be confirmed for {}, so the risk may leave it out.": [
+            factor.symbol for factor in book.panel.factors if factor.lacks_earnings
+        ],
         "No price for {}, and no calendar to say why: taken as unchanged.": [
             each.symbol for each in positions if each.state is PriceState.NO_PRICE
         ],
@@ -144,7 +156,7 @@ def _sentences(names_by_words: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def portfolio_summary(book: Book) -> Group:
-    outlook, change = book.outlook, book.change
+    outlook = book.outlook
     currency = f" in {book.currency}" if book.currency else ""
     title = (
         f"{book.market.name}: {text.count(len(book.positions), 'position')}{currency}, {book.day}"
@@ -157,7 +169,8 @@ def portfolio_summary(book: Book) -> Group:
         ("Next full day", _risk(book.value_at_risk_99, book.expected_shortfall_975)),
         (f"On {book.next_day}", as_traded_in_words(book)),
         ("Next 10 days", _risk(ten_days.value_at_risk(0.99), ten_days.expected_shortfall(0.975))),
-        ("Since the day before", change_in_words(change)),
+        ("What is ahead", "\n".join(own_lines(outlook))),
+        ("Since the day before", change_in_words(book)),
         ("Diversification", diversification_in_words(book)),
         ("Riskier pairs", "\n".join(map(pair_in_words, book.riskier_pairs))),
         ("Regime", outlook.regime),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Table
 
 from volmon import text
@@ -15,6 +15,7 @@ from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
 from volmon.report.wording import limits
+from volmon.report.wording.ahead import ahead_lines, own_lines
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk
 from volmon.risk.outlook import Outlook
@@ -76,7 +77,9 @@ def monitor_overview(view: MonitorView) -> Group:
             for each in view.subjects
         ]
     )
-    return Group(subjects, "", _limits(view.limits)) if view.limits else subjects
+    uses: list[RenderableType] = ["", _limits(view.limits)] if view.limits else []
+    ahead = ["", "What is ahead", *lines] if (lines := ahead_lines(view)) else []
+    return Group(subjects, *uses, *ahead)
 
 
 def _limits(uses: Sequence[LimitUse]) -> Table:
@@ -168,6 +171,7 @@ def _ahead(figures: Outlook, units: Units, simulated: bool) -> list[tuple[str, s
     )
     return [
         *rows,
+        ("What is ahead", "\n".join(own_lines(figures))),
         ("If tomorrow is", "\n".join(what_ifs)),
         ("Shock chance", f"{text.percent(figures.shock_chance)} within five days"),
     ]
@@ -192,6 +196,7 @@ def _shocks(analysis: Analysis, units: Units) -> tuple[str, str]:
     } | {
         shock.day: f"{units.move(shock.move if shock.within_day else shock.log_return)}"
         f"{' within the day' if shock.within_day else ''}, {shock.severity}: {shock.rarity_words}"
+        + (f" ({shock.announcement})" if shock.announcement else "")
         for shock in analysis.shocks[-_RECENT_SHOCKS:]
     }
     lines = [f"{day} {by_day[day]}" for day in sorted(by_day, reverse=True)[:_RECENT_SHOCKS]]

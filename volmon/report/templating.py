@@ -8,9 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup, escape
 
 from volmon import text
-from volmon.report.portfolio import balance_in_words, gain, position_note
+from volmon.report.portfolio import announced_in_words, balance_in_words, gain, position_note
 from volmon.report.stress import crisis_note, stressed_in_words
-from volmon.report.wording import limits
+from volmon.report.wording import ahead, limits
 from volmon.version import VERSION
 
 _CODE = re.compile("`([^`]+)`")
@@ -38,6 +38,9 @@ _ENVIRONMENT.filters.update(
     limit_line=limits.line_in_words,
     limit_share=limits.share_in_words,
     position_note=position_note,
+    announced=announced_in_words,
+    ahead_lines=ahead.ahead_lines,
+    subject_lines=ahead.subject_lines,
     balance=balance_in_words,
     crisis_note=crisis_note,
     stressed_in_words=stressed_in_words,

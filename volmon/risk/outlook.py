@@ -16,6 +16,7 @@ from volmon.analysis.simulation import Horizon, simulate, what_if
 from volmon.bayes.predictive import Distribution
 from volmon.json_types import json_ready
 from volmon.market.kinds import MONEY, SeriesKind
+from volmon.risk.ahead import Coming, coming_announcements
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk, checked_levels, simulated_risk, tail_losses
 
@@ -99,6 +100,7 @@ class Outlook:
     health_line: str
 
     simulation: Callable[[], Horizon] = field(repr=False, compare=False)
+    look_ahead: Callable[[], tuple[Coming, ...]] = field(repr=False, compare=False)
 
     @cached_property
     def horizon(self) -> Horizon:
@@ -122,6 +124,11 @@ class Outlook:
             "ten_day_value_at_risk_99": (ten_day, ten_day),
             "ten_day_expected_shortfall_975": (tail.expected_shortfall, tail.valued_shortfall),
         }
+
+    @cached_property
+    def announcements(self) -> tuple[Coming, ...]:
+        """Those of the next five trading days."""
+        return self.look_ahead()
 
     @cached_property
     def what_ifs(self) -> tuple[WhatIf, ...]:
@@ -185,6 +192,7 @@ class Outlook:
                     for risk in (as_it_is(each.level) for each in self.risks)
                 ],
             },
+            "announcements": self.announcements,
             "what_if": [
                 {
                     kind.unit.column if kind.is_additive else "simple_return": size,
@@ -268,4 +276,5 @@ def outlook(analysis: Analysis, exposure: Exposure, levels: Iterable[float] = LE
         breach_rate_high=float(health.breach_rate_high),
         health_line=describe_health(health),
         simulation=partial(simulate, analysis),
+        look_ahead=partial(coming_announcements, analysis, exposure),
     )

@@ -73,15 +73,19 @@ def open_grids(path: Path, encoding: str | None = None) -> Iterator[dict[str, It
 
     An InputError, from here or from inside the block, is given the file's name.
     """
-    with _naming(path):
-        data = _contents(path)
-        _refuse_other_formats(data)
-        if is_workbook(data):
-            with open_sheets(data) as sheets:
-                yield {name: sheet.rows() for name, sheet in sheets.items() if sheet.is_visible}
-        else:
-            text = table_text(data, encoding)
-            yield {separator: split_rows(text, separator) for separator in "\t;|,"}
+    with _naming(path), grids_of(_contents(path), encoding) as grids:
+        yield grids
+
+
+@contextmanager
+def grids_of(data: bytes, encoding: str | None = None) -> Iterator[dict[str, Iterator[Row]]]:
+    _refuse_other_formats(data)
+    if is_workbook(data):
+        with open_sheets(data) as sheets:
+            yield {name: sheet.rows() for name, sheet in sheets.items() if sheet.is_visible}
+    else:
+        text = table_text(data, encoding)
+        yield {separator: split_rows(text, separator) for separator in "\t;|,"}
 
 
 @contextmanager

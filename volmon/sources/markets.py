@@ -21,10 +21,12 @@ from volmon.portfolios.positions import (
 )
 from volmon.risk.instruments import Leg
 from volmon.sources.addresses import Address, is_url
+from volmon.sources.announcements import place_key, place_label
 from volmon.sources.choosing import is_yahoo_symbol, source_label
 from volmon.sources.portfolios import Statement
 from volmon.sources.samples import is_sample
 from volmon.sources.settings import MarketSettings
+from volmon.sources.tables.cells import is_null
 from volmon.text import suggest
 
 
@@ -99,7 +101,7 @@ class Markets:
 
     def _named(self, position: Position, folder: Path) -> Position:
         try:
-            settings = self._find(position, folder)
+            settings = self._with_earnings(self._find(position, folder), position, folder)
         except InputError as error:
             raise InputError(f"{position.place}: {error}") from None
         is_rate = settings.market.kind is SeriesKind.RATE
@@ -114,6 +116,22 @@ class Markets:
                 "give it a value, or list it under markets with kind: rate"
             )
         return replace(position, symbol=settings.symbol)
+
+    def _with_earnings(
+        self, market: MarketSettings, line: Position, folder: Path
+    ) -> MarketSettings:
+        cells = [cell for heading, cell in line.columns if heading.strip().lower() == "earnings"]
+        market = self[market.symbol]
+        if not cells or is_null(cells[0]):
+            return market
+        place = cells[0] if is_url(cells[0]) else (folder / cells[0]).absolute()
+        if market.earnings and place_key(market.earnings) != place_key(place):
+            raise InputError(
+                f"{market.symbol} has its earnings in {place_label(market.earnings)} already; "
+                "name one file"
+            )
+        self._by_symbol[key_of(market.symbol)] = market.model_copy(update={"earnings": place})
+        return market
 
     def _find(self, position: Position, folder: Path) -> MarketSettings:
         typed, known = position.symbol, self._by_symbol.get(key_of(position.symbol))

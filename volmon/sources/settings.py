@@ -20,6 +20,7 @@ from volmon.market.kinds import SeriesKind
 from volmon.risk.instruments import Exposure
 from volmon.settings import ConfigPath
 from volmon.sources.addresses import Address, is_url
+from volmon.sources.announcements import Place
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions
 from volmon.text import one_line
 
@@ -124,6 +125,7 @@ class MarketSettings(SourceSettings):
     ignore: _Days = ()
     fallback: SourceSettings | None = None
     pricing_only: bool = False  # it prices holdings, and its own moves are no news
+    earnings: Place | None = Field(default=None, repr=False, exclude=True)  # it may hold a key
 
     @property
     def market(self) -> Market:

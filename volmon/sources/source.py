@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import cache
 from typing import Protocol
 
 import pandas as pd
 
+from volmon.market.announcements import Announcement
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.prices.checks.refusals import require_price_name
@@ -77,6 +79,10 @@ class Source(Protocol):
         """When it last changed, if that is known without a request."""
         return None
 
+    def earnings(self) -> tuple[Announcement, ...] | None:
+        """A share's past and coming results, once its prices have been read. Raises FetchError."""
+        return None
+
 
 class Recorded(Source):
     """A source that is read once, and then gives the same answer every time."""
@@ -86,6 +92,10 @@ class Recorded(Source):
 
     def __init__(self, source: Source) -> None:
         self.label, self.profile, self._reading = source.label, source.profile, source.read()
+        self._earnings = cache(source.earnings)
+
+    def earnings(self) -> tuple[Announcement, ...] | None:
+        return self._earnings()
 
     def read(self, start: date | None = None) -> Reading:
         return self._reading

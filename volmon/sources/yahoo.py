@@ -1,20 +1,22 @@
-"""Daily bars from Yahoo Finance, through yfinance, whose defaults hide every failure."""
+"""Bars and earnings dates from Yahoo, through yfinance, whose defaults hide every failure."""
 
 import logging
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from json import JSONDecodeError
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
-from volmon.errors import FetchError, UnknownSymbolError
+from volmon.errors import FetchError, NotAskedError, UnknownSymbolError
+from volmon.market.announcements import EARNINGS, NEW_YORK, Announcement
 from volmon.prices.bars import adjust
 from volmon.prices.traded import Traded
 from volmon.sources.source import Reading, Source, SourceProfile
@@ -27,6 +29,9 @@ _OUTAGE = 2
 _TIMEOUT_SECONDS = 10.0  # for each request; one attempt can make several
 _OVERDUE_TIMEOUT_SECONDS = 2.0
 _PAUSE_WHEN_LIMITED = timedelta(minutes=30)  # yfinance does not pass on Retry-After
+_EARNINGS_SECONDS = 120.0  # for all of a run's shares
+_MOST_EARNINGS = 100  # all that Yahoo gives at once
+_ESTIMATE_IS_WITHIN = timedelta(weeks=1)
 
 _cache_is_placed = False
 
@@ -54,6 +59,8 @@ class Yahoo:
         self._failures_in_a_row = 0
         self._rate_limit: FetchError | None = None
         self._known: set[str] = set()  # symbols that Yahoo has had prices for
+        self._shares: set[str] = set()  # those whose prices said so in this run
+        self._earnings_seconds = _EARNINGS_SECONDS
 
     def fetch(self, symbol: str, start: date | None) -> Reading:
         """The bars from `start`, or the whole history. Raises FetchError if there are none."""
@@ -81,6 +88,23 @@ class Yahoo:
         self._failures_in_a_row = 0
         return replace(reading, is_whole=start is None)
 
+    def earnings(self, symbol: str) -> tuple[Announcement, ...] | None:
+        """None unless its prices have just shown it to be a share. Raises FetchError."""
+        if symbol not in self._shares:
+            return None
+        if self._rate_limit or self._earnings_seconds <= 0:
+            raise NotAskedError("Yahoo was failing or slow, and is yet to be asked")
+        began = time.monotonic()
+        try:
+            dates = _earnings(symbol)
+        except Exception as error:
+            self._earnings_seconds = 0  # more requests might get the next prices refused
+            raise FetchError(str(_explain(error, symbol, is_known=True))) from None
+        self._earnings_seconds -= time.monotonic() - began
+        if not dates:  # which is also what an error page gives
+            raise FetchError("Yahoo listed none")
+        return dates
+
     def _should_give_up(self, state: RetryCallState) -> bool:
         attempts = 1 if self._failures_in_a_row >= _OUTAGE else _ATTEMPTS
         return state.attempt_number >= attempts or state.upcoming_sleep >= self._seconds_left
@@ -93,13 +117,15 @@ class Yahoo:
         timeout = min(_TIMEOUT_SECONDS, max(self._seconds_left, _OVERDUE_TIMEOUT_SECONDS))
         began = time.monotonic()
         try:
-            history, currency = _history(symbol, start, timeout, self._cache_dir)
+            history, about = _history(symbol, start, timeout, self._cache_dir)
         except Exception as error:  # yfinance lets anything through, down to a KeyError
             # Its messages can quote a URL with the session's crumb, so none is passed on.
             raise _explain(error, symbol, is_known=symbol in self._known) from None
         finally:
             self._seconds_left -= time.monotonic() - began
-        return replace(_as_reading(history, symbol), currency=currency)
+        if about.get("instrumentType") == "EQUITY":
+            self._shares.add(symbol)
+        return replace(_as_reading(history, symbol), currency=about.get("currency"))
 
 
 @dataclass(frozen=True)
@@ -116,11 +142,14 @@ class YahooSource(Source):
     def read(self, start: date | None = None) -> Reading:
         return self.yahoo.fetch(self.symbol, start)
 
+    def earnings(self) -> tuple[Announcement, ...] | None:
+        return self.yahoo.earnings(self.symbol)
+
 
 def _history(
     symbol: str, start: date, timeout: float, cache_dir: Path | None
-) -> tuple[pd.DataFrame, str | None]:
-    """The bars, and their currency."""
+) -> tuple[pd.DataFrame, Mapping[str, str]]:
+    """The bars, and what Yahoo says of them."""
     import yfinance
     from yfinance.data import YfData
 
@@ -138,7 +167,46 @@ def _history(
         history = ticker.history(
             start=start.isoformat(), auto_adjust=False, actions=True, keepna=True, timeout=timeout
         )
-        return history, ticker.history_metadata.get("currency")
+        return history, ticker.history_metadata
+
+
+def _earnings(symbol: str) -> tuple[Announcement, ...]:
+    """One page lists the dates, and another says whether the next is only an estimate."""
+    import yfinance
+
+    with _raising_quietly():
+        ticker = yfinance.Ticker(symbol)
+        table = _unless_garbled(lambda: ticker.get_earnings_dates(limit=_MOST_EARNINGS))
+        coming = _unless_garbled(lambda: ticker.calendar) or {}
+    stamps = [] if table is None else table.index.tz_convert(NEW_YORK).unique()
+    # Midnight stands for an hour that is not known.
+    dates = [
+        Announcement(EARNINGS, at.date(), at.time() if at.hour else None, NEW_YORK) for at in stamps
+    ]
+    if days := coming.get("Earnings Date"):
+        first, last = min(days), max(days)
+        start, end = first - _ESTIMATE_IS_WITHIN, last + _ESTIMATE_IS_WITHIN
+        others = [each for each in dates if not start <= each.day <= end]
+        if first < last:
+            dates = [*others, Announcement(EARNINGS, first, until=last)]
+        elif coming.get("Is Earnings Date Estimate"):
+            dates = [*others, Announcement(EARNINGS, start, until=end)]
+        elif others == dates:
+            dates.append(Announcement(EARNINGS, first))
+    return tuple(dates)
+
+
+def _unless_garbled(read: Callable[[], Any]) -> Any:
+    """Either page alone is worth having, but a refusal or a silence ends the attempt."""
+    from yfinance.exceptions import YFRateLimitError
+
+    try:
+        return read()
+    except Exception as error:
+        is_silence = isinstance(error, OSError) and "HTTP" not in type(error).__name__
+        if is_silence or isinstance(error, YFRateLimitError):
+            raise
+        return None
 
 
 @contextmanager

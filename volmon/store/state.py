@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock, Timeout
 
 from volmon.errors import StorageError
+from volmon.store.announcements import DateLists
 from volmon.store.database import connect
 from volmon.store.judged import JudgedDays
 from volmon.store.markets import Markets
@@ -44,6 +45,7 @@ class Store:
         self.outbox = Outbox(database)
         self.silences = Silences(database)
         self.runs = Runs(database)
+        self.date_lists = DateLists(database)
         self._database = database
 
     def transaction(self) -> sqlite3.Connection:

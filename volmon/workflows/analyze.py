@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 import pandas as pd
@@ -16,9 +17,11 @@ from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.risk.instruments import Exposure, stated_exposure
+from volmon.sources.announcements import Place
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
+from volmon.workflows.diary import Diary, Given
 from volmon.workflows.loading import LoadedSeries, load_series
 
 Output = TypeVar("Output")
@@ -52,18 +55,34 @@ class Request:
     exposure: float | None = None
     dv01: float | None = None
     lead: Analysis | None = None
+    diary: Diary = field(default_factory=Diary)
+    earnings: Place | None = None
+
+    def announcing(
+        self, announcements: Given, earnings: str | Path | None, sources: int = 1
+    ) -> Self:
+        diary, own = Diary.given(announcements, earnings, sources)
+        return replace(self, diary=diary, earnings=own)
 
     def led_by(self, source: "SourceLike | None") -> Self:
         if source is None:
             return self
         try:
-            lead = analyze_market(load_series(source, as_of=self.as_of).checked, self.model)
+            series = load_series(source, as_of=self.as_of, diary=self.diary)
+            lead = analyze_market(series.checked, self.model)
         except InputError as error:
             raise InputError(f"the lead: {error}") from None
         return replace(self, lead=lead)
 
     def analyze(self, source: "SourceLike | MarketSettings") -> Analyzed:
-        series = load_series(source, self.options, self.calendar, as_of=self.as_of)
+        series = load_series(
+            source,
+            self.options,
+            self.calendar,
+            as_of=self.as_of,
+            diary=self.diary,
+            earnings=self.earnings,
+        )
         exposure = self._exposure_to(series.market.kind)
         analysis = analyze_market(
             series.checked, self.model, self.shocks_per_year, self.lead, exposure.tail
@@ -113,5 +132,5 @@ def analyze_many(
 
 def _rendered(request: Request, render: Render[Output], source: str) -> Rendered[Output]:
     done = request.analyze(source)
-    note = "; ".join(filter(None, [done.series.summary, done.misfit]))
+    note = "; ".join(filter(None, [done.series.summary, done.series.notice, done.misfit]))
     return Rendered(note, render(done.series.market, done.analysis, done.exposure))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 
@@ -18,6 +19,7 @@ from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.text import suggest
 from volmon.workflows.analyze import Analyzed, Request, as_day
+from volmon.workflows.diary import Given
 from volmon.workflows.loading import load_series
 
 
@@ -52,6 +54,8 @@ def analyze(
     lead: "SourceLike | None" = None,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
     calendar: str | None = None,
+    earnings: str | Path | None = None,
+    announcements: Given = None,
     **read_options: str,
 ) -> pd.DataFrame:
     """The daily table: each day's forecast, how it scored, volatility and shocks.
@@ -78,6 +82,8 @@ def analyze(
         How many days a year count as shocks, in the long run.
     calendar
         An exchange's code, such as "XNYS", so that missing days are seen as gaps.
+    earnings, announcements
+        A file or URL of the source's own results; any number with dates for all markets.
 
     Returns
     -------
@@ -94,7 +100,7 @@ def analyze(
     settings = ModelSettings.of(name=model, discount=discount)
     options, day = ReadOptions.of(**read_options), as_day(as_of)
     request = Request(options, calendar, settings, shocks_per_year, day, exposure, dv01)
-    done = _valued(request.led_by(lead), source)
+    done = _valued(request.announcing(announcements, earnings).led_by(lead), source)
     return published_table(done.analysis, done.exposure, checked_levels(levels))
 
 
@@ -110,6 +116,8 @@ def forecast(
     lead: "SourceLike | None" = None,
     shocks_per_year: float = DEFAULT_SHOCKS_PER_YEAR,
     calendar: str | None = None,
+    earnings: str | Path | None = None,
+    announcements: Given = None,
     **read_options: str,
 ) -> Outlook:
     """The latest day's figures, and the risk in the days after it.
@@ -119,7 +127,7 @@ def forecast(
     levels
         Confidence levels at which `risks` gives the next day's VaR and ES.
     source, model, as_of, exposure, dv01, discount, lead, shocks_per_year, calendar, **read_options
-        As for `analyze`.
+        As for `analyze`, as are `earnings` and `announcements`.
 
     Returns
     -------
@@ -130,7 +138,7 @@ def forecast(
     settings = ModelSettings.of(name=model, discount=discount)
     options, day = ReadOptions.of(**read_options), as_day(as_of)
     request = Request(options, calendar, settings, shocks_per_year, day, exposure, dv01)
-    done = _valued(request.led_by(lead), source)
+    done = _valued(request.announcing(announcements, earnings).led_by(lead), source)
     return outlook(done.analysis, done.exposure, levels)
 
 

@@ -16,11 +16,13 @@ from volmon.market.timetable import DELAY_MINUTES
 from volmon.prices.bars import CheckedBars, finished_bars
 from volmon.prices.checks.check import check_bars
 from volmon.sources.addresses import is_url
+from volmon.sources.announcements import Place
 from volmon.sources.choosing import SourceLike, Sources
 from volmon.sources.options import FILE_SUFFIXES, ReadOptions
 from volmon.sources.settings import MarketSettings
 from volmon.sources.source import Reading
 from volmon.text import one_line
+from volmon.workflows.diary import Diary
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class LoadedSeries:
     label: str  # its source's
     reading: Reading
     checked: CheckedBars
+    notice: str = ""  # about its earnings dates
 
     @property
     def summary(self) -> str:
@@ -45,11 +48,13 @@ def load_series(
     history_from: date | None = None,
     as_of: date | None = None,
     sources: Sources | None = None,
+    diary: Diary | None = None,
+    earnings: Place | None = None,
 ) -> LoadedSeries:
     """Read and check one series, as if it had no bars before `history_from` or after `as_of`.
 
-    Series that share `sources` stop together at a rate limit. Raises InputError, or
-    FetchError when a feed fails.
+    Series that share `sources` stop together at a rate limit. Without a `diary`, only the
+    packaged announcements are known. Raises InputError, or FetchError when a feed fails.
     """
     options = options or ReadOptions()
     market, source = (sources or Sources()).identify(given, options, calendar)
@@ -75,7 +80,14 @@ def load_series(
         )
     except InputError as error:
         raise InputError(f"{source.label}: {error}") from None
-    return LoadedSeries(market, source.label, reading, checked)
+    earnings = earnings or (given.earnings if isinstance(given, MarketSettings) else None)
+    if diary:
+        diary.read([earnings])
+        diary.ask_for_earnings({} if earnings else {market.symbol: source})
+    diary, zone = diary or Diary(stored={}), reading.time_zone or options.time_zone
+    checked = replace(checked, schedule=diary.schedule(market, earnings, zone))
+    notice = diary.notice(market, earnings, checked.next_day) if len(checked.frame) else ""
+    return LoadedSeries(market, source.label, reading, checked, notice)
 
 
 def _emptied(reading: Reading, days: Iterable[date]) -> pd.DataFrame:

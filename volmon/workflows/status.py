@@ -55,7 +55,11 @@ class MonitorStatus:
             if use.state is LimitState.BROKEN
             or (use.state is LimitState.UNKNOWN and self.view[use.market.symbol].feed.is_up_to_date)
         ]
-        return [problem for problem in feeds + limits + unsent + output if problem]
+        return [
+            problem
+            for problem in [*feeds, *self.view.date_failures, *limits, *unsent, *output]
+            if problem
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -76,6 +80,7 @@ class MonitorStatus:
             "problems": self.problems,
             "last_run": _run(self.last_run),
             "last_good_run": _run(self.last_good_run),
+            "announcements_note": self.view.calendar_notice,
             "limits": [use.as_dict() for use in self.view.limits],
             "portfolios": [view.as_dict() for view in self.view.portfolios],
             "markets": [_market(view) for view in self.view.markets],
@@ -120,6 +125,7 @@ def _market(view: MarketView) -> dict[str, Any]:
         "state_detail": view.feed.detail,
         "source": view.provenance.source,
         "calendar_note": view.feed.calendar_note,
+        "earnings_note": view.earnings_notice,
     }
     if view.outlook:
         lead_day = view.outlook.analysis.lead_day

@@ -35,8 +35,9 @@ from volmon.sources.settling import with_currencies, with_markets
 from volmon.store.origins import Origin
 from volmon.store.state import Store, open_scratch, open_snapshot
 from volmon.view import MonitorView, PortfolioView
+from volmon.workflows.diary import Diary
 from volmon.workflows.monitoring.analyzing import Surveyed, analyze_markets
-from volmon.workflows.monitoring.fetching import live_prices, refresh_all
+from volmon.workflows.monitoring.fetching import Fetch, live_prices, refresh_all
 from volmon.workflows.monitoring.reviewing import Review
 from volmon.workflows.monitoring.watch import Watch, load_watches
 
@@ -55,10 +56,14 @@ class Survey(NamedTuple):
     watches: list[Watch]
     view: MonitorView
     save: Callable[[Store], None]  # what the watches do not hold
+    diary: Diary
 
 
 class Surveyor:
-    """Fetches and analyses each market once, when it is first asked for, and after the lead."""
+    """Fetches and analyses each market once, when it is first asked for, and after the lead.
+
+    With `dates_from`, it also waits for dates from URLs and Yahoo. An alert must not.
+    """
 
     def __init__(
         self,
@@ -66,12 +71,16 @@ class Surveyor:
         store: Store,
         moment: Moment,
         update: Update,
+        dates_from: Fetch | None = None,
         *,
         keeps_analyses: bool = True,
         history_from: date | None = None,
     ) -> None:
         self._config, self._store, self._moment, self._update = config, store, moment, update
         self._keeps_analyses, self._history_from = keeps_analyses, history_from
+        # What has no state has no earlier dates to fall back on.
+        stored = store.date_lists.load() if keeps_analyses else None
+        self.diary, self._dates_from = Diary(config.announcements, stored, moment.now), dates_from
         self._origins = store.origins.load()
         self.markets = _markets(config, self._origins)
         self._reviews: list[Review] = []
@@ -223,7 +232,8 @@ class Surveyor:
         ]
         if past is None or any(_is_still_needed(each, past) for each in watches):
             watches = self._update(watches)
-        return analyze_markets(self._config, watches, self._lead, whole=whole)
+        self.diary.refresh(markets, self._dates_from)
+        return analyze_markets(self._config, watches, self._lead, self.diary, whole=whole)
 
     def _explained(self, market: Surveyed, place: str) -> VolmonError:
         if isinstance(market.error, UnknownSymbolError):
@@ -253,9 +263,15 @@ def _markets(config: Config, origins: Mapping[str, Origin]) -> Markets:
     return Markets(config.markets, names, known, config.state_dir)
 
 
-def survey(config: Config, store: Store, moment: Moment, update: Update = list) -> Survey:
+def survey(
+    config: Config,
+    store: Store,
+    moment: Moment,
+    update: Update = list,
+    dates_from: Fetch | None = None,
+) -> Survey:
     """Every market and portfolio of the config, with its track record."""
-    surveyor = Surveyor(config, store, moment, update)
+    surveyor = Surveyor(config, store, moment, update, dates_from)
     portfolios = _read(config, surveyor.markets, surveyor.quoted)
     found = surveyor.look_at(each.symbol for each in surveyor.markets)
     watches = [each.watch for each in found if each.watch]
@@ -274,8 +290,10 @@ def survey(config: Config, store: Store, moment: Moment, update: Update = list) 
         limit_settings=config.limits,
         staged=partial(staged_uses, store.standings.by_subject()),
         removed=surveyor.removed(),
+        date_failures=surveyor.diary.failures(each.earnings for each in surveyor.markets),
+        calendar_notice=surveyor.diary.calendar_notice(moment.seen_at.date()),
     )
-    return Survey(watches, view, surveyor.save)
+    return Survey(watches, view, surveyor.save, surveyor.diary)
 
 
 def survey_book(
@@ -371,8 +389,9 @@ def portfolios_without(config: Config, symbols: Collection[str]) -> Config:
     return config.model_copy(update={"portfolios": tuple(kept)})
 
 
-def _afresh(as_of: date | None) -> tuple[Moment, Update]:
-    return Moment(datetime.now(UTC), as_of), partial(refresh_all, fetch=live_prices(None))
+def _afresh(as_of: date | None) -> tuple[Moment, Update, Fetch]:
+    fetch = live_prices(None)
+    return Moment(datetime.now(UTC), as_of), partial(refresh_all, fetch=fetch), fetch
 
 
 def _read(config: Config, markets: Markets, quoted: Quoted) -> dict[str, _Read]:

@@ -103,6 +103,13 @@ class _AsIssued:
     def traits(self) -> dict[str, float]:
         return self.todays.forecaster.traits
 
+    @property
+    def widening(self) -> Array:
+        return self.todays.forecaster.widening[self.entries]
+
+    def extra_ahead(self, row: int, days: int) -> Array:
+        return self.todays.forecaster.extra_ahead(int(self.entries[row]), days)
+
     def paths_before(self, row: int) -> Paths:
         return self.todays.forecaster.paths_before(int(self.entries[row]))
 
@@ -145,7 +152,7 @@ class RecordedAnalysis(Analysis):
             joined(np.append(0, moves.days_per_year), [each.days_per_year for each in issued])[1:],
             moves.lengths.extra_variance[entries],
             [*moves.frame["data_note"].iloc[:first], *(each.note for each in recorded)],
-        )
+        ).announcing([each.among(entries) for each in moves.lengths.announcements], moves.coming)
         forecasts = mixture(todays.forecasts, judging, "value_at_risk_99")
         return cls(
             spliced,

@@ -21,7 +21,8 @@ from volmon.report.backtest.wording import TITLES
 _PIT_BINS = 20
 _MOST_EVENTS_NAMED = 4
 # A portfolio's hardest peer shares a colour with a market's, which it never meets.
-_PEER_COLOURS = dict(zip(list(TITLES)[1:], [palette.BLUE, *style.SERIES, palette.INK], strict=True))
+_COLOURS = [palette.BLUE, palette.BLUE, "#a6104b", *style.SERIES[1:], palette.INK]
+_PEER_COLOURS = dict(zip(list(TITLES)[1:], _COLOURS, strict=True))
 
 
 def cumulative_advantage_chart(detail: DailyDetail) -> bytes:

@@ -20,6 +20,7 @@ TITLES = {
     VOLMON: "volmon",
     "dcc": "DCC",
     "range_tarch": "TARCH with range",
+    "dated_tarch": "TARCH with dates",
     "tarch": "TARCH",
     "egarch": "EGARCH",
     "gjr": "GJR-GARCH",
@@ -37,6 +38,8 @@ DAY_KINDS = {
     "after_longer_closure": "after a longer closure",
     "after_large_rise": "after a large rise",
     "after_large_fall": "after a large fall",
+    "earnings": "on earnings days",
+    "other_announcement": "on other announcements' days",
 }
 _ALERTS: dict[AlertKind | None, str] = {
     AlertKind.REGIME: "crisis regime",

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from volmon.market.catalogue import Catalogue, Crisis
 
-Shape = Literal["line", "dashed", "dots", "band", "area", "bars", "none"]
+Shape = Literal["line", "dashed", "dots", "rings", "band", "area", "bars", "none"]
 Colour = Literal["blue", "orange", "faint", "ink"]
 
 

@@ -82,6 +82,9 @@ def history_chart(
     if moves["low"].notna().any():
         layers.append(of_moves("Day's range", "bars", "faint", None, moves["low"], moves["high"]))
     layers.append(of_moves(name, "dots", "ink", moves["close"], None, None))
+    if (announced := bands.announced(analysis)).any():
+        on_those_days = moves["close"].where(announced)
+        layers.append(of_moves("Announcement", "rings", "blue", on_those_days, None, None))
     panels = [
         Pane(f"Daily {units.move_name}", 340, layers, unit, marks=marks),
         _volatility_panel(analysis, vix),
@@ -118,6 +121,8 @@ def _notes(analysis: Analysis, marks: list[Mark]) -> dict[int, str]:
     notes = defaultdict(list)
     for mark in marks:
         notes[mark.row].append(f"{'Extreme shock' if mark.extreme else 'Shock'}: {mark.label}.")
+    for row in np.flatnonzero(bands.announced(analysis)).tolist():
+        notes[row].append(f"Announced: {analysis.announcements[row]}.")
     for row, words in spans(analysis).items():
         notes[row].append(f"The move is {words}.")
     doubts = bands.daily_table(analysis)["data_note"].to_numpy()

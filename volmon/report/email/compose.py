@@ -17,6 +17,7 @@ from volmon.alerts.urgency import Urgency, urgency_of
 from volmon.report.email.table import caveats, row_of, table_subjects
 from volmon.report.templating import quoting_code, render
 from volmon.report.wording import across
+from volmon.report.wording.ahead import ahead_lines
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.facts import words_for
 from volmon.report.wording.limits import limit_lines
@@ -130,6 +131,7 @@ def compose(
         values |= {"rows": table, "more_rows": len(subjects) - len(table)}
         values |= {"across": notes[: room.notes], "caveats": all_caveats[: room.notes]}
         values |= {"limits": limit_lines(other_limits, room.notes), "has_told": bool(just_told)}
+        values |= {"ahead": ahead_lines(view, room.notes)}
         plain, html = (render(f"message/email.{end}", **values) for end in ("txt", "html"))
         is_brief = len(plain.split()) <= max(_MOST_WORDS, _WORDS_A_MARKET * len(subjects))
         if (is_brief or room == _ROOMS[-2]) and len(html.encode()) <= _MOST_HTML_BYTES:

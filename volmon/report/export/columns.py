@@ -49,6 +49,7 @@ COLUMNS = {
     "annualized_volatility_low": Column(OWN_UNIT, "The start of its 90% credible interval"),
     "annualized_volatility_high": Column(OWN_UNIT, "The end of that interval"),
     "shock_rarity_days": Column("days", "A move this rare comes once in so many"),
+    "announcement": Column("", "Those whose news first reached that day's close"),
     "breach": Column("1 or 0", "Whether the loss passed the 99% VaR"),
     "breaches": Column("days", "Of the 99% VaR, among days_scored"),
     "days_scored": Column("days", "The last 250, or as many as there are"),

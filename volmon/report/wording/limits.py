@@ -83,6 +83,8 @@ def limit_change(fact: LimitChange) -> Words:
     details = [_excess(use)]
     if fact.old_line:
         details.append(f"The limit was {line_in_words(replace(use, line=fact.old_line))} before.")
+    if use.is_due_to_announcement:
+        details.append(f"An ordinary day would use about {text.percent(use.use / use.widening)}.")
     if use.crisis:
         details.append(f"The loss is from peak to trough of {use.crisis}, the worst crisis.")
     if use.missing:
@@ -151,7 +153,8 @@ def _against(use: LimitUse) -> str:
     measure, line = (use.limit.measure, "limit") if use.limit.threshold else (Measure.LOSS, "VaR")
     name = f"{use.market.name} {MEASURE_NAMES[measure]}"
     held = " if the held positions are right" * use.is_of_held_positions
-    return f"{name} {value_in_words(use)}{held}, {line} {line_in_words(use)}"
+    cause = f" ahead of {use.announcement}" if use.is_due_to_announcement else ""
+    return f"{name} {value_in_words(use)}{cause}{held}, {line} {line_in_words(use)}"
 
 
 def _amount(number: float, use: LimitUse) -> str:

@@ -42,6 +42,8 @@ def closing(fact: ClosingShock) -> Words:
     name, moved = subject.market.name, brief_move(units, shock)
     headline = short = f"{title}: {name} {moved} on {shock.day}"
     phrase = f"{name} {f'{units.move(shock.move)} within the day' if shock.within_day else moved}"
+    if shock.announcement:
+        headline, phrase = (f"{words} ({shock.announcement})" for words in (headline, phrase))
     if shock.day == analysis.last_day:
         headline += f", {_risk_before_and_after(subject, shock)}"
         details += _aftermath(fact)
@@ -153,7 +155,8 @@ def _extreme(move: float) -> str:
 
 
 def _rarity(what: str, shock: Shock) -> str:
-    return f"For the volatility at the time, that {what} is {shock.rarity_words}."
+    allowing = f" and its announcement ({shock.announcement})" if shock.announcement else ""
+    return f"For the volatility at the time{allowing}, that {what} is {shock.rarity_words}."
 
 
 def _largest(analysis: Analysis, shock: Shock) -> str:

@@ -1,6 +1,7 @@
 """`volmon.backtest`: from its arguments to a plan and the series to test."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from volmon.evaluation.plan import BacktestPlan
 from volmon.market.calendars import get_calendar
 from volmon.market.catalogue import load_catalogue
 from volmon.settings import Settings
+from volmon.sources.announcements import places_of
 from volmon.sources.choosing import SourceLike
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
@@ -19,6 +21,7 @@ from volmon.workflows.backtesting.result import Backtest
 from volmon.workflows.backtesting.run import Progress, run_backtest
 from volmon.workflows.backtesting.series import GivenSeries, given_series, lead_series
 from volmon.workflows.backtesting.subjects import GivenPortfolio
+from volmon.workflows.diary import Diary, Given
 from volmon.workflows.portfolios import PositionsLike
 
 
@@ -45,6 +48,8 @@ def backtest(
     exposure: float | None = None,
     dv01: float | None = None,
     lead: "SourceLike | None" = None,
+    earnings: str | Path | None = None,
+    announcements: Given = None,
     model: str | None = None,
     discount: float | None = None,
     region: str | None = None,
@@ -75,7 +80,7 @@ def backtest(
         As for `analyze`. A position that loses on a rise is tested on the upper tail.
     lead
         The market whose volatility informs the others: a source, or a name from the mapping.
-    model, discount
+    earnings, announcements, model, discount
         As for `analyze`.
     region
         Whose famous events to score: "us", "uk", "eu", "jp" or "hk". Known for the main indices.
@@ -114,11 +119,13 @@ def backtest(
 
     options = ReadOptions.of(**read_options)
     watched = settings.markets if settings else watched
+    for_all = (*(settings.announcements if settings else ()), *places_of(announcements))
+    known = settings or Config.model_construct(markets=tuple(watched))
+    known = known.model_copy(update={"announcements": for_all})
     series, books = [], []
     if portfolio is not None:
         keys = {"currency": currency, "sheet": options.sheet, "encoding": options.encoding}
         label = str(portfolio) if isinstance(portfolio, str | Path) else "portfolio"
-        known = settings or (Config.of(markets=watched) if watched else None)
         books = [GivenPortfolio(label, portfolio, known, region, keys)]
     elif currency:
         raise InputError("--currency is that of a portfolio; add --portfolio, or drop it")
@@ -127,6 +134,7 @@ def backtest(
     elif books:
         for_markets = options.model_dump(exclude={"sheet", "encoding"}) | {
             "lead": lead,
+            "earnings": earnings,
             "model": model,
             "discount": discount,
             "calendar": calendar,
@@ -134,13 +142,18 @@ def backtest(
         _refuse_unused(for_markets | asked.model_dump(exclude={"start", "end", "history_from"}))
     elif settings:
         series = [GivenSeries(one.symbol, one, options, region=region) for one in settings.markets]
-        books = [GivenPortfolio(one.name, one, settings, region, {}) for one in settings.portfolios]
+        books = [GivenPortfolio(one.name, one, known, region, {}) for one in settings.portfolios]
         lead = settings.lead if lead is None else lead
     else:
         raise InputError(
             "nothing to test; name a source, such as sample:sp500, or pass --portfolio or --config"
         )
-    return run_backtest([*books, *series], lead_series(lead, series, watched), plan, progress)
+    diary, own = Diary.given(for_all, earnings, len(series))
+    series = [replace(one, diary=diary, earnings=own) for one in series]
+    leading = lead_series(lead, series, watched)
+    return run_backtest(
+        [*books, *series], leading and replace(leading, diary=diary), plan, progress
+    )
 
 
 def _refuse_unused(options: Mapping[str, object]) -> None:

@@ -8,10 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from volmon.errors import InputError
+from volmon.sources.announcements import Place
 from volmon.sources.choosing import SourceLike, source_label
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
 from volmon.sources.watched import as_watched
+from volmon.workflows.diary import Diary
 from volmon.workflows.loading import LoadedSeries, expand_sources, load_series
 
 
@@ -25,10 +27,18 @@ class GivenSeries:
     calendar: str | None = None
     region: str | None = None
     name: str | None = None
+    diary: Diary | None = None
+    earnings: Place | None = None
 
     def load(self, history_from: date | None) -> LoadedSeries:
         loaded = load_series(
-            self.source, self.options, self.calendar, name=self.name, history_from=history_from
+            self.source,
+            self.options,
+            self.calendar,
+            name=self.name,
+            history_from=history_from,
+            diary=self.diary,
+            earnings=self.earnings,
         )
         market = replace(loaded.market, region=self.region or loaded.market.region)
         return replace(loaded, market=market)

@@ -15,6 +15,7 @@ from volmon.market.timetable import Moment, Timetable
 from volmon.portfolios.factors import Factor, stand_in_factor
 from volmon.prices.feed import FeedState, FeedStatus, assess_feed
 from volmon.view import MarketView
+from volmon.workflows.diary import Diary
 from volmon.workflows.monitoring.watch import Watch, profile_of
 
 
@@ -36,10 +37,10 @@ class Surveyed:
 
 
 def analyze_markets(
-    config: Config, watches: Sequence[Watch], lead: Analysis | None, *, whole: bool
+    config: Config, watches: Sequence[Watch], lead: Analysis | None, diary: Diary, *, whole: bool
 ) -> list[Surveyed]:
     def analyze(watch: Watch) -> Surveyed:
-        watch, view = _analyze(config, watch, lead, watch.moment)
+        watch, view = _analyze(config, watch, lead, diary, watch.moment)
         found = Surveyed(view.market.symbol, watch.record.currency, view.feed.detail, watch.error)
         if not whole:
             return replace(found, bare_factor=view.factor)
@@ -51,10 +52,15 @@ def analyze_markets(
 
 
 def _analyze(
-    config: Config, watch: Watch, lead: Analysis | None, moment: Moment
+    config: Config, watch: Watch, lead: Analysis | None, diary: Diary, moment: Moment
 ) -> tuple[Watch, MarketView]:
+    settings = watch.settings
+    schedule = diary.schedule(
+        watch.market, settings.earnings, watch.record.time_zone or settings.time_zone
+    )
+
     def analyze(bars: pd.DataFrame) -> Analysis:
-        checked, tail = watch.checked(bars), watch.settings.position.tail
+        checked, tail = replace(watch.checked(bars), schedule=schedule), settings.position.tail
         return analyze_market(checked, config.model, config.alerts.shocks_per_year, lead, tail)
 
     analysis = so_far = None
@@ -64,12 +70,13 @@ def _analyze(
         if watch.is_a_holding and isinstance(error, ThinHistoryError):
             return watch, _with_a_stand_in(watch)
         if watch.has_new_bars:
-            return _analyze(config, watch.failed(str(error)), lead, moment)
+            return _analyze(config, watch.failed(str(error)), lead, diary, moment)
         watch = watch.failed(watch.record.failure or str(error))
     if analysis and config.intraday_minutes and watch.unfinished is not None:
         with suppress(InputError):  # a fault in this bar is reported at the close, if it lasts
             so_far = analyze(pd.concat([watch.bars, watch.unfinished]))
     feed, position = _feed(watch, analysis, moment), watch.settings.position
+    notice = analysis and diary.notice(watch.market, settings.earnings, analysis.moves.next_day)
     return watch, MarketView(
         watch.market,
         feed,
@@ -79,6 +86,7 @@ def _analyze(
         watch.provenance,
         watch.prices.traded,
         pricing_only=watch.settings.pricing_only,
+        earnings_notice=notice or "",
     )
 
 

@@ -28,7 +28,7 @@ from volmon.workflows.monitoring.delivering import (
 from volmon.workflows.monitoring.fetching import Fetch, refresh_all
 from volmon.workflows.monitoring.judging import Judgement, judge
 from volmon.workflows.monitoring.watch import Watch
-from volmon.workflows.survey import survey
+from volmon.workflows.survey import Survey, survey
 
 HeardBy = Callable[[str], frozenset[object]]  # who has had an alert that was never stored
 
@@ -55,9 +55,44 @@ def monitor(
     heard_by: HeardBy = lambda _: frozenset(),
 ) -> RunResult:
     """Fetch, check, analyse, commit, deliver, draw. With `only`, fetch just those symbols."""
-    update = partial(refresh_all, fetch=fetch, only=only)
-    watches, view, save_records = survey(config, store, moment, update)
+    found = survey(config, store, moment, partial(refresh_all, fetch=fetch, only=only))
+    judgement, message = _commit(config, store, moment, found, channels, heard_by)
+    # Before the dashboard, which then cannot delay an alert, and can show where each one went.
+    deliveries = deliver_pending(store, channels, moment.now) if channels else []
 
+    # Only now, so that no request for dates can hold up a price or an alert.
+    watches, view = found.watches, found.view
+    if _learn_dates(store, found, fetch):
+        found = survey(config, store, moment)
+        view, again = found.view, _commit(config, store, moment, found, channels, heard_by)
+        judgement, message = (judgement, message) if message else again
+        deliveries += deliver_pending(store, channels, moment.now) if channels and again[1] else []
+    output_failure = draw(config, store, view) if dashboard else ""
+
+    problems = _problems(watches, view, deliveries, output_failure)
+    with store.transaction():
+        store.runs.add(Run(moment.now, moment.as_of, problems, output_failure))
+    return RunResult(view, judgement, message, deliveries, problems, _notes(watches, view))
+
+
+def _learn_dates(store: Store, found: Survey, fetch: Fetch) -> bool:
+    """Returns whether URLs or Yahoo have changed anything that the survey rested on."""
+    known = found.diary.state
+    found.diary.refresh([watch.settings for watch in found.watches], fetch)
+    with store.transaction():
+        store.date_lists.save(found.diary.unsaved)
+    return found.diary.state != known
+
+
+def _commit(
+    config: Config,
+    store: Store,
+    moment: Moment,
+    found: Survey,
+    channels: Sequence[Channel],
+    heard_by: HeardBy,
+) -> tuple[Judgement, Message | None]:
+    watches, view, save_records, _ = found
     told = Told(store.outbox.records())
     silences = store.silences.active(moment.now)
     stood = store.standings.by_subject()
@@ -88,16 +123,7 @@ def monitor(
             store.outbox.add_silenced(as_alert(fact), moment.now, str(silence))
         for each, facts in messages:
             store.outbox.add_message(each, map(as_alert, facts), address(each, channels))
-
-    # Before the dashboard, which then cannot delay an alert, and can show where each one went.
-    deliveries = deliver_pending(store, channels, moment.now) if channels else []
-    output_failure = draw(config, store, view) if dashboard else ""
-
-    problems = _problems(watches, view, deliveries, output_failure)
-    with store.transaction():
-        store.runs.add(Run(moment.now, moment.as_of, problems, output_failure))
-    message = messages[-1][0] if messages else None
-    return RunResult(view, judgement, message, deliveries, problems, _notes(watches, view))
+    return judgement, messages[-1][0] if messages else None
 
 
 def draw(config: Config, store: Store, view: MonitorView) -> str:
@@ -138,7 +164,11 @@ def _problems(
     markets = [f"{w.market.name} failed: {w.record.failure}" for w in watches if w.record.failure]
     books = [f"{p.market.name} failed: {p.feed.detail}" for p in view.portfolios if not p.book]
     unsent = [f"Delivery {d.status}, {d}" for d in deliveries if d.status is not Status.SENT]
-    return tuple(dict.fromkeys(filter(None, [*books, *markets, *unsent, output_failure])))
+    return tuple(
+        dict.fromkeys(
+            filter(None, [*books, *markets, *view.date_failures, *unsent, output_failure])
+        )
+    )
 
 
 def _notes(watches: Sequence[Watch], view: MonitorView) -> tuple[str, ...]:

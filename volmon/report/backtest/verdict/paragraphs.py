@@ -33,7 +33,7 @@ def verdict(results: Results) -> str:
 
 
 def _scope(markets: Sequence[MarketBacktest]) -> str:
-    """Whose losses were tested, where that is not a long position's."""
+    """Whose losses were tested, where that is not a long position's, and what was assumed."""
     scopes = {
         "The test of {} uses today's positions throughout, so it is no track record.": (
             portfolios_among(markets)
@@ -47,7 +47,10 @@ def _scope(markets: Sequence[MarketBacktest]) -> str:
             if market.market.kind is SeriesKind.RATE and not market.exposure.has_money
         ],
     }
-    return " ".join(words.format(market_names(some)) for words, some in scopes.items() if some)
+    sentences = [words.format(market_names(some)) for words, some in scopes.items() if some]
+    if any(market.tails.keys() & {"earnings", "other_announcement"} for market in markets):
+        sentences.append("Past announcements' dates are taken as having been known in advance.")
+    return " ".join(sentences)
 
 
 def _across(scores: AcrossScores) -> str:

@@ -46,6 +46,8 @@ function tracesOf(layer, days, rows, width) {
 
   if (shape === "dots" && !isCrowded) {
     traces.push(trace(values, { mode: "markers", marker: { color, size: Math.min(1.2 + 0.5 * dayWidth, 6) } }));
+  } else if (shape === "rings" && !isCrowded) {
+    traces.push(trace(values, { mode: "markers", marker: { color, size: 10, symbol: "circle-open" } }));
   } else if (["dots", "line", "dashed"].includes(shape)) {
     const width = shape === "dots" ? 0.5 : isCrowded ? 1 : 1.7;
     traces.push(trace(values, { line: { color, width, dash: shape === "dashed" ? "4px,2px" : "solid" } }));
