@@ -22,6 +22,7 @@ from volmon.market.timetable import DELAY_MINUTES
 from volmon.portfolios.stress.moves import Scenario, find_market, sizes_by_symbol
 from volmon.risk.instruments import IN_MONEY
 from volmon.settings import ConfigPath, Settings, explain
+from volmon.sources.announcements import Place
 from volmon.sources.decoding import decode
 from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.settings import MarketSettings
@@ -78,6 +79,7 @@ class Config(Settings):
     delay_minutes: int = Field(default=DELAY_MINUTES, ge=0, le=7 * 24 * 60)
     intraday_minutes: int | None = Field(default=None, ge=1, le=24 * 60)
     events: Annotated[tuple[Event, ...], _ONE_OR_MORE] = ()
+    announcements: Annotated[tuple[Place, ...], _ONE_OR_MORE] = Field(default=(), repr=False)
 
     @property
     def catalogue(self) -> Catalogue:

@@ -43,6 +43,7 @@ class MarketView:
     traded: Traded | None = None
     stand_in: Factor | None = None  # for a holding whose prices give no analysis
     pricing_only: bool = False
+    earnings_notice: str = ""  # why a share's next results may be missing from its forecasts
 
     @cached_property
     def outlook(self) -> Outlook | None:
@@ -52,7 +53,8 @@ class MarketView:
     def factor(self) -> Factor | None:
         if self.analysis is None:
             return self.stand_in
-        return factor_of(self.market, self.analysis, self.feed, self.traded)
+        factor = factor_of(self.market, self.analysis, self.feed, self.traded)
+        return replace(factor, lacks_earnings=bool(self.earnings_notice))
 
 
 class SplitNotice(NamedTuple):
@@ -121,6 +123,8 @@ class MonitorView:
     scenarios: Sequence[Scenario] = ()
     staged: Callable[[Sequence[Gauge]], list[LimitUse]] = _unstaged  # at their stored stages
     removed: Mapping[str, date] = field(default_factory=dict)  # portfolios just gone, by last day
+    date_failures: Sequence[str] = ()  # of the users' files and URLs of announcements
+    calendar_notice: str = ""
 
     @property
     def subjects(self) -> tuple[MarketView, ...]:

@@ -27,6 +27,7 @@ from volmon.portfolios.questions import Questions, Where
 from volmon.portfolios.rates import RateRisk, rate_risk
 from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay
 from volmon.portfolios.trading import Trade, traded_keys, trades_between
+from volmon.risk.ahead import Coming
 from volmon.risk.instruments import IN_MONEY
 from volmon.risk.outlook import Outlook, outlook
 from volmon.risk.published import published_table
@@ -115,7 +116,9 @@ class Book:
     @cached_property
     def outlook(self) -> Outlook:
         return replace(
-            outlook(self.analysis, IN_MONEY), simulation=partial(book_horizon, self.model)
+            outlook(self.analysis, IN_MONEY),
+            simulation=partial(book_horizon, self.model),
+            look_ahead=lambda: self._attribution.announcements(),
         )
 
     @property
@@ -248,6 +251,11 @@ class Book:
             held=kept(self.held),
             held_through=lambda day: (model := self.held_through(day)) and kept(model),
         )
+
+    @property
+    def announcements(self) -> tuple[Coming, ...]:
+        """Those of the next five business days."""
+        return self.outlook.announcements
 
     @property
     def correlations(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.analysis.settings import Tail
-from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState, RiskChange
+from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import NO_RISK
 from volmon.portfolios.positions import LineType
@@ -21,14 +21,22 @@ def gain(amount: float) -> str:
     return ("+" if amount > 0 else "") + text.money(amount)
 
 
-def change_in_words(change: RiskChange) -> str:
+def announced_in_words(book: Book) -> str:
+    """The announcements behind the change in VaR."""
+    before, after = (book.analysis.widened_by(entry) for entry in (-2, -1))
+    return "; ".join(filter(None, [after and f"{after} ahead", before and f"{before} over"]))
+
+
+def change_in_words(book: Book) -> str:
+    change = book.change
     if math.isnan(change.before):
         return "There was no forecast the day before."
+    announced = f", announcements {gain(change.announcements)} ({announced_in_words(book)})"
     return (
         f"VaR {gain(change.total)} from {text.money(change.before)}: "
         f"positions {gain(change.positions)}, volatilities {gain(change.volatilities)}, "
         f"correlations {gain(change.correlations)}"
-    )
+    ) + (announced if round(change.announcements) else "")
 
 
 def diversification_in_words(book: Book) -> str:
@@ -99,6 +107,9 @@ def caveats(book: Book) -> list[str]:
             f"{factor.symbol} (last priced {factor.last_priced})"
             for factor in book.panel.factors
             if factor.symbol in stale
+        ],
+        "No coming earnings date could be confirmed for {}, so the risk may leave it out.": [
+            factor.symbol for factor in book.panel.factors if factor.lacks_earnings
         ],
         "No price for {}, and no calendar to say why: taken as unchanged.": [
             each.symbol for each in positions if each.state is PriceState.NO_PRICE

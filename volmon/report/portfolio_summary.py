@@ -23,13 +23,14 @@ from volmon.report.portfolio import (
 )
 from volmon.report.summary import plain_table
 from volmon.report.wording import limits
+from volmon.report.wording.ahead import own_lines
 
 _MOST_POSITIONS = 30
 _MOST_CORRELATED = 8
 
 
 def portfolio_summary(book: Book) -> Group:
-    outlook, change = book.outlook, book.change
+    outlook = book.outlook
     currency = f" in {book.currency}" if book.currency else ""
     title = (
         f"{book.market.name}: {text.count(len(book.positions), 'position')}{currency}, {book.day}"
@@ -52,7 +53,8 @@ def portfolio_summary(book: Book) -> Group:
         ("Benchmark", answers.benchmark_in_words(book)),
         ("UCITS test", answers.ucits_in_words(book)),
         ("Rates", answers.dv01_in_words(book)),
-        ("Since the day before", change_in_words(change)),
+        ("What is ahead", "\n".join(own_lines(outlook))),
+        ("Since the day before", change_in_words(book)),
         ("Trades", answers.trades_in_words(book)),
         ("Diversification", diversification_in_words(book)),
         ("Riskier pairs", "\n".join(map(pair_in_words, book.riskier_pairs))),

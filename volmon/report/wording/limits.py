@@ -99,6 +99,8 @@ def limit_change(fact: LimitChange) -> Words:
     details = [_excess(use)]
     if fact.old_line:
         details.append(f"The limit was {line_in_words(replace(use, line=fact.old_line))} before.")
+    if use.is_due_to_announcement:
+        details.append(f"An ordinary day would use about {text.percent(use.use / use.widening)}.")
     if use.stress:
         details.append(f"The loss is {use.stress}.")
     if use.missing:
@@ -171,7 +173,8 @@ def _against(use: LimitUse) -> str:
         f"{use.market.name} {limit_name(limit) if limit.threshold else MEASURE_NAMES[Measure.LOSS]}"
     )
     held = " if the held positions are right" * use.is_of_held_positions
-    return f"{name} {value_in_words(use)}{held}, {line} {line_in_words(use)}"
+    cause = f" ahead of {use.announcement}" if use.is_due_to_announcement else ""
+    return f"{name} {value_in_words(use)}{cause}{held}, {line} {line_in_words(use)}"
 
 
 def _amount(number: float, use: LimitUse) -> str:
