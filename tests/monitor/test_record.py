@@ -399,3 +399,95 @@ def test_a_late_currency_close_is_marked_and_then_restated_while_what_was_issued
     assert (fund.record["data_note"] == "").all()
     assert fund.record["value_at_risk_99"].iloc[-1] == pytest.approx(issued)
     fund.check_pnl()
+
+
+@pytest.mark.parametrize(
+    ("good", "new", "is_held"),
+    [
+        (
+            [("US", "value", 5e5), ("EUR", "cash", 2e7)],
+            [("US", "value", 5e5), ("EUR", "cash", 200)],
+            True,
+        ),
+        ([*ONLY_US, ("EUR", "forward", -4e6)], [*ONLY_US, ("EUR", "forward", -4e9)], True),
+        ([("USD", "cash", 5e6)], [("USD", "cash", 1e5), ("US", "value", 5e9)], True),
+        ([("USD", "cash", 5e6)], [("USD", "cash", 1e5), ("US", "value", 5e6)], False),
+        ([*ONLY_US, ("EUR", "cash", 3e6), ("EUR", "forward", -3e6)], ONLY_US, False),
+        ([("FUTURE", "future", 40)], [("FUTURE2", "future", 40)], False),
+        ([("FUTURE", "future", 10)], [("FUTURE", "future", 50)], False),
+    ],
+)
+def test_currencies_can_slip_and_futures_roll_but_never_split(tmp_path, good, new, is_held):
+    fund = Fund(tmp_path, CALM, good, **limit(value_at_risk_above=1e9))
+    fund.closes["FUTURE2"] = fund.closes["FUTURE"]
+    fund.settings["markets"].append(
+        fund.settings["markets"][2] | {"symbol": "FUTURE2", "file": "FUTURE2.csv"}
+    )
+    fund.run()
+
+    fund.write(new)
+    fund.run()
+
+    assert (fund.view.hold is not None) == bool(fund.alerts("data")) == is_held
+
+
+@pytest.mark.parametrize("lag", [0, 1])
+@pytest.mark.parametrize("new_shares", [(40_000, 15_000), (10_400, 40_000, 40_000)])
+def test_a_files_own_prices_tell_a_split_from_the_trades_around_it(tmp_path, new_shares, lag):
+    fund = Fund(tmp_path, "2020-01-06", [("US", "value", 9e6), ("TECH", "quantity", new_shares[0])])
+    true, days = dict(fund.closes["TECH"]), [fund.day + timedelta(each) for each in range(5)]
+    sizes = [new_shares[0]] * (4 - len(new_shares)) + [*new_shares, new_shares[-1]]
+    fund.held |= {
+        d: [fund.lines[0], ("TECH", "quantity", n)] for d, n in zip(days, sizes, strict=True)
+    }
+
+    for number, day in list(enumerate(days))[lag:]:
+        dated, ratio = days[number - lag], 1 if number - lag >= 3 else 4
+        fund.day, fund.closes["TECH"] = (
+            day,
+            {d: c * (4 if number < 3 else 1) for d, c in true.items()},
+        )
+        lines = [fund.held[dated][0], ("TECH", "quantity", sizes[number - lag] / ratio)]
+        fund.write(lines, date=dated, price=[None, ratio * true[dated]])
+        fund.run()
+        assert fund.view.hold is None
+
+    fund.check_pnl(fund.closes | {"TECH": true})
+
+
+def test_an_amendment_is_checked_and_replaces_a_slip_for_as_long_as_that_stood(tmp_path):
+    fund = Fund(tmp_path, CALM, ONLY_US)
+    fund.run()
+    day, right = fund.next_day().day, [("US", "value", 1.2e7)]
+    fund.write([("US", "value", 6e7)])
+    fund.run()
+    fund.next_day(3).run()
+
+    (wrong := tmp_path / "wrong.csv").write_text("symbol,value\nUS,66\nTECH,5\nTotal,12000000\n")
+    assert fund.volmon("positions", "amend", "Fund", wrong, "--date", day)[0] == 2
+    assert fund.amend(right, day)[0] == 0
+    fund.write(right)
+    fund.next_day().run()
+
+    assert fund.view.hold is None
+    fund.held[day] = right
+    fund.check_pnl()
+
+
+def test_a_date_that_is_a_year_ahead_holds_no_later_file(tmp_path):
+    fund = Fund(tmp_path, CALM)
+    for year in (2020, 2021, 2020):
+        fund.write(LINES, date=fund.next_day().day.replace(year=year))
+        fund.run()
+
+    assert fund.alerts("data") == []
+
+
+def test_a_breach_says_when_its_positions_came_after_the_forecast(tmp_path):
+    fund = Fund(tmp_path, EVE, ONLY_US)
+    fund.run()
+
+    fund.write([("US", "value", 3e7)], date=fund.day)
+    fund.next_day().run()
+
+    assert any("issued before these positions" in " ".join(a.details) for a in fund.alerts())

@@ -22,7 +22,14 @@ from volmon.portfolios.groups import Group, groups_of, is_in, unknown_column
 from volmon.portfolios.horizon import HorizonRisk, book_horizon, risk_over
 from volmon.portfolios.model import RiskModel, held_markets
 from volmon.portfolios.panel import Panel, business_days, business_week
-from volmon.portfolios.positions import Balance, Portfolio, Position, balance_of, value_positions
+from volmon.portfolios.positions import (
+    Balance,
+    Portfolio,
+    Position,
+    balance_of,
+    gross_value,
+    value_positions,
+)
 from volmon.portfolios.questions import Questions, Where
 from volmon.portfolios.rates import RateRisk, rate_risk
 from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay
@@ -148,6 +155,15 @@ class Book:
             return self.positions
         held = self.held_through(day)
         return gains_on(held, day) if held else ()
+
+    def was_resized_for(self, day: date) -> bool:
+        """Whether that day's VaR was issued for other positions than proved to be held."""
+        recorded = self.analysis.recorded if isinstance(self.analysis, RecordedAnalysis) else ()
+        issued = next((each.forecast for each in recorded if each.day == day), None)
+        held = self.held if day == self.day else self.held_through(day)
+        if issued is None or held is None:
+            return False
+        return not math.isclose(issued.gross_value, gross_value(held.holdings), rel_tol=0.05)
 
     def pnl_on(self, day: date) -> float:
         """Of the latest day or a watched one; else NaN."""

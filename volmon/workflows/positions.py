@@ -94,8 +94,9 @@ def amend(config: Config, name: str, file: Path, day: date, now: datetime) -> Ve
             raise InputError(f"{name} is not in the config; put it back to amend it")
         settings = settings.model_copy(update={"file": file, "positions": ()})
         portfolio = read_and_price(config, settings, store, Moment(now))
-        # Where the file has not changed since, later runs have found it right again.
-        is_last = not any(each.since > day for each in ordered)
+        # It replaces that day's own version. If there was none, and the file has not changed
+        # since, later runs have found the file right again.
+        is_last = not any(each.since >= day for each in log[1:] if each.digest)
         until = min((each for each in record.worked if day < each and is_last), default=None)
         version = Version(Use.AMENDED, day, now, digest_of(portfolio), until)
         store.portfolios.add_positions(portfolio)

@@ -329,11 +329,7 @@ def survey_book(surveyor: Surveyor, statement: Statement, *, with_watched: bool 
 
     Raises InputError or FetchError.
     """
-    if statement.disagreement:
-        raise InputError(statement.disagreement)
-    portfolio = _settled(statement, surveyor.markets, surveyor.quoted)
-    for place, fault in mismatches(portfolio, surveyor.factors(portfolio)).items():
-        raise InputError(f"{place}: {fault}")
+    portfolio = _checked(statement, surveyor)
     if lacking := unknown_column(portfolio, statement.questions.by):
         raise InputError(f"{statement.label}: {lacking}")
     watched = [m for m in surveyor.config.markets if with_watched or m.market.kind.is_additive]
@@ -350,6 +346,16 @@ def survey_book(surveyor: Surveyor, statement: Statement, *, with_watched: bool 
 def book_of(surveyor: Surveyor, portfolio: Portfolio, asked: Asked) -> Book:
     factors, shocks = surveyor.factors(portfolio), surveyor.config.alerts.shocks_per_year
     return unwatched_book(portfolio, factors, shocks, asked)
+
+
+def _checked(statement: Statement, surveyor: Surveyor) -> Portfolio:
+    """Raises InputError unless its figures agree with each other and with the markets."""
+    if statement.disagreement:
+        raise InputError(statement.disagreement)
+    portfolio = _settled(statement, surveyor.markets, surveyor.quoted)
+    for place, fault in mismatches(portfolio, surveyor.factors(portfolio)).items():
+        raise InputError(f"{place}: {fault}")
+    return portfolio
 
 
 def _settled(statement: Statement, markets: Markets, quoted: Quoted) -> Portfolio:
@@ -390,8 +396,7 @@ def read_and_price(
     """Positions that are not the config's, with their markets' sources saved. Raises InputError."""
     surveyor = Surveyor(config, store, moment, _afresh(None)[1])
     _read(config, surveyor.markets, lambda _: {})
-    portfolio = _settled(settings.read(), surveyor.markets, surveyor.quoted)
-    surveyor.factors(portfolio)
+    portfolio = _checked(settings.read(), surveyor)
     surveyor.save(store)
     return portfolio
 

@@ -1,11 +1,12 @@
 """Whether new positions look like an accident, where ordinary trading does not."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from volmon import text
-from volmon.portfolios.positions import Holding, net_positions
+from volmon.portfolios.positions import Holding, LineType, NetPosition, net_positions
 from volmon.portfolios.record.versions import Cause
 
 _TENFOLD = 10 * (1 - 1e-9)
@@ -20,32 +21,73 @@ class Accident(NamedTuple):
     reason: str
 
 
-def find_accident(good: Iterable[Holding], new: Iterable[Holding]) -> Accident | None:
-    """Both are valued at the same closes."""
-    (before, names), (after, new_names) = _sizes(good), _sizes(new)
-    was, now = math.fsum(before.values()), math.fsum(after.values())
-    if not was:
-        return None
-    names |= new_names
-    changes = {key: after.get(key, 0.0) - before.get(key, 0.0) for key in names}
-    largest = sorted(filter(changes.get, names), key=lambda key: -abs(changes[key]))
-    listed = [
-        f"{names[key]} from {text.money(before.get(key, 0))} to {text.money(after.get(key, 0))}"
-        for key in largest
+class _Line(NamedTuple):
+    key: Hashable
+    symbol: str
+    is_currency: bool
+    is_future: bool
+
+
+Sizes = dict[_Line, float]
+
+
+def find_accident(good: Sequence[Holding], new: Sequence[Holding], cash: float) -> Accident | None:
+    """Both are valued at the same closes. `cash` is that beside the good ones."""
+    sizes = [_sizes(each) for each in (good, new)]
+    invested = [
+        {line: size for line, size in each.items() if not line.is_currency} for each in sizes
     ]
+    if not any(invested[0].values()):  # what is put into markets is judged against the cash
+        was, now = abs(cash), math.fsum(sizes[1].values())
+        if was and now >= _TENFOLD * max(was, math.fsum(sizes[0].values())):
+            went = f"the gross value is {text.money(now)}, after cash of {text.money(was)}"
+            return Accident(Cause.TENFOLD, f"{went} {_changes(*sizes)}")
+    return _tenfold(*invested) or _tenfold(*sizes) or _lost(*invested)
+
+
+def _tenfold(before: Sizes, after: Sizes) -> Accident | None:
+    was, now = math.fsum(before.values()), math.fsum(after.values())
+    has_slipped = any(
+        0 < _SLIPPED * size <= after.get(k, 0) > was / 2 for k, size in before.items()
+    )
+    if not was or not (now >= _TENFOLD * was or was >= _TENFOLD * now or has_slipped):
+        return None
     went = f"the gross value went from {text.money(was)} to {text.money(now)}"
-    what = f"({text.some(listed, 3)})"
-    has_slipped = any(0 < _SLIPPED * before.get(k, 0) <= after.get(k, 0) > was / 2 for k in names)
-    if now >= _TENFOLD * was or was >= _TENFOLD * now or has_slipped:
-        return Accident(Cause.TENFOLD, f"{went} {what}")
-    kept = math.fsum(min(size, after.get(key, 0.0)) for key, size in before.items()) / was
-    if kept < 0.5 * (1 - 1e-9):
-        keeps = f"they keep {text.percent(min(kept, 0.49))} of the last gross value"
-        return Accident(Cause.LOST, f"{keeps} of {text.money(was)} {what}")
-    return None
+    return Accident(Cause.TENFOLD, f"{went} {_changes(before, after)}")
 
 
-def _sizes(holdings: Iterable[Holding]) -> tuple[dict[Hashable, float], dict[Hashable, str]]:
-    positions = [each for each in net_positions(holdings) if not each.line.is_currency]
-    sizes = {each.key: each.gross_value or _VALUE_PER_DV01 * abs(each.value) for each in positions}
-    return sizes, {each.key: each.line.symbol for each in positions}
+def _lost(before: Sizes, after: Sizes) -> Accident | None:
+    was, (had, has) = math.fsum(before.values()), map(_rolled, (before, after))
+    kept = math.fsum(min(size, has[key]) for key, size in had.items())
+    if kept >= 0.5 * (1 - 1e-9) * was:
+        return None
+    keeps = f"they keep {text.percent(min(kept / was, 0.49))} of the last gross value"
+    return Accident(Cause.LOST, f"{keeps} of {text.money(was)} {_changes(before, after)}")
+
+
+def _rolled(sizes: Sizes) -> dict[Hashable, float]:
+    """A future's contracts share the start of their symbols, so a roll keeps the position."""
+    kept: dict[Hashable, float] = defaultdict(float)
+    for line, size in sizes.items():
+        kept[line.symbol[:2] if line.is_future else line.key] += size
+    return kept
+
+
+def _changes(before: Sizes, after: Sizes) -> str:
+    pairs = [(line.symbol, before.get(line, 0), after.get(line, 0)) for line in {**before, **after}]
+    pairs.sort(key=lambda each: -abs(each[2] - each[1]))
+    listed = [f"{name} from {text.money(a)} to {text.money(b)}" for name, a, b in pairs if a != b]
+    return f"({text.some(listed, 3)})"
+
+
+def _sizes(holdings: Iterable[Holding]) -> Sizes:
+    def size(position: NetPosition) -> float:
+        per_unit = 1 if position.line.is_currency else _VALUE_PER_DV01
+        return position.gross_value or per_unit * abs(position.value)
+
+    return {
+        _Line(
+            each.key, each.line.symbol, each.line.is_currency, each.line.type is LineType.FUTURE
+        ): size(each)
+        for each in net_positions(holdings)
+    }

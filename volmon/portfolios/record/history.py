@@ -8,9 +8,10 @@ from datetime import date, datetime, timedelta
 
 from volmon.portfolios.crosscheck import mismatches
 from volmon.portfolios.factors import Factor
-from volmon.portfolios.positions import Holding, Portfolio, value_positions
+from volmon.portfolios.positions import Holding, Portfolio, balance_of, value_positions
 from volmon.portfolios.record.accidents import Accident, find_accident
 from volmon.portfolios.record.splits import (
+    WEEK,
     Split,
     first_in_new_shares,
     presumed_split,
@@ -133,15 +134,14 @@ class History:
         return [v for v in self.log[max(judged, default=-1) + 1 :] if v.use is Use.UNPRICED]
 
     def _judge(self, read: Version, disagreement: str | None) -> None:
-        good, hold, stated = self.current, self.hold, self.stated(read)
+        good, hold = self.current, self.hold
         if good and good.digest == read.digest:
             self.add(replace(read, use=Use.RESTORED))
             return
         read = replace(
             read, use=Use.HELD, since=max([read.since, *(v.since for v in self.ordered)])
         )
-        faults = (f"{place}: {fault}" for place, fault in mismatches(stated, self._factors).items())
-        fault = disagreement or next(faults, None)
+        fault = disagreement or self._mismatch(read)
         accident = Accident(Cause.DISAGREES, fault) if fault else good and self._between(good, read)
         if not accident:
             self.add(replace(read, use=Use.USED))
@@ -151,11 +151,22 @@ class History:
             )
             self.add(replace(read, **accident._asdict(), continues=continues))
 
+    def _mismatch(self, read: Version) -> str | None:
+        """Around a split, a file's prices may be of either share."""
+        faults = mismatches(stated := self.stated(read), self._factors)
+        for split in (each for each in self.splits if faults and read.since < each.day + WEEK):
+            if not mismatches(
+                with_quantities_times(stated, {split.symbol: split.ratio}), self._factors
+            ):
+                return None
+        return next((f"{place}: {fault}" for place, fault in faults.items()), None)
+
     def _between(self, good: Version, read: Version) -> Accident | None:
         was, now = (max(self.stated(each).days, default=None) for each in (good, read))
-        if was and now and now < min(self.stated(good).days):
+        if was and now and now < min(good.since, *self.stated(good).days):
             return Accident(Cause.OLDER, f"they are dated {now}, and those in use {was}")
-        return find_accident(self._valued(good), self._valued(read))
+        cash = balance_of(self.stated(good), self._factors, date.max).cash
+        return find_accident(self._valued(good), self._valued(read), cash)
 
     def _valued(self, version: Version) -> tuple[Holding, ...]:
         return value_positions(self.portfolio(version, presuming=False), self._factors, date.max)

@@ -12,11 +12,11 @@ from datetime import date, timedelta
 from fractions import Fraction
 from itertools import pairwise
 
-from volmon.portfolios.positions import Portfolio
+from volmon.portfolios.positions import LineType, Portfolio
 from volmon.portfolios.record.versions import Use, Version
 
 # How far from a split the file's quantity is looked for.
-_WEEK = timedelta(days=7)
+WEEK = timedelta(days=7)
 _NEAR, _EXACT = 0.1, 0.005
 # People often double a position, or cut it to a third, and seldom do these by trading.
 _TELLING = (*range(3, 51), *(1 / shares for shares in (5, 8, 10, 15, 20, 25, 30, 40, 50)))
@@ -45,7 +45,7 @@ def split_ratio(old_close: float, close: float) -> float | None:
 def quantities(portfolio: Portfolio) -> dict[str, float]:
     held: dict[str, float] = defaultdict(float)
     for line in portfolio.positions:
-        if line.quantity and not line.is_currency:
+        if line.quantity and line.type is LineType.SHARE:
             held[line.symbol] += line.quantity
     return held
 
@@ -54,17 +54,36 @@ def first_in_new_shares(
     split: Split, ordered: Sequence[Version], stated: Callable[[Version], Portfolio]
 ) -> Version | None:
     """None while the file still counts the old ones."""
-    for before, version in pairwise(each for each in ordered if each.digest):
-        if version.since < split.day - _WEEK:
+    versions, step = [each for each in ordered if each.digest], math.log(split.ratio)
+    alike: list[tuple[float, Version]] = []  # whose quantity changed about as the split's does
+    unchanged_since: Version | None = None
+    for before, version in pairwise(versions):
+        if version.since < split.day - WEEK:
             continue
         old, new = (quantities(stated(each)).get(split.symbol, 0.0) for each in (before, version))
         change = math.log(abs(new / old)) if old and new else math.inf
-        off = abs(change - math.log(split.ratio))
-        is_nearer = change and (off <= abs(change) or version.since > split.day + _WEEK)
-        is_vouched_for = version.use in (Use.ACCEPTED, Use.AMENDED)
-        if off < _NEAR or (version.since >= split.day and (is_nearer or is_vouched_for)):
+        off, is_after = abs(change - step), version.since >= split.day
+        was, now = (_unit_price(stated(each), split.symbol) for each in (before, version))
+        # The file's own prices say which share it counts, whatever was traded beside the split.
+        is_repriced = bool(was and now) and abs(math.log(was / now) - step) < abs(step) / 2
+        if change and is_repriced:
             return version
-    return None
+        if off < (_EXACT if was and now and not is_after else _NEAR):
+            alike.append((off, version))
+        if alike and is_after:
+            break
+        unchanged_since = (not change and unchanged_since) or (version if is_after else None)
+        is_nearer = change and (off <= abs(change) or version.since > split.day + WEEK)
+        if is_after and (is_nearer or version.use in (Use.ACCEPTED, Use.AMENDED)):
+            return unchanged_since
+    return min(alike, key=lambda each: each[0])[1] if alike else None
+
+
+def _unit_price(portfolio: Portfolio, symbol: str) -> float:
+    """As the file gives it, or 0."""
+    lines = (line for line in portfolio.positions if line.symbol == symbol and line.quantity)
+    shares = (line for line in lines if line.type is LineType.SHARE)
+    return next((abs(n.price or (n.stated_value or 0) / n.quantity) for n in shares), 0.0)
 
 
 def presumed_split(before: Portfolio, after: Portfolio, since: date) -> Split | None:
@@ -85,8 +104,8 @@ def with_quantities_times(portfolio: Portfolio, ratios: Mapping[str, float]) -> 
     if not ratios:
         return portfolio
     lines = (
-        replace(line, quantity=line.quantity * ratios[line.symbol])
-        if line.symbol in ratios and not line.is_currency
+        replace(line, quantity=line.quantity * ratio, price=line.price and line.price / ratio)
+        if (ratio := ratios.get(line.symbol)) and not line.is_currency
         else line
         for line in portfolio.positions
     )

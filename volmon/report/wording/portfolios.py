@@ -18,8 +18,9 @@ def loss_lines(subject: MarketView, day: date, where: Where = ()) -> list[str]:
         return []
     gains = (book.part(where) if where else book).positions_on(day)
     parts = sorted((each for each in gains if each.pnl), key=lambda each: -abs(each.pnl))
+    resized = ["Its VaR was issued before these positions were known."] * book.was_resized_for(day)
     if len(parts) < 2:
-        return []
+        return resized
     total, named = round(sum(each.pnl for each in parts)), parts[:_MOST_PARTS]
     names = [each.name for each in named]
     if rest := len(parts) - len(named):
@@ -27,7 +28,7 @@ def loss_lines(subject: MarketView, day: date, where: Where = ()) -> list[str]:
     amounts = [round(each.pnl) for each in parts[: len(names) - 1]]
     amounts.append(total - sum(amounts))
     listed = ", ".join(f"{n} {text.signed(a, 0)}" for n, a in zip(names, amounts, strict=True))
-    return [f"P&L of {text.signed(total, 0)}: {listed}."]
+    return [f"P&L of {text.signed(total, 0)}: {listed}.", *resized]
 
 
 def remedy_lines(remedy: Remedy, in_words: Callable[[float], str]) -> list[str]:

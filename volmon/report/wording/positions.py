@@ -59,7 +59,12 @@ def _held(fact: PositionsHeld, name: str) -> Words:
     hold = fact.subject.hold
     if hold is None or hold.cause is None:
         headline = f"Data recovered: {name} positions are no longer held"
-        return Words(headline, risk_lines(fact.subject), f"{name} positions resumed")
+        amend = f"`volmon positions amend {shlex.quote(name)} FILE --date DATE`"
+        kept = (
+            "Unless they were accepted, days under the hold keep the last good positions. "
+            f"If the fund traded on those days, correct them with {amend}."
+        )
+        return Words(headline, [kept, *risk_lines(fact.subject)], f"{name} positions resumed")
     return Words(
         f"Data alert: new {name} positions are held, as {_IN_BRIEF[hold.cause]}",
         [
@@ -98,7 +103,7 @@ def _split(fact: SharesSplit, name: str) -> Words:
     details = [f"The quantity in the positions, {stated:,.12g}, is of the new shares."]
     if stated != counted:
         details = [
-            f"The quantity in the positions is unchanged, so {amounts}.",
+            f"The quantity in the positions is taken to be of the old shares, so {amounts}.",
             f"Update the positions or, if {stated:,.12g} is right, run {accept}.",
         ]
     return Words(

@@ -195,7 +195,7 @@ class Review:
             not (old.has_moves_of(now) and abs(old.close - now.close) <= 1e-4 * old.close)
             for _, old, now in self._remarked()
         )
-        if is_restated or any(version.use is Use.UNDO for version in new):
+        if is_restated or any(version.use in (Use.UNDO, Use.ACCEPTED) for version in new):
             return first
         return max(first, min([usual, *(version.since for version in new)]))
 
