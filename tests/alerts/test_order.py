@@ -109,7 +109,14 @@ def test_limits_come_first_then_portfolios_data_and_markets(desk):
 
     (email,) = desk.emails()
     words = text_of(email)
-    parts = ["Limit broken: Fund", "shock: Fund", "Data alert: ODD", "[limit broken]", "shock: S&P"]
+    parts = [
+        "Limit broken: Fund",
+        "hock: Fund",
+        "P&L of",
+        "Data alert",
+        "[limit broken]",
+        "hock: S&P",
+    ]
     assert email["Subject"].startswith("Limit broken: Fund 99% VaR")
     assert [words.index(part) for part in parts] == sorted(words.index(part) for part in parts)
     assert all(f"Data alert: ODD{n} " in words for n in range(25))

@@ -76,7 +76,7 @@ def test_the_table_and_the_link_come_straight_after_the_first_alert(catch_up):
         "<h2",
         f'href="{URL.replace("&", "&amp;")}"',
         "Risk now",
-        "day before",
+        ">from ",
         "Day by day",
         "<img",
     ]

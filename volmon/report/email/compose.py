@@ -14,6 +14,7 @@ from volmon.alerts.limits import LimitChange
 from volmon.alerts.message import CHART_ID, Message, Quote, message_id
 from volmon.alerts.shocks import ClosingShock
 from volmon.alerts.urgency import Urgency, urgency_of
+from volmon.limits.gauges import LimitState
 from volmon.report.email.table import caveats, row_of, table_subjects
 from volmon.report.templating import quoting_code, render
 from volmon.report.wording import across
@@ -124,14 +125,17 @@ def compose(
     changes = [fact for fact in facts if isinstance(fact, LimitChange)]
     just_told = {(each.symbol, each.use.limit) for each in changes if each.day == each.now.day}
     other_limits = [use for use in view.limits if (use.market.symbol, use.limit) not in just_told]
+    broken = [use for use in other_limits if use.state is LimitState.BROKEN]
+    unbroken = other_limits[len(broken) :]  # they come worst first
     for room in _ROOMS:
         values = shared | _body(items, waited, room)
         shown = list(rows)[: room.rows]
         table = [rows[each.market.symbol] for each in view.subjects if each.market.symbol in shown]
         values |= {"rows": table, "more_rows": len(subjects) - len(table)}
         values |= {"across": notes[: room.notes], "caveats": all_caveats[: room.notes]}
-        values |= {"limits": limit_lines(other_limits, room.notes), "has_told": bool(just_told)}
         values |= {"ahead": ahead_lines(view, room.notes)}
+        values |= {"limits": limit_lines(unbroken, room.notes)}
+        values |= {"broken": limit_lines(broken, room.notes), "has_told": bool(just_told or broken)}
         plain, html = (render(f"message/email.{end}", **values) for end in ("txt", "html"))
         is_brief = len(plain.split()) <= max(_MOST_WORDS, _WORDS_A_MARKET * len(subjects))
         if (is_brief or room == _ROOMS[-2]) and len(html.encode()) <= _MOST_HTML_BYTES:
@@ -161,10 +165,16 @@ def _body(items: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict[
     headlines = [i for i in markets if not i.fact.is_past and id(i) not in shown][: room.headlines]
     shown |= {id(item) for item in (*past_limits, *headlines)}
     lead, *others = _blocks(in_full, room)
+
+    def those(*urgencies: Urgency) -> list[_Block]:
+        return [each for each in others if urgency_of(each.fact) in urgencies]
+
     return {
         "lead": lead,
-        "pressing": [each for each in others if urgency_of(each.fact) < Urgency.MARKET],
-        "in_full": [each for each in others if urgency_of(each.fact) >= Urgency.MARKET],
+        "limit_alerts": those(Urgency.BROKEN_LIMIT, Urgency.LIMIT),
+        "pressing": those(Urgency.PORTFOLIO, Urgency.DATA),
+        "in_full": those(Urgency.MARKET),
+        "closing": those(Urgency.SETTLED, Urgency.DIGEST),
         "is_dense": room.is_dense,
         "past_limits": [_in_a_line(i) for i in sorted(past_limits, key=lambda i: i.fact.day)],
         "headlines": [item.words.headline for item in headlines],
@@ -192,8 +202,8 @@ def _blocks(items: Sequence[_Item], room: _Room) -> list[_Block]:
                 *loss_lines(fact.subject, fact.day),
                 health_line(fact),
             ]
-            said |= {(fact.symbol, line) for line in common}
-        details += words.recap if room.has_recap else ()
+            said |= {(fact.symbol, line) for line in common if line in details}
+        details += words.recap if room.has_recap and item is items[0] else ()
         alike = (fact.kind, fact.severity, fact.phase, *details) if details else id(item)
         blocks.setdefault(alike, _Block(fact, [], details)).headlines.append(words.headline)
     return list(blocks.values())

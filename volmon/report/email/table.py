@@ -81,7 +81,7 @@ def row_of(subject: MarketView, view: MonitorView, quote: Quote | None) -> Row:
         was = f"was {units.loss(quote.value_at_risk_99)}"
     else:
         before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
-        was = f"day before {units.loss(before)}"
+        was = f"from {units.loss(before)}"
     is_short = subject.exposure.loses_on_rise and not subject.market.kind.is_additive
     return Row(
         f"{name}, short" if is_short else name,
