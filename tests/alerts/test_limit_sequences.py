@@ -38,8 +38,8 @@ RETURNS = BARS["close"].pct_change()["2008-09-10":]
 EXAMPLES = int(os.environ.get("VOLMON_SEQUENCES", 5))
 LOSS_LIMIT = 100_000
 LOGIN = ("username", "ca_file")
-VALUES = st.sampled_from([1e6, 3e6, 3.1e6, 8e6])
-LINES = st.sampled_from([None, 100_000, 200_000, 900_000])
+VALUES = st.sampled_from([2e6, 2.1e6, 3e6, 3.9e6])  # no trade is large enough to be held
+LINES = st.sampled_from([None, 70_000, 130_000, 200_000, 900_000])
 
 
 class Fund(RuleBasedStateMachine):
@@ -52,7 +52,7 @@ class Fund(RuleBasedStateMachine):
         BARS.to_csv(self.folder / "prices.csv")
         mail.received.clear()
         self.row, self.is_silenced = -1, False
-        self.value, self.line, self.held = 1e6, 200_000, 0
+        self.value, self.line, self.held = 2e6, 200_000, 0
         self.losses, self.shown, self.lowest, self.judged_by = [], "met", None, None
 
     def teardown(self):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,13 @@ def told(desk):
 
 def status(desk, day):
     return desk.volmon("status", "--json", "--as-of", day).json
+
+
+def run_accepting(desk, day):
+    """A change this large is held as an accident until somebody vouches for it."""
+    desk.run(day)
+    desk.volmon("positions", "accept", "Fund")
+    return desk.run(day)
 
 
 def plain_text(email):
@@ -209,7 +217,7 @@ def test_a_portfolios_limit_follows_its_positions_within_a_day(desk):
 
     for value in (9e6, 1e6, 9e6):
         (desk.folder / "fund.csv").write_text(f"symbol,value\n^GSPC,{value}\n^IXIC,-1e6\n")
-        desk.run("2008-09-15")
+        run_accepting(desk, "2008-09-15")
 
     found = status(desk, "2008-09-15")
     (fund,), (risk, loss) = found["portfolios"], found["limits"]
@@ -225,7 +233,7 @@ def test_a_catch_up_judges_each_day_by_the_positions_then_held(desk, before, aft
     for value, day in [(before, "2008-09-08"), (after, "2008-09-16")]:
         fund = {"name": "Fund", "positions": {"^GSPC": value}}
         desk.configure(portfolios=[fund], limits=[keys])
-        assert desk.run(day).status == 0
+        assert run_accepting(desk, day).status == 0
 
     risk = [("2008-09-08", "new"), ("2008-09-15", "escalating"), ("2008-09-16", "over")]
     risk *= before > after
@@ -335,10 +343,9 @@ def test_an_earlier_days_loss_is_corrected_both_ways_and_by_its_own_limit(desk):
 
 def test_a_limit_that_cannot_clear_keeps_its_stage_and_can_still_get_worse(desk, monkeypatch):
     desk.save(sp500())
-    on = Gauge.on
 
     def state_with(exposure, can_clear):
-        monkeypatch.setattr(Gauge, "on", lambda *at: replace(on(*at), can_clear=can_clear))
+        monkeypatch.setattr("volmon.view.Gauge", partial(Gauge, is_held=not can_clear))
         desk.configure([HELD | {"exposure": exposure}], limits=[limit(value_at_risk_above=20_000)])
         desk.run("2007-08-01")
         return status(desk, "2007-08-01")["limits"][0]["state"]

@@ -65,6 +65,23 @@ def test_it_says_so_if_no_single_cut_is_enough(desk):
     assert use * (1 - share) <= 1 < use * (1.01 - share)
 
 
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ({"symbol": "GERMAN", "quantity": -50_000}, "the GERMAN short"),
+        ({"symbol": "YIELD", "dv01": 9000}, "the dv01 of YIELD"),
+        ({"symbol": "EUR", "type": "cash", "quantity": 9e6}, "EUR cash"),
+    ],
+)
+def test_a_lone_position_of_any_kind_has_a_cut_for_each_measure(desk, line, name):
+    measures = ["value_at_risk", "expected_shortfall", "volatility", "stress_loss"]
+
+    run_fund(desk, [line], **{f"{each}_above": 20_000 for each in measures})
+
+    said = f"Smallest cut: {name} by .* brings it to (?:19,[89]|20,000)"
+    assert [bool(re.search(said, str(each.details))) for each in desk.alerts("limit")] == [True] * 4
+
+
 def test_a_loss_names_five_parts_that_add_up_and_no_holding_alerts_of_its_own(desk):
     run_fund(desk, BOOK, loss_above=100_000)
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain, count
@@ -15,6 +16,7 @@ from volmon.alerts.fact import DayFact, Fact, SubjectFact
 from volmon.alerts.judged import Judged
 from volmon.alerts.standing import Change, Condition, Notes, Reading, Stage, Standing, Standings
 from volmon.analysis.daily import Analysis
+from volmon.errors import InputError
 from volmon.limits.gauges import Gauge, LimitState, LimitUse
 from volmon.limits.remedies import Remedy, remedy_for
 from volmon.limits.settings import Limit, Measure
@@ -132,7 +134,9 @@ def with_remedy(fact: Fact, view: MonitorView) -> Fact:
     if not (gauge.book and now.use > 1) or now.limit.measure is Measure.BREACHES:
         return fact
     broken = gauge.rival if now.is_of_held_positions and gauge.rival else gauge
-    return replace(fact, remedy=remedy_for(broken, view.trials))
+    with suppress(InputError):  # a cut book that cannot be modelled must not cost the alert
+        return replace(fact, remedy=remedy_for(broken, view.trials))
+    return fact
 
 
 def forget_removed(gauges: Sequence[Gauge], standings: Standings) -> None:

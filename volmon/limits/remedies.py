@@ -112,7 +112,7 @@ def _least_share(
     from scipy.optimize import brentq
 
     enough = most
-    if after(most) > line:
+    if not after(most) <= line:
         # A deep cut can uncover a hedge. Squared risk is near a parabola, so try its lowest point.
         none, half, whole = (after(share * most) ** 2 for share in (0, 0.5, 1))
         bend = none - 2 * half + whole
