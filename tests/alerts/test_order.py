@@ -78,8 +78,10 @@ def test_a_lone_position_of_any_kind_has_a_cut_for_each_measure(desk, line, name
 
     run_fund(desk, [line], **{f"{each}_above": 20_000 for each in measures})
 
-    said = f"Smallest cut: {name} by .* brings it to (?:19,[89]|20,000)"
-    assert [bool(re.search(said, str(each.details))) for each in desk.alerts("limit")] == [True] * 4
+    said = f"Smallest cut: {name} by .* brings it to (?:19,|20,000)"
+    details = [" ".join(each.details) for each in desk.alerts("limit")]
+    assert len(details) == len(measures)
+    assert [words for words in details if not re.search(said, words)] == []
 
 
 def test_a_loss_names_five_parts_that_add_up_and_no_holding_alerts_of_its_own(desk):

@@ -13,7 +13,8 @@ from volmon.portfolios.book import Book
 from volmon.portfolios.positions import Position
 
 _MOST_PARTS = 3
-_DIGITS = 3  # of a cut, which is rounded up to what can be traded
+_TRACE = 1e-9  # of a closed position, so that the book keeps its markets and their days
+_DIGITS = 3  # of a cut or of what it leaves; the cut is rounded up
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def remedy_for(gauge: Gauge, trials: Trials) -> Remedy:
     def after(keys: Collection[Hashable], share: float) -> float:
         if not share:
             return use.value
-        lines = (_scaled(h.line, 1 - share) if h.key in keys else h.line for h in model.holdings)
+        left = max(1 - share, _TRACE)
+        lines = (_scaled(h.line, left) if h.key in keys else h.line for h in model.holdings)
         return per_unit * figure_of(book.with_lines(lines))
 
     # A book's positions start with those of its model, in the same order.
@@ -119,8 +121,10 @@ def _least_share(
         enough = most * (0.5 + (none - whole) / (4 * bend)) if bend > 0 else most
         if not (0 < enough < most and after(enough) <= line):
             return None
-    share = brentq(lambda share: after(share) - line, 0, enough, xtol=1e-9, rtol=1e-4)
-    step = 10.0 ** (math.floor(math.log10(max(share, 1e-9) * size)) + 1 - _DIGITS) / size
+    share = brentq(lambda share: after(share) - line, 0, enough, xtol=1e-9, rtol=1e-6)
+    smaller = max(min(share, 1 - share) * size, 1)
+    finest = 1 if share * size >= 100 else 0.01
+    step = max(10.0 ** (math.floor(math.log10(smaller)) + 1 - _DIGITS), finest) / size
     share = math.ceil(share / step) * step
     while share < enough and after(share) > line:
         share += step
