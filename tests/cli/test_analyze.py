@@ -28,6 +28,7 @@ COLUMNS = [
     "regime",
     "breach",
     "value_at_risk_99_short",
+    "announcement",
 ]
 
 

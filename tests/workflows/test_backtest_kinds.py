@@ -224,7 +224,8 @@ def test_a_portfolio_is_tested_in_money_on_todays_positions_beside_its_own_peers
     result = volmon.backtest(portfolio=positions, start="2012-09-01")
 
     (book,), table = result.markets, volmon.portfolio(positions).table["2012-09-01":]
-    assert list(book.models) == ["volmon", "dcc", "tarch", "gjr", "riskmetrics", "historical"]
+    fitted = ["dcc", "dated_tarch", "tarch", "gjr"]
+    assert list(book.models) == ["volmon", *fitted, "riskmetrics", "historical"]
     assert book.volmon.log_score == pytest.approx(table["log_score"].mean())
     assert result.as_dict()["markets"][0]["crises"][0]["worst_loss"]["pnl"] == table["pnl"].min()
     assert "today's positions throughout" in result.verdict

@@ -64,7 +64,9 @@ def test_the_csv_is_the_daily_table(lehman_site, lehman_view):
     assert list(written)[-3:] == in_money
     assert written["pnl"].iloc[-1] == pytest.approx(2e10 * written["close"].pct_change().iloc[-1])
     pd.testing.assert_frame_equal(
-        written.fillna({"shock": "", "regime": ""}).drop(columns=["data_note", *in_money]),
+        written.fillna({"shock": "", "regime": "", "announcement": ""}).drop(
+            columns=["data_note", *in_money]
+        ),
         lehman_view["^GSPC"].analysis.table.drop(columns="data_note"),
         check_dtype=False,
         check_index_type=False,
