@@ -146,7 +146,7 @@ class MonitorView:
         return sorted(uses, key=lambda use: use.urgency)
 
     def limits_of(self, subject: MarketView) -> list[LimitUse]:
-        return [use for use in self.limits if use.market is subject.market]
+        return [use for use in self.limits if use.market.symbol == subject.market.symbol]
 
     def stress_of(self, subject: MarketView) -> Stress | None:
         if subject.market.symbol not in self._stresses:
