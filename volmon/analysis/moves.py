@@ -111,7 +111,7 @@ class Moves:
         day: date = self.days[-1].item()
         return day
 
-    @property
+    @cached_property
     def days_per_year(self) -> Array:
         return self.frame["days_per_year"].to_numpy()
 
@@ -120,7 +120,7 @@ class Moves:
         """What a position's gain is in proportion to, even through zero; NaN if it is not known."""
         return self.frame["log_return" if self.kind.is_additive else "simple_return"].to_numpy()
 
-    @property
+    @cached_property
     def outcome(self) -> Array:
         """The moves to hold against a VaR: `log_return`, but known around zero too."""
         moves = self.frame["log_return"].to_numpy(copy=True)

@@ -36,7 +36,6 @@ def discounted_mean(values: ArrayLike, discount: float) -> Array:
     """
     terms = np.asarray(values, dtype=np.float64)
     observed = ~np.isnan(np.atleast_2d(terms)).any(axis=0)
-    total = discounted_sum(np.where(observed, terms, 0.0), discount)
+    totals = discounted_sum(np.vstack([np.where(observed, terms, 0.0), observed]), discount)
     with np.errstate(invalid="ignore"):
-        total /= discounted_sum(observed, discount)
-    return total
+        return np.asarray(totals[:-1] / totals[-1]).reshape(terms.shape)
