@@ -20,6 +20,7 @@ from volmon.market.announcements import (
     schedule_for,
 )
 from volmon.market.identity import Market
+from volmon.market.symbols import is_same, key_of
 from volmon.sources.addresses import Address
 from volmon.sources.announcements import (
     Place,
@@ -122,7 +123,7 @@ class Diary:
         return ""
 
     def calendar_notice(self, day: date) -> str:
-        meetings = (each for each in (*packaged(), *self._listed[""]) if each.name.upper() == FOMC)
+        meetings = (each for each in (*packaged(), *self._listed[""]) if is_same(each.name, FOMC))
         if (last := max(each.day for each in meetings)) > day + _RUNS_OUT_WITHIN:
             return ""
         return (
@@ -142,14 +143,14 @@ class Diary:
             for each in self._dates(place_key(place)):
                 is_results = each.symbol and _RESULTS.search(each.name)
                 name = EARNINGS if is_results else each.name or stem
-                found[each.symbol.upper()].append(replace(each, name=name))
+                found[key_of(each.symbol)].append(replace(each, name=name))
         return found
 
     def _own(self, market: Market, earnings: Place | None) -> list[Announcement]:
-        names = {market.symbol.upper(), market.name.upper()}
+        names = {key_of(market.symbol), key_of(market.name)}
         dates = self._dates(place_key(earnings) if earnings else _share_key(market.symbol))
         if earnings and len(symbols := {each.symbol for each in dates} - {""}) > 1:
-            dates = tuple(each for each in dates if each.symbol.upper() in names)
+            dates = tuple(each for each in dates if key_of(each.symbol) in names)
             if not dates and self._is_strict:
                 raise InputError(
                     f"{place_label(earnings)} has no dates for {market.symbol}, only for "
@@ -199,4 +200,4 @@ class Diary:
 
 
 def _share_key(symbol: str) -> str:
-    return f"yahoo:{symbol.upper()}"
+    return f"yahoo:{key_of(symbol)}"
