@@ -160,3 +160,32 @@ def test_a_benchmark_without_prices_fails_alone(tmp_path):
 def test_a_limit_that_could_not_be_judged_as_written_is_refused(tmp_path, limit, complaint):
     with pytest.raises(volmon.InputError, match=complaint):
         fund_with(tmp_path, CALM, limit).run()
+
+
+def test_a_renamed_desk_clears_no_limit_and_loses_no_loss_of_its_own(tmp_path):
+    core = {"where": {"desk": "Core"}, "loss_above": "7%", "value_at_risk_above": "1%"}
+    fund = fund_with(tmp_path, EVE, core)
+    fund.run()
+
+    fund.next_day(2).write(LINES, desk=["Main", "Main", "Hedges", ""])
+    said = " | ".join(alert.headline for alert in fund.run())
+
+    assert "Limit not judged: Fund 99% VaR of desk Core" in said
+    assert "cleared" not in said
+    assert uses(fund)["value_at_risk_above", 1]["state"] == "broken"
+    (loss,) = (a for a in fund.alerts("limit") if a.day == world.CRASH and "loss" in a.headline)
+    assert "FUTURE" not in " ".join(loss.details)
+    fund.next_day(2).run()
+    assert fund.result.problems == ()
+
+
+def test_a_late_benchmark_breaks_no_limit(tmp_path):
+    fund = fund_with(tmp_path, EVE, {"relative_value_at_risk_above": 1.3}, benchmark="GERMAN")
+    fund.write([("US", "value", 5e6), ("USD", "cash", 3e6)])
+    fund.run()
+
+    fund.next_day().late = {"GERMAN"}
+    fund.run()
+
+    assert fund.alerts("limit") == []
+    assert [use["state"] for use in uses(fund).values()] == ["cannot be judged"]

@@ -180,3 +180,18 @@ def test_a_crisis_says_how_much_is_implied_and_from_what(tmp_path):
     assert (little.is_mostly_implied, most.is_mostly_implied) == (False, True)
     assert "US" in most.implied_from
     assert "YOUNG" not in most.implied_from
+
+
+def test_a_first_short_keeps_the_nav_that_limits_are_a_share_of(config):
+    book = ask([("US", "value", 8e6)], config, trades={"TECH": -1e6})
+
+    assert book.after_trades.book.balance.nav == 8e6
+
+
+@pytest.mark.parametrize("day", [date(2020, 3, 12), world.CRASH, date(2020, 3, 18)])
+def test_a_hedge_lowers_the_risk_of_a_book_in_a_crisis(config, day):
+    lines = [("US", "value", 4e6), ("TECH", "value", 2e6), ("GERMAN", "value", 2e6)]
+
+    book = ask(lines, config, day, trades={"FUTURE": -5e5})
+
+    assert book.after_trades.value_at_risk_99 < book.value_at_risk_99

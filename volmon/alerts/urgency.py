@@ -47,7 +47,8 @@ def most_urgent_first(facts: Sequence[Fact], view: MonitorView) -> list[Fact]:
         if isinstance(fact, LimitChange):
             # A limit's past days come after all that is true of limits now.
             urgency = Urgency.LIMIT if fact.is_past else urgency_of(fact)
-            return urgency, fact.is_past, -fact.severity.rank, 0, 0, fact.use.urgency
+            is_market = fact.subject.market.kind is not SeriesKind.PORTFOLIO
+            return urgency, fact.is_past, -fact.severity.rank, is_market, 0, fact.use.urgency
         return (
             urgency_of(fact),
             -fact.severity.rank * (fact.kind is not AlertKind.LIMIT),

@@ -54,7 +54,7 @@ class Placed:
         later = dates.kind.days_after or 0
         first, last = (days.searchsorted(ends[known]) for ends in (dates.first, dates.last))
         if later:  # after a closed day, the first close is the same whatever the hour
-            first = last = first[days[first] == dates.first[known]] + later
+            first = last = first + (days[first] == dates.first[known])
         widths = last - first + 1
         opened, ends = np.repeat(first, widths), np.repeat(last, widths)
         rows = opened + np.arange(len(opened)) - np.repeat(widths.cumsum() - widths, widths)

@@ -21,6 +21,8 @@ class Figure:
     cost: float = math.nan
     missing: str = ""
     """Why there is none."""
+    is_awaited: bool = False
+    """That is a late price, which has an alert of its own."""
     stress: str = ""
     """Words for the crisis or scenario behind a stress loss."""
     parts: Sequence[tuple[str, float]] = ()
@@ -48,16 +50,21 @@ class Trials:
             case Measure.RELATIVE_VALUE_AT_RISK:
                 if against := book.against_benchmark(limit.horizon):
                     return Figure(against.relative_value_at_risk)
-                return Figure(missing=book.no_benchmark or "it has no benchmark")
+                missing = book.no_benchmark or "it has no benchmark"
+                return Figure(missing=missing, is_awaited=book.is_benchmark_late)
             case _:
                 return self.of_stress(limit, stress or stress_of_book(book, self.watched))
 
     def of_stress(self, limit: Limit, stress: Stress) -> Figure:
         if scenario := self._saved.get(limit.scenario):
             try:
-                returns, _ = stress.returns_under(scenario)
+                returns, direct = stress.returns_under(scenario)
             except InputError as error:
                 return Figure(missing=str(error))
+            if scenario.others == "implied" and (late := stress.late_among(direct)):
+                return Figure(
+                    missing=f"{late[0]} has no price for {stress.day} yet", is_awaited=True
+                )
             parts = [(each.line.symbol, -float(each.pnl(returns))) for each in stress.positions]
             cost = math.fsum(loss for _, loss in parts)
             return Figure(cost, stress=f"under {scenario.name}", parts=parts)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cache
 
-from volmon.errors import InputError
 from volmon.limits.figures import Figure, Trials
 from volmon.limits.gauges import Gauge
 from volmon.limits.settings import Limit, LimitSettings, limits_on
@@ -28,13 +27,12 @@ def book_gauges(
         limits = [each for each in limits if each in named or not each.is_in_per_cent]
 
     def gauge(limit: Limit) -> Gauge:
-        own, figure = book, None
-        try:
-            own = part(limit.where) if limit.where else book
-            if limit.is_of_today:
-                figure = trials.of_book(limit, own, None if limit.where else stress)
-        except InputError as error:
-            figure = Figure(missing=str(error))
+        own, figure = part(limit.where) if limit.where else book, None
+        if lack := limit.where and book.lacks(limit.where):
+            # The day's loss is still that of the lines that were in the group.
+            figure = None if limit.measure.is_daily and own.held.holdings else Figure(missing=lack)
+        elif limit.is_of_today:
+            figure = trials.of_book(limit, own, None if limit.where else stress)
         sizes = balance.size, missing, balance.size_name
         return Gauge(limit, market, IN_MONEY, book.analysis, *sizes, figure, own)
 

@@ -151,7 +151,7 @@ class Gauge:
     @property
     def has_no_figure(self) -> bool:
         """Whether it cannot be judged, although the latest day has its price."""
-        if self.analysis is None or self.missing:
+        if self.analysis is None or self.missing or (self.figure and self.figure.is_awaited):
             return False
         is_priced = not math.isnan(self.exposure.daily_pnl(self.analysis.moves)[-1])
         return is_priced and self.latest.state is LimitState.UNKNOWN

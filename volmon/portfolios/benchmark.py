@@ -38,6 +38,10 @@ class Benchmark:
     portfolio: Portfolio
     factors: Mapping[str, Factor]
 
+    @property
+    def own(self) -> Factor:
+        return self.factors[self.portfolio.positions[0].symbol]
+
     def beside(self, model: RiskModel, size: float) -> "Comparison":
         day, (line,) = model.panel.last_day, self.portfolio.positions
         known = {symbol: factor.through(day) for symbol, factor in self.factors.items()}

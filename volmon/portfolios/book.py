@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import Analysis
-from volmon.errors import InputError
 from volmon.json_types import json_ready
 from volmon.market.identity import Market
 from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, RiskChange, gains_on
@@ -234,8 +233,16 @@ class Book:
     @property
     def no_benchmark(self) -> str:
         """Why there is none, if one was asked for."""
-        has_no_size = self.asked.benchmark and not self.balance.size
-        return "it has no NAV to put in its benchmark" if has_no_size else self.asked.no_benchmark
+        if (benchmark := self.asked.benchmark) is None:
+            return self.asked.no_benchmark
+        if self.is_benchmark_late:
+            return f"its benchmark {benchmark.own.symbol} has no price for {self.day} yet"
+        return "" if self.balance.size else "it has no NAV to put in its benchmark"
+
+    @property
+    def is_benchmark_late(self) -> bool:
+        """A VaR from before the day's move cannot be set beside one from after it."""
+        return bool(self.asked.benchmark and self.asked.benchmark.own.is_absent(self.day))
 
     @cached_property
     def rate_risk(self) -> RateRisk | None:
@@ -251,17 +258,24 @@ class Book:
         model = RiskModel.of(holdings, factors, self.model.shocks_per_year, [self.day])
         return Book(portfolio, factors, model, model, model.analysis, asked=self.asked)
 
+    def lacks(self, where: Where) -> str:
+        """Why a group has no line, unless it has one or has just sold them all."""
+        if any(is_in(line, where, self.currency) for line in self.portfolio.positions):
+            return ""
+        before = {h.key for h in self.held.holdings if is_in(h.line, where, self.currency)}
+        if before and not before & {each.key for each in self.model.holdings}:
+            return ""
+        no_line = f"no position has {' and '.join(map(' '.join, where))}"
+        return unknown_column(self.portfolio, dict(where)) or no_line
+
     def part(self, where: Where) -> "Book":
-        """One group as a book of its own. Raises InputError if it has no line."""
+        """One group as a book of its own, which may hold nothing."""
 
         def kept(model: RiskModel) -> RiskModel:
             own = (each for each in model.holdings if is_in(each.line, where, self.currency))
             return replace(model, holdings=tuple(own))
 
         lines = [line for line in self.portfolio.positions if is_in(line, where, self.currency)]
-        if not (lines or kept(self.held).holdings):
-            lacking = unknown_column(self.portfolio, dict(where))
-            raise InputError(lacking or f"no position has {' and '.join(map(' '.join, where))}")
         return replace(
             self.with_lines(lines),
             held=kept(self.held),
@@ -315,8 +329,9 @@ class Book:
 
     @cached_property
     def _comparison(self) -> Comparison | None:
-        benchmark, size = self.asked.benchmark, self.balance.size
-        return benchmark.beside(self.model, size) if benchmark and size else None
+        if self.asked.benchmark is None or self.no_benchmark:
+            return None
+        return self.asked.benchmark.beside(self.model, self.balance.size)
 
     @cached_property
     def _attribution(self) -> Attribution:

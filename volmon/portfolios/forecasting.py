@@ -37,6 +37,9 @@ _OWN_SHARE = 0.75
 # Losses raise correlations as well as volatilities; for a short book, gains do.
 _LEVERAGES, _LEVERAGE_DISCOUNT = (0.4, 0.0, -0.4), 0.9
 _LARGEST_SCORE = 5.0
+# However the P&L has behaved, this much of what the correlations save is kept. Held only to the sum
+# of its parts, a book in a crisis would gain risk from every hedge.
+_KEPT_SAVING = 0.75
 _NO_LAG_DAYS = 250
 _LEAST_SHARE = 0.5
 # A book with no risk still needs a distribution.
@@ -169,23 +172,34 @@ class BookFilter:
 
         # What a closure leaves unhedged is a market's own risk, of which the hedge teaches nothing.
         exposed = np.sqrt(np.maximum(built.share**2 - 1, 0)) * volatility / _SCALE_PRIOR.mean
-        announced = np.sqrt(built.shared * if_open**2 + built.own / _SCALE_PRIOR.mean**2)
-        added = np.hypot(exposed, announced * np.sqrt(built.announced_share))
-        as_traded = np.hypot(if_open * np.minimum(built.share, 1), added)
-        mixed = mix_forms(FORMS, as_traded[learnt], np.append(observed, np.nan)[learnt])
+
+        def widened(if_open: Array) -> tuple[Array, Array]:
+            """What announcements add, and the scale of the day as it is traded."""
+            announced = np.sqrt(built.shared * if_open**2 + built.own / _SCALE_PRIOR.mean**2)
+            added = np.hypot(exposed, announced * np.sqrt(built.announced_share))
+            return announced, np.hypot(if_open * np.minimum(built.share, 1), added)
+
+        mixed = mix_forms(FORMS, widened(if_open)[1][learnt], np.append(observed, np.nan)[learnt])
         form = Mixture(FORMS, 1.0, mixed.weights[:, self._known])
+        unit_risk, ordinary, alone = (
+            form.value_at_risk(0.99),
+            bounds.ordinary_value_at_risk,
+            bounds.volatility,
+        )
+        saved = (1 - built.if_open / np.maximum(alone[1], _LEAST)).clip(0, 1)
+        if_open = np.minimum(if_open, ordinary[1] * (1 - _KEPT_SAVING * saved) / unit_risk)
+        announced, as_traded = widened(np.maximum(if_open, _LEAST))
 
         def bounded(scale: Array, unit: Array, bounds: Array) -> Array:
             return np.asarray(np.maximum((scale * unit).clip(*bounds) / unit, _LEAST))
 
-        unit_risk = form.value_at_risk(0.99)
-        self.scale = bounded(if_open, unit_risk, bounds.ordinary_value_at_risk)
+        self.scale = bounded(if_open, unit_risk, ordinary)
         full = bounded(np.hypot(if_open, announced), unit_risk, bounds.value_at_risk)
         self.widening = np.fmax(full / self.scale, 1.0)
         self.full_days = form.scaled(self.scale * self.widening)
         self.forecasts = form.scaled(bounded(as_traded, unit_risk, bounds.value_at_risk_as_traded))
         self.volatility = with_interval(
-            form.volatility * bounded(self.scale, form.volatility, bounds.volatility)
+            form.volatility * bounded(self.scale, form.volatility, alone)
         )
         self.traits = _traits(weights[:, -1].reshape(len(bases), -1), form.weights[:, -1])
 

@@ -46,7 +46,7 @@ def trades_in_words(book: Book) -> str:
 
 def benchmark_in_words(book: Book) -> str:
     if (against := book.benchmark) is None:
-        return ""
+        return book.no_benchmark and f"not compared, as {book.no_benchmark}"
     gross = "" if book.balance.nav else " of gross"
     return (
         f"{against.symbol}: beta {text.number(against.beta)}{gross}, tracking error "
@@ -90,4 +90,4 @@ def ucits_in_words(book: Book) -> str:
 def unanswered(book: Book) -> list[str]:
     """Why a question that was asked has no answer."""
     column = unknown_column(book.portfolio, book.asked.questions.by)
-    return list(filter(None, [column and f"{book.market.name}: {column}", book.no_benchmark]))
+    return list(filter(None, [column and f"{book.market.name}: {column}", book.asked.no_benchmark]))

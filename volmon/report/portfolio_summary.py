@@ -149,7 +149,8 @@ def _traded(book: Book, after: AfterTrades) -> list[RenderableType]:
     ]
     rows += [
         (
-            f"Limit: {limits.limit_name(pair[0].limit)} {limits.line_in_words(pair[0])}",
+            f"Limit: {limits.limit_name(pair[0].limit)} {limits.line_in_words(pair[0])}"
+            + " of gross" * (pair[0].per_cent_of == "gross"),
             *(f"{limits.share_in_words(use)} used, {limits.state_in_words(use)}" for use in pair),
         )
         for pair in after.limits

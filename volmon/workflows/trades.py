@@ -14,7 +14,7 @@ from volmon.limits.settings import Measure
 from volmon.limits.traded import AfterTrades, BookWithTrades
 from volmon.market.symbols import BySymbol
 from volmon.portfolios.book import Book
-from volmon.portfolios.positions import LARGEST_AMOUNT, LineType, Position
+from volmon.portfolios.positions import LARGEST_AMOUNT, LineType, Position, balance_of
 from volmon.sources.portfolios import Statement
 from volmon.sources.settling import with_currencies, with_markets
 from volmon.text import MINUS
@@ -62,7 +62,10 @@ def with_trades(
         statement, currency=book.currency, positions=(*book.portfolio.positions, *lines)
     )
     quoted = surveyor.quoted(line.symbol for line in edited.positions if not line.is_currency)
-    after = book_of(surveyor, with_currencies(edited, surveyor.markets, quoted), book.asked)
+    portfolio = with_currencies(edited, surveyor.markets, quoted)
+    if not balance_of(portfolio, surveyor.factors(portfolio), book.day).nav:
+        portfolio = replace(portfolio, nav=book.balance.nav)  # a first short does not hide it
+    after = book_of(surveyor, portfolio, book.asked)
 
     def uses(book: Book) -> list[LimitUse]:
         if config is None:

@@ -1,7 +1,7 @@
 """A portfolio's or a market's position under a chosen move, through crises, and at its worst."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -94,6 +94,10 @@ class Stress:
         direct = dict.fromkeys((factor.symbol for factor in self.factors), 0.0) | moves
         is_still = scenario.others == "still"
         return direct if is_still else self._followers(named).given(moves), direct
+
+    def late_among(self, symbols: Collection[str]) -> list[str]:
+        """Watched markets that lack the day's price, and so imply too much or too little."""
+        return [f.symbol for f in self._others if f.symbol in symbols and f.is_absent(self.day)]
 
     def under(self, scenario: Scenario) -> MoveLoss:
         """Raises InputError."""

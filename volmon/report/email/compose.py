@@ -185,7 +185,9 @@ def _body(items: Sequence[_Item], waited: Sequence[_Item], room: _Room) -> dict[
 def _in_a_line(item: _Item) -> str:
     fact = item.fact
     if isinstance(fact, LimitChange) and fact.use.limit.measure.is_daily:
-        return ". ".join([item.words.headline, *loss_lines(fact.subject, fact.day)])
+        return ". ".join(
+            [item.words.headline, *loss_lines(fact.subject, fact.day, fact.use.limit.where)]
+        )
     return item.words.headline
 
 

@@ -114,7 +114,7 @@ def limit_change(fact: LimitChange) -> Words:
         details += _way_back(fact)
     return Words(
         headline,
-        [*details, *risk_lines(fact.subject)],
+        [*details, *([] if limit.where else risk_lines(fact.subject))],
         f"{use.market.name} {limit_name(limit, _IN_BRIEF)} limit {verb}",
         f"{title}: {_against(use)}" if use.day == fact.now.day and use.value > 0 else "",
     )
