@@ -15,8 +15,10 @@ from volmon.limits.settings import Limit, LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
+from volmon.market.volatility_indices import volatility_index_of
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import Factor, factor_of
+from volmon.portfolios.options.implied import ImpliedGap, Settlement, implied_gap
 from volmon.portfolios.record.splits import Split
 from volmon.portfolios.record.versions import Version
 from volmon.portfolios.stress.moves import Scenario
@@ -70,6 +72,7 @@ class PortfolioView(MarketView):
     rival: Book | None = None  # of those
     dated: date | None = None  # the positions' own date
     splits: Sequence[SplitNotice] = ()  # that came to light in this run
+    expired: Sequence[Settlement] = ()  # lately, or still listed
     gap_since: date | None = None  # its last day before it left the config, if it is just back
 
     @classmethod
@@ -170,6 +173,12 @@ class MonitorView:
         if view.analysis is None or view.feed.state is FeedState.FRESH:
             return None
         return self.across.implied(view.market.symbol)
+
+    def implied_gap(self, view: MarketView) -> ImpliedGap | None:
+        """Between a market's forecast and its volatility index, if that is watched."""
+        symbol = volatility_index_of(view.market, (each.market for each in self.markets))
+        index = self[symbol].factor if symbol and view.market.kind is SeriesKind.PRICE else None
+        return implied_gap(view.factor, index) if index and view.factor else None
 
     def fell_back(self, view: MarketView) -> bool:
         """Whether the next forecast should have used the lead, and could not."""

@@ -10,7 +10,7 @@ import pytest
 
 import volmon
 from tests.support import world
-from tests.support.world import as_frame, plain_days, plain_pnl, trusted_closes
+from tests.support.world import Contract, as_frame, plain_days, plain_pnl, trusted_closes
 
 MAIN = ["US", "TECH", "FUTURE", "YIELD", "GERMAN", "JAPAN", "COIN"]
 # Fridays, the eves of holidays in each country, holidays themselves, and the crash.
@@ -76,6 +76,19 @@ def draw_typed(seed):
     return [(*each, rng.choice((1, -1)) * rng.uniform(1, 9) * sizes[each]) for each in chosen]
 
 
+def draw_options(seed, day, signs=(1, -1), most=3):
+    """Near the money and far from it, some about to expire, and some with no volatility."""
+    rng, closes, lines = random.Random(f"options{seed}"), trusted_closes(), []
+    for symbol in rng.choices(["US", "TECH", "GERMAN", "JAPAN", "COIN"], k=rng.randint(1, most)):
+        days = rng.choice([4, 9, 30, 100, 400])
+        strike = world.close_on(closes, symbol, day) * (1 + rng.uniform(-1, 1) * days**0.5 / 70)
+        kind, volatility = rng.choice(["call", "put"]), rng.choice([None, 0.2, 0.5])
+        contract = Contract(kind, round(strike, 1), day + timedelta(days), volatility)
+        size = rng.randint(20, 200) * (100 if symbol == "JAPAN" else 1)
+        lines.append((symbol, contract, rng.choice(signs) * size))
+    return lines
+
+
 def book_of(lines, day, config):
     return volmon.portfolio(as_frame(lines), currency="USD", as_of=day, config=config)
 
@@ -92,7 +105,7 @@ def risk_of(book):
 @pytest.mark.parametrize("seed", range(2))
 def test_every_command_gives_one_answer(desk, seed):
     lines, day = draw(seed + 1, most=4)
-    lines = [*lines, ("JAPAN", "quantity", 300_000)]
+    lines = [*lines, ("JAPAN", "quantity", 300_000), *draw_options(seed, day) * seed]
     fund = {"name": "Fund", "file": "fund.csv", "currency": "USD"}
     limit = {"for": "Fund", "value_at_risk_above": "1 money"}
     world.save_world(desk.folder, lead="US", portfolios=[fund], limits=[limit])
@@ -144,6 +157,7 @@ def test_the_backtest_scores_the_forecasts_that_were_published(config):
 def test_a_small_position_matters_little(config, seed, small):
     lines, day = draw(seed, [each for each in MAIN if each != small], most=3)
     lines += draw_typed(seed) if seed % 2 else []
+    lines += [each for each in draw_options(seed, day) if each[0] != small] * (seed % 4 > 1)
     book = book_of(lines, day, config)
     alone = book_of([(small, "value", 1.0)], day, config).value_at_risk_99
     added = [*lines, (small, "value", book.value_at_risk_99 / 1000 / alone)]
@@ -170,6 +184,7 @@ def test_a_small_position_matters_little_in_a_stress_test(config, seed):
 def test_a_closed_exchange_removes_no_risk_and_adds_none(tmp_path, config, seed, eve):
     lines, _ = draw(seed, ["US", "TECH", "GERMAN"], most=2)
     lines = [*lines, ("FUTURE", "value", -3e5), ("JAPAN", "value", 1e5)]
+    lines += [("US", Contract("put", 100, date(2020, 9, 18), 0.3), 60)] * (seed % 2)
     # The same history, with every market open on the next weekday.
     unlisted = world.save_world(tmp_path)
     listed = unlisted.with_name("listed.yaml")
@@ -282,6 +297,7 @@ def test_a_wild_long_cannot_lose_more_than_it_is_worth_in_ten_days(tmp_path):
 def test_parts_add_up(config, seed):
     lines, day = draw(seed)
     lines = [*lines, ("GERMAN", "quantity", -700), ("DELISTED", "value", 1e4), *draw_typed(seed)]
+    lines += draw_options(seed, day) * (seed % 2)
 
     book = book_of(lines, day, config)
 
@@ -333,6 +349,90 @@ def test_every_type_of_line_obeys_the_laws(config, seed):
         crisis.peak_to_trough_pnl
     )
     assert sum(each.pnl for each in stressed.move.positions) == pytest.approx(stressed.move.pnl)
+
+
+@seeds
+def test_options_obey_the_laws(config, seed):
+    lines, day = draw(seed, most=2)
+    lines = [*lines * (seed % 2), *draw_options(seed, day)]
+
+    book = book_of(lines, day, config)
+
+    assert 0 < book.value_at_risk_99 <= book.undiversified_value_at_risk_99 * (1 + 1e-9)
+    totals = pd.DataFrame(book.positions).sum(numeric_only=True)
+    assert totals.pnl == pytest.approx(book.as_dict()["pnl"])
+    assert totals.contribution == pytest.approx(book.value_at_risk_99)
+    twice = [(s, form, share * amount) for share in (2.7, -0.7) for s, form, amount in lines[::-1]]
+    doubled = {name: 2 * figure for name, figure in risk_of(book).items()}
+    assert risk_of(book_of(twice, day, config)) == pytest.approx(doubled, rel=1e-6)
+    move = stress_of(lines, day, config, moves={"US": "-10%"}).move
+    assert sum(each.pnl for each in move.positions) == pytest.approx(move.pnl)
+
+
+@seeds
+def test_a_small_option_matters_little(config, seed):
+    lines, day = draw(seed, most=3)
+    lines += draw_options(seed + 100, day) * (seed % 2)
+    book, ((symbol, contract, size),) = book_of(lines, day, config), draw_options(seed, day, most=1)
+    alone = book_of([(symbol, contract, size)], day, config).value_at_risk_99
+    added = [*lines, (symbol, contract, size * book.value_at_risk_99 / 1000 / alone)]
+
+    assert risk_of(book_of(added, day, config)) == pytest.approx(risk_of(book), rel=0.02)
+
+
+@seeds
+def test_a_buyer_never_risks_more_than_the_premium(config, seed):
+    day = max(draw(seed)[1], world.CRASH)
+    lines = draw_options(seed, day, signs=(1,), most=1 + seed % 2)
+
+    book, stressed = book_of(lines, day, config), stress_of(lines, day, config)
+
+    premium = sum(each.value for each in book.positions) * (1 + 1e-9)
+    assert all(0 < loss <= premium for loss, _ in book.outlook.losses.values())
+    assert book.table["expected_shortfall_975"][:-1].max() <= premium
+    assert all(-each.peak_to_trough_pnl <= premium for each in stressed.crises)
+    if len(lines) == 1:
+        assert book.undiversified_value_at_risk_99 == pytest.approx(book.value_at_risk_99)
+
+
+@seeds
+def test_a_long_call_and_a_short_put_risk_what_the_forward_does(config, seed):
+    lines, day = draw(seed, most=2)
+    lines, symbol = lines * (seed % 2), ["US", "TECH", "COIN"][seed % 3]
+    call = Contract(
+        "call", round(world.close_on(trusted_closes(), symbol, day)), day + timedelta(45)
+    )
+    made = [*lines, (symbol, call, 80), (symbol, call._replace(type="put"), -80)]
+    forward = [*lines, (symbol, "quantity", 80 * world.MULTIPLIER)]
+
+    books = [book_of(each, day, config) for each in (made, forward)]
+
+    assert risk_of(books[0]) == pytest.approx(risk_of(books[1]), rel=0.02)
+    assert books[0].outlook.log_return == pytest.approx(books[1].outlook.log_return)
+    moves = [stress_of(e, day, config, moves={"US": "-20%"}).move for e in (made, forward)]
+    assert moves[0].pnl == pytest.approx(moves[1].pnl)
+    assert moves[0].value_at_risk_99 == pytest.approx(moves[1].value_at_risk_99, rel=0.02)
+
+
+@pytest.mark.parametrize("day", [date(2020, 1, 8), date(2020, 3, 20)])
+def test_a_sold_straddle_has_risk_with_no_delta(config, day):
+    spot = world.close_on(trusted_closes(), "US", day)
+    call = Contract("call", spot, day + timedelta(14), 0.2)
+    straddle = [("US", call, -100), ("US", call._replace(type="put"), -100)]
+    delta = book_of(straddle, day, config).greeks.delta
+    move = book_of([("US", "value", 1.0)], day, config).value_at_risk_99
+
+    book = book_of([*straddle, ("US", "value", -delta)], day, config)
+
+    def worth(spot, day):
+        return sum(n * world.MULTIPLIER * each.worth(spot, day) for _, each, n in straddle)
+
+    loss = worth(spot, day) - worth(spot * (1 - move), day + timedelta(1))
+    assert 0.8 * loss < book.value_at_risk_99 < 2 * loss
+    assert book.value_at_risk_99 < book.ten_day_value_at_risk_99
+    assert sum(p.contribution for p in book.positions) == pytest.approx(book.value_at_risk_99)
+    hedged = [*straddle, ("US", "value", -delta), ("COIN", "value", 10.0)]
+    assert risk_of(book_of(hedged, day, config)) == pytest.approx(risk_of(book), rel=0.02)
 
 
 @pytest.mark.parametrize(

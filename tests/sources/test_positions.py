@@ -217,24 +217,6 @@ def test_a_layout_is_read_as_its_owner_means_it(tmp_path, content, expected):
     assert (held(found.positions), found.disagreement) == (expected, None)
 
 
-@pytest.mark.parametrize(
-    ("line", "lacking"),
-    [
-        ("AAPL  260116C00220000,,", ""),
-        ("-AAPL260116P200,,", ""),
-        ("AAPL 01/16/2026 200.00 P,,", ""),
-        ("AAPL Jan 16 '26 $200 Put,,", ""),
-        ("AAPL,PUT APPLE INC $200 EXP 01/16/26,", ""),
-        ("AAPL,APPLE JAN 16 2026 CALL,", ", with no strike"),
-        ("AAPL,,put", ", with no strike or expiry"),
-        ("ES,,Futures Option", ", with no strike or expiry"),
-    ],
-)
-def test_an_option_is_refused_by_its_line_with_the_terms_that_it_lacks(tmp_path, line, lacking):
-    with pytest.raises(InputError, match=f"line 3 holds an? (option|put), [^,]*{lacking}; options"):
-        read(tmp_path, f"symbol,description,type,quantity\nA,,,1\n{line},5")
-
-
 def test_a_file_tells_its_date_total_and_what_was_skipped(tmp_path):
     content = (
         '"Positions as of 09:13 PM ET, 03/15/2024"\nsymbol,desk,value\nA,Core,60\nSubtotal,,60\n'

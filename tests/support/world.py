@@ -3,6 +3,8 @@
 import math
 from datetime import date, timedelta
 from functools import cache
+from statistics import NormalDist
+from typing import NamedTuple
 
 import exchange_calendars
 import numpy as np
@@ -30,6 +32,24 @@ MARKETS = {
 MULTIPLIER, DURATION = 50, 7
 PAIRS = {"EUR": "EURUSD", "JPY": "USDJPY"}
 SPANS = {"YOUNG": (date(2019, 10, 1), LAST), "DELISTED": (FIRST, date(2019, 11, 15))}
+
+
+class Contract(NamedTuple):
+    """The form of an option's line."""
+
+    type: str
+    strike: float
+    expiry: date
+    implied_volatility: float | None = None
+    price: float | None = None
+
+    def worth(self, spot, day, volatility=None):
+        sign, years = 1 if self.type == "call" else -1, (self.expiry - day).days / 365
+        if years <= 0:
+            return max(sign * (spot - self.strike), 0)
+        spread = (volatility or self.implied_volatility) * math.sqrt(years)
+        upper, cdf = math.log(spot / self.strike) / spread + spread / 2, NormalDist().cdf
+        return sign * (spot * cdf(sign * upper) - self.strike * cdf(sign * (upper - spread)))
 
 
 @cache
@@ -111,6 +131,8 @@ def as_frame(lines):
     """
 
     def row(symbol, form, amount):
+        if isinstance(form, Contract):
+            return form._asdict() | {"quantity": amount, "multiplier": MULTIPLIER}
         if form in ("value", "quantity"):
             return {form: amount}
         if symbol == "YIELD":

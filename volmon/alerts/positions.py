@@ -1,12 +1,13 @@
-"""A portfolio's positions: held, stale or split; and a record that breaks off."""
+"""A portfolio's positions: held, stale, split or expired; and a record that breaks off."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 from volmon.alerts.alert import AlertKind, Severity
 from volmon.alerts.fact import Fact
 from volmon.alerts.standing import Reading, Standings
+from volmon.portfolios.options.implied import Settlement
 from volmon.view import PortfolioView, SplitNotice
 
 
@@ -33,6 +34,11 @@ class SharesSplit(PositionsFact):
     notice: SplitNotice
 
 
+@dataclass(frozen=True, kw_only=True)
+class OptionsExpired(PositionsFact):
+    settlements: Sequence[Settlement]
+
+
 class RecordResumed(PositionsFact):
     pass
 
@@ -57,6 +63,10 @@ def position_facts(subject: PortfolioView, day: date, standings: Standings) -> l
         split = notice.split
         topic = f"{'presumed-' * split.presumed}split-{split.ratio:g}-{split.symbol}"
         facts.append(SharesSplit(subject=subject, day=split.day, topic=topic, notice=notice))
+    for expiry in sorted({each.expiry for each in subject.expired}):
+        settled = [each for each in subject.expired if each.expiry == expiry]
+        told = OptionsExpired(subject=subject, day=expiry, topic="expiry", settlements=settled)
+        facts.append(replace(told, severity=Severity.INFO))
     if subject.gap_since:
         facts.append(RecordResumed(subject=subject, day=day, severity=Severity.INFO, topic="gap"))
     return facts

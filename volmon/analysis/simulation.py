@@ -113,7 +113,7 @@ def simulate(analysis: Analysis, *, seed: int = 0) -> Horizon:
 def simulate_from(start: Start, seed: int = 0) -> Horizon:
     months = (round(start.days_per_year * months / 12) for months in (1, 3, 6, 12))
     horizons = (1, 5, RISK_DAYS, *months)
-    volatilities = _term_structure(start, horizons, seed) * math.sqrt(start.days_per_year)
+    volatilities = term_structure(start, horizons, seed) * math.sqrt(start.days_per_year)
     losses = losses_from(start, _RISK_PATHS, seed)
     return Horizon(losses, dict(zip(horizons, volatilities.tolist(), strict=True)))
 
@@ -129,7 +129,7 @@ def term_structures(
     def starting_with(row: int) -> Array:
         if analysis.evidence.warming_up[row]:
             return np.full(len(horizons), np.nan)
-        return _term_structure(Start.of(analysis, row, max(horizons)), horizons, seed)
+        return term_structure(Start.of(analysis, row, max(horizons)), horizons, seed)
 
     return np.reshape([starting_with(int(row)) for row in np.ravel(rows)], (-1, len(horizons)))
 
@@ -169,7 +169,7 @@ class _Day:
     """The return's place in its forecast, as a standard normal value."""
 
 
-def _term_structure(start: Start, horizons: Sequence[int], seed: int) -> Array:
+def term_structure(start: Start, horizons: Sequence[int], seed: int) -> Array:
     if not start.paths.reverts:
         return np.full(len(horizons), start.first_volatility)
     total, means = np.zeros(_TERM_PATHS), {}

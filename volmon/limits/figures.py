@@ -58,7 +58,7 @@ class Trials:
                 returns, _ = stress.returns_under(scenario)
             except InputError as error:
                 return Figure(missing=str(error))
-            parts = [(each.line.symbol, -float(each.pnl(returns))) for each in stress.positions]
+            parts = [(each.line.label, -float(each.pnl(returns))) for each in stress.positions]
             cost = math.fsum(loss for _, loss in parts)
             return Figure(cost, stress=f"under {scenario.name}", parts=parts)
         named = limit.scenario and self.catalogue.crisis(limit.scenario)

@@ -124,6 +124,7 @@ class Market:
     calendar: str | None = None
     region: str | None = None
     kind: SeriesKind = SeriesKind.PRICE
+    volatility_index: str | None = None  # where the config names one
 
     @property
     def trading_calendar(self) -> TradingCalendar | None:
@@ -164,6 +165,7 @@ def describe_market(
     region: str | None = None,
     kind: SeriesKind | None = None,
     from_file: bool = False,
+    volatility_index: str | None = None,
 ) -> Market:
     """A market, with whatever is not given filled in from its symbol.
 
@@ -189,6 +191,7 @@ def describe_market(
         calendar=calendar,
         region=region.lower() if region else (exchange.region if exchange else None),
         kind=kind or (known.kind if known else _yahoo_kind(code)),
+        volatility_index=volatility_index,
     )
 
 

@@ -20,6 +20,7 @@ from volmon.portfolios.correlations import Correlations, believed_correlation
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.forecasting import BookFilter
 from volmon.portfolios.model import RiskModel
+from volmon.portfolios.options.stress import repriced_loss
 from volmon.portfolios.panel import Panel
 from volmon.portfolios.positions import LineType, NetPosition
 from volmon.risk.ahead import DAYS_AHEAD, Coming, Exposed, coming_announcements
@@ -44,6 +45,8 @@ class PositionRisk:
     symbol: str
     name: str
     type: LineType
+    terms: str = ""
+    """An option's, as in "300 put 2020-06-19"."""
     value: float = 0.0
     """For a rate, its dv01."""
     is_rate: bool
@@ -106,14 +109,14 @@ class Attribution:
 
     def positions(self, held: RiskModel) -> tuple[PositionRisk, ...]:
         """With the latest day's P&L of what was `held` through it."""
-        returns, nothing = held.panel.returns_in(slice(-1, None)), NetPosition(())
+        returns, nothing = held.returns_in(slice(-1, None)), NetPosition(())
         before, panel = {each.key: each for each in held.positions}, self.model.panel
         todays = [
             replace(
                 _described(each, panel, before.pop(each.key, nothing), returns),
                 value=each.value,
-                contribution=(share := self._share_of(each)) * self.value_at_risk,
-                shortfall_contribution=share * self.expected_shortfall,
+                contribution=(shares := self._shares_of(each))[0] * self.value_at_risk,
+                shortfall_contribution=shares[1] * self.expected_shortfall,
                 standalone_value_at_risk_99=alone,
             )
             for each, alone in zip(self.model.positions, self.model.standalone, strict=True)
@@ -122,7 +125,7 @@ class Attribution:
         return *todays, *(each for each in sold if each.pnl)
 
     def contribution(self, instrument: Instrument) -> float:
-        return self._share_of(instrument) * self.value_at_risk
+        return self._shares_of(instrument)[0] * self.value_at_risk
 
     def change(self, before: float, traded: float) -> RiskChange:
         """`traded` is what the day's trades would have added to the VaR `before`."""
@@ -156,9 +159,9 @@ class Attribution:
         ):
             if loss and widening[column := panel.columns[position.symbols[0]]] >= NOTABLE_WIDENING:
                 market, move = panel.factors[column].market, float(moves[column])
-                found.append(
-                    Exposed(market.symbol, market.name, market.kind.is_additive, move, loss)
-                )
+                name = f"{market.name} {position.line.terms}".rstrip()
+                loss = repriced_loss(position, loss) if position.line.is_option else loss
+                found.append(Exposed(market.symbol, name, market.kind.is_additive, move, loss))
         found.sort(key=lambda each: -each.value_at_risk_99_money)
         return replace(coming, positions=tuple(found))
 
@@ -180,6 +183,12 @@ class Attribution:
             for i, j in zip(*np.unravel_index(most_first, added.shape), strict=True)
             if self._share(added[i, j]) > _LEAST_PAIR_SHARE
         )
+
+    def _shares_of(self, instrument: Instrument) -> tuple[float, float]:
+        """Of the VaR, and of the ES."""
+        share, options = self._share_of(instrument), self.model.options
+        holdings = instrument.holdings if isinstance(instrument, NetPosition) else ()
+        return options.shares(share, holdings) if options else (share, share)
 
     def _share_of(self, instrument: Instrument) -> float:
         columns = [self.model.panel.columns[symbol] for symbol in instrument.symbols]
@@ -220,7 +229,7 @@ class Attribution:
 def gains_on(held: RiskModel, day: date) -> tuple[PositionRisk, ...]:
     """Each position with its P&L on one of the model's days, and no risk."""
     row = int(held.panel.days.searchsorted(np.datetime64(day)))
-    returns = held.panel.returns_in(slice(row, row + 1))
+    returns = held.returns_in(slice(row, row + 1))
     return tuple(_described(each, held.panel, each, returns) for each in held.positions)
 
 
@@ -235,8 +244,11 @@ def _described(
     own, line = factors[0], position.line
     return PositionRisk(
         symbol=line.symbol,
-        name=f"{line.symbol} {line.type}" if line.is_currency else own.market.name,
+        name=f"{line.symbol} {line.type}"
+        if line.is_currency
+        else f"{own.market.name} {line.terms}".rstrip(),
         type=line.type,
+        terms=line.terms,
         is_rate=own.market.kind.is_additive and (line.is_dv01 or line.type != LineType.BOND),
         currency=line.currency and read_quote(line.currency).currency,
         pnl=held.pnl(returns).item(),

@@ -21,6 +21,14 @@ from volmon.portfolios.factors import STILL, Factor, still_factor
 from volmon.portfolios.groups import Group, groups_of, is_in, unknown_column
 from volmon.portfolios.horizon import HorizonRisk, book_horizon, risk_over
 from volmon.portfolios.model import RiskModel, held_markets
+from volmon.portfolios.options.implied import (
+    OptionFigures,
+    Settlement,
+    option_figures,
+    settlements,
+    total_greeks,
+)
+from volmon.portfolios.options.pricing import Greeks
 from volmon.portfolios.panel import Panel, business_days, business_week
 from volmon.portfolios.positions import (
     Balance,
@@ -28,6 +36,8 @@ from volmon.portfolios.positions import (
     Position,
     balance_of,
     gross_value,
+    held_through,
+    options_in,
     value_positions,
 )
 from volmon.portfolios.questions import Questions, Where
@@ -170,6 +180,21 @@ class Book:
         held = self.held if day == self.day else self.held_through(day)
         return math.fsum(each.pnl for each in gains_on(held, day)) if held else math.nan
 
+    @cached_property
+    def options(self) -> tuple[OptionFigures, ...]:
+        """Each one's greeks, and its implied volatility beside the forecast."""
+        return option_figures(self.model.positions, self.factors)
+
+    @property
+    def greeks(self) -> Greeks:
+        """Of its options together."""
+        return total_greeks(options_in(self.model.holdings))
+
+    @property
+    def settlements(self) -> tuple[Settlement, ...]:
+        """Of the options that have expired, and are still listed."""
+        return settlements(self.portfolio, self.factors, self.day)
+
     @property
     def provisional(self) -> bool:
         return any(factor.provisional for factor in self.panel.factors)
@@ -310,6 +335,9 @@ class Book:
             figures["of_nav"]["pnl"] = figures["pnl"] / (self.nav_before or nav)
         answers = {"groups": self.groups, "horizon": self.horizon, "benchmark": self.benchmark}
         figures |= {name: answer for name, answer in answers.items() if answer}
+        if self.portfolio.has_options:
+            greeks = self.greeks._asdict()
+            figures |= {"options": self.options, "greeks": greeks, "expired": self.settlements}
         correlations = {"correlations": self.correlations.to_dict()}
         return {name: json_ready(value) for name, value in figures.items()} | correlations
 
@@ -346,12 +374,14 @@ def unwatched_book(
     portfolio: Portfolio, factors: Mapping[str, Factor], shocks_per_year: float, asked: Asked
 ) -> Book:
     """As if the positions had been held through the latest day. Raises InputError."""
-    through = last_whole_day(factors.values())
+    through, dates = last_whole_day(factors.values()), portfolio.days
     known = {symbol: factor.through(through) for symbol, factor in factors.items()}
-    holdings = value_positions(portfolio, known, latest_day(portfolio, known, through))
+    day = latest_day(portfolio, known, through)
+    portfolio = portfolio.quoted(lambda _: max((d for d in dates if d <= day), default=day))
+    holdings = value_positions(portfolio, known, day)
     held = todays = RiskModel.of(holdings, known, shocks_per_year)
     eve = todays.panel.days[-2].item()
-    if (before := value_positions(portfolio, known, eve)) != holdings:
+    if (before := held_through(portfolio, known, eve, day)) != holdings:
         held = RiskModel.of(before, known, shocks_per_year)
     latest = RecordedDay.of(held, len(held.panel.days) - 1, balance_of(portfolio, known, eve).nav)
     analysis = RecordedAnalysis.of(todays, [latest], is_watched=False)

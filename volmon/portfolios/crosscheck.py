@@ -19,6 +19,7 @@ _MARGIN = 1.05  # for a price from during the day, a spread, or accrued interest
 _WEEK = timedelta(days=7)
 _UNDATED = timedelta(days=365)  # how old a file may be that does not say
 _HIGHEST_YIELD = 50
+_FARTHEST_STRIKE, _DAYS_OF_STRIKES = 6, 750  # times any close in so many days
 
 Range = tuple[float, float]
 
@@ -43,6 +44,9 @@ def _faults(line: Position, portfolio: Portfolio, factors: Mapping[str, Factor])
     has_prices = factor is not None and factor.has_prices and not is_yield
     if factor and line.quantity and not (has_prices or line.price or line.stated_value):
         yield f"{line.symbol} has no prices at which to value a quantity; give its value or price"
+    if factor and line.is_option:
+        yield from _option_faults(line, factor)
+        return
     if not line.price and line.stated_value is None:
         return
 
@@ -94,6 +98,23 @@ def _faults(line: Position, portfolio: Portfolio, factors: Mapping[str, Factor])
                 if line.price or line.type is LineType.CASH
                 else f", or {how_to_map(line.symbol)}"
             )
+        )
+
+
+def _option_faults(line: Position, factor: Factor) -> Iterator[str]:
+    """Its price can move any number of times in a day, so only the impossible is a fault."""
+    closes, strike = np.abs(factor.closes[-_DAYS_OF_STRIKES:]), line.strike or 0.0
+    if not factor.has_prices or not np.isfinite(closes).any():
+        yield f"{line.symbol} has no prices at which to value an option; give its closes"
+    elif not np.nanmin(closes) / _FARTHEST_STRIKE < strike < np.nanmax(closes) * _FARTHEST_STRIKE:
+        yield (
+            f"its strike is {text.price(strike)}, but {line.symbol} is at "
+            f"{text.price(factor.closes[-1])}; mend the strike, or {how_to_map(line.symbol)}"
+        )
+    elif (line.price or 0) >= (strike if line.type is LineType.PUT else np.nanmax(closes)):
+        yield (
+            f"its price of {text.price(line.price or 0)} is more than this {line.type} can be "
+            "worth; give the option's own price, before the multiplier"
         )
 
 

@@ -69,7 +69,7 @@ def groups_of(
     column: str, home: str | None, attribution: Attribution, held: RiskModel
 ) -> list[Group]:
     """With the latest day's P&L of what was `held` through it. The most risk comes first."""
-    panel, returns = attribution.model.panel, held.panel.returns_in(slice(-1, None))
+    panel, returns = attribution.model.panel, held.returns_in(slice(-1, None))
     rates = {each.symbol for each in panel.factors if each.market.kind.is_additive}
     now, before = (grouped(each.holdings, column, home) for each in (attribution.model, held))
     names = {_folded(name): name for name in (*before, *now)}

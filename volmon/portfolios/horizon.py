@@ -29,6 +29,8 @@ class HorizonRisk:
 
 
 def book_horizon(model: RiskModel) -> Horizon:
+    if model.options:
+        return model.options.horizon(book_horizon(model.linear))
     horizon = simulate_from(_start(model))
     return replace(horizon, ten_day_losses=_revalued(model, horizon.ten_day_losses, RISK_DAYS))
 
@@ -39,9 +41,15 @@ def risk_over(model: RiskModel, days: int) -> HorizonRisk:
         shortfall = next_day_risk(model.analysis, IN_MONEY, 0.975).valued_shortfall
         return HorizonRisk(1, model.value_at_risk(), shortfall)
     if days not in model.simulated:
-        model.simulated[days] = _revalued(model, losses_from(_start(model), length=days), days)
+        model.simulated[days] = _losses(model, days)
     losses = model.simulated[days]
     return HorizonRisk(days, losses.value_at_risk(0.99), losses.expected_shortfall(0.975))
+
+
+def _losses(model: RiskModel, days: int) -> Losses:
+    if model.options:
+        return model.options.losses(_losses(model.linear, days), days)
+    return _revalued(model, losses_from(_start(model), length=days), days)
 
 
 def _start(model: RiskModel) -> Start:

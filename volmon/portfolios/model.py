@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
@@ -21,8 +21,11 @@ from volmon.portfolios.announced import placed_on
 from volmon.portfolios.bounds import Bounds
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.forecasting import BookFilter
+from volmon.portfolios.options.instrument import Linear, Option, each_day
+from volmon.portfolios.options.risk import OptionRisk
+from volmon.portfolios.options.stress import moved
 from volmon.portfolios.panel import MATERIAL_SHARE, Panel, align
-from volmon.portfolios.positions import Holding, NetPosition, by_market, net_positions
+from volmon.portfolios.positions import Holding, NetPosition, by_market, net_positions, options_in
 from volmon.risk.instruments import Instrument, sensitivities_of
 from volmon.text import some
 
@@ -58,6 +61,37 @@ class RiskModel:
         return net_positions(self.holdings)
 
     @cached_property
+    def linear(self) -> Self:
+        """With each option replaced by its sensitivities."""
+        holdings = (
+            replace(each, instrument=Linear(option))
+            if isinstance(option := each.instrument, Option)
+            else each
+            for each in self.holdings
+        )
+        return type(self)(tuple(holdings), self.panel, self.shocks_per_year)
+
+    @cached_property
+    def options(self) -> OptionRisk | None:
+        """None without any."""
+        if not options_in(self.holdings):
+            return None
+        return OptionRisk(self.panel, self.holdings, self.linear.forecaster, self.pnl)
+
+    @cached_property
+    def forecaster(self) -> BookFilter:
+        return (
+            self.options.forecaster
+            if self.options
+            else BookFilter(self.panel, self.pnl, self.bounds)
+        )
+
+    def returns_in(self, rows: slice) -> dict[str, Array]:
+        """Each market's, and when they took place."""
+        when = {key: days[rows] for key, days in each_day(self.panel.days).items()}
+        return self.panel.returns_in(rows) | when
+
+    @cached_property
     def bounds(self) -> Bounds:
         return Bounds(self.panel, by_market(self.holdings))
 
@@ -65,19 +99,20 @@ class RiskModel:
     def standalone(self) -> list[float]:
         """Each position's own VaR."""
         is_same = len(self.bounds.positions) == len(self.positions)
-        return (self.bounds if is_same else Bounds(self.panel, self.positions)).standalone
+        alone = (self.bounds if is_same else Bounds(self.panel, self.positions)).standalone
+        return list(map(self.options.alone, self.positions, alone)) if self.options else alone
 
     @cached_property
     def pnl(self) -> Array:
         """NaN on a day with no real price."""
-        returns, panel = self.panel.returns_in(slice(None)), self.panel
+        returns, panel = self.returns_in(slice(None)), self.panel
         total = sum((each.pnl(returns) for each in self.positions), np.zeros(len(panel.days)))
         return np.where(panel.priced.any(axis=1), total, np.nan)
 
     @cached_property
     def analysis(self) -> Analysis:
         """Of the P&L, as any market's is of its returns."""
-        panel, forecaster = self.panel, BookFilter(self.panel, self.pnl, self.bounds)
+        panel, forecaster = self.panel, self.forecaster
 
         def moves(pnl: Array, notes: list[str] | str = "") -> Moves:
             # With one side of a hedge closed, or an announcement, a day is known to be wide.
@@ -110,7 +145,7 @@ class RiskModel:
         """After one more day, imagined, of these log returns or changes in each of its markets."""
         day = self.panel.next_day
         factors = {f.symbol: f.after(day, moves[f.symbol]) for f in self.panel.factors}
-        return self.of(self.holdings, factors, self.shocks_per_year)
+        return self.of(moved(self.holdings, day, moves), factors, self.shocks_per_year)
 
     def with_rows(self, days: Sequence[date]) -> Self:
         """With a row for each of these days too, on which its own markets may all be closed."""

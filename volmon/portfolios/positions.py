@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -17,6 +17,8 @@ from volmon.market.currencies import DOLLAR, Pair, read_quote
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
 from volmon.portfolios.factors import STILL, Factor
+from volmon.portfolios.options.instrument import Option
+from volmon.portfolios.options.valuing import value_option, with_closing_marks, worth_of
 from volmon.risk.instruments import (
     Bond,
     Currency,
@@ -37,6 +39,8 @@ class LineType(StrEnum):
     FUTURE = "future"
     FORWARD = "forward"
     BOND = "bond"
+    CALL = "call"
+    PUT = "put"
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,34 @@ class Position:
     """Or another identifier, such as a CUSIP."""
     columns: tuple[tuple[str, str], ...] = ()
     """The line's other cells, by heading."""
+    strike: float | None = None
+    expiry: date | None = None
+    implied_volatility: float | None = None
+    quoted_on: date | None = field(default=None, compare=False)
+    """The day of an option's price or implied volatility. It is never stored with the line."""
+
+    @property
+    def is_option(self) -> bool:
+        """Its symbol is its underlying's."""
+        return self.expiry is not None
+
+    @property
+    def is_priced_by_value(self) -> bool:
+        return self.is_option and bool(self.quantity and self.stated_value and not self.price)
+
+    @property
+    def key(self) -> Hashable:
+        """The lines that share one are published as one position."""
+        return self.symbol, self.type, self.strike, self.expiry
+
+    @property
+    def terms(self) -> str:
+        """An option's, as in "300 put 2020-06-19"; or else nothing."""
+        return f"{self.strike:.10g} {self.type} {self.expiry}" if self.is_option else ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.symbol} {self.terms}".rstrip()
 
     @property
     def is_currency(self) -> bool:
@@ -95,6 +127,8 @@ class Portfolio:
     """Where it is stated."""
     days: tuple[date, ...] = ()
     """The date of its file, in each way that it can be read."""
+    indices: Mapping[str, str] = field(default_factory=dict)
+    """The volatility index of each market that it has options on, where one is watched."""
 
     @property
     def market(self) -> Market:
@@ -105,7 +139,11 @@ class Portfolio:
         """Of every market that it needs."""
         rates = [leg.symbol for legs in self.conversions.values() for leg in legs]
         own = (position.symbol for position in self.positions if not position.is_currency)
-        return list(dict.fromkeys([*own, *rates]))
+        return list(dict.fromkeys([*own, *rates, *self.indices.values()]))
+
+    @property
+    def has_options(self) -> bool:
+        return any(line.is_option for line in self.positions)
 
     @property
     def factor_symbols(self) -> list[str]:
@@ -123,7 +161,26 @@ class Portfolio:
             currency: tuple(Leg(symbol_of(symbol), power) for symbol, power in legs)
             for currency, legs in self.conversions.items()
         }
-        return replace(self, positions=tuple(lines), conversions=conversions)
+        indices = {symbol_of(own): symbol_of(index) for own, index in self.indices.items()}
+        return replace(self, positions=tuple(lines), conversions=conversions, indices=indices)
+
+    def quoted(self, day_of: Callable[[Position], date]) -> Self:
+        """With the day of each option's price, where that is not known yet."""
+        if not self.has_options:
+            return self
+        lines = (
+            replace(line, quoted_on=day_of(line)) if line.is_option and not line.quoted_on else line
+            for line in self.positions
+        )
+        return replace(self, positions=tuple(lines))
+
+    def converted(
+        self, amount: float, code: str | None, factors: Mapping[str, Factor], day: date
+    ) -> float:
+        """Into its currency, at the closes that stood after a day."""
+        currency, unit = read_quote(code or "")
+        legs = self.conversions.get(currency, ()) if amount else ()
+        return amount * unit * math.prod(factors[s].close_on(day) ** power for s, power in legs)
 
 
 @dataclass(frozen=True)
@@ -135,8 +192,7 @@ class Holding:
 
     @property
     def key(self) -> Hashable:
-        """The lines that share one are published as one position."""
-        return self.line.symbol, self.line.type
+        return self.line.key
 
 
 @dataclass(frozen=True)
@@ -223,13 +279,10 @@ def find_conversion(foreign: str, home: str, pairs: Mapping[Pair, str]) -> tuple
 def amount_of(
     line: Position, portfolio: Portfolio, factors: Mapping[str, Factor], day: date
 ) -> float:
-    """Its exposure in the portfolio's currency, at the closes that stood after a day."""
-
-    def converted(amount: float, code: str | None) -> float:
-        currency, unit = read_quote(code or "")
-        legs = portfolio.conversions.get(currency, ()) if amount else ()
-        return amount * unit * math.prod(factors[s].close_on(day) ** power for s, power in legs)
-
+    """Its exposure in the portfolio's currency, or an option's value, after a day's closes."""
+    if line.is_option:
+        return worth_of(line, portfolio, factors, day)
+    converted = partial(portfolio.converted, factors=factors, day=day)
     price = 1.0
     if line.quantity and not line.is_currency:
         factor = factors[line.symbol]
@@ -249,6 +302,10 @@ def value_positions(
     """Each line that a market moves, at the closes that stood after a day."""
 
     def instrument(line: Position) -> Instrument:
+        if line.is_option:
+            return value_option(line, portfolio, factors, day) or Exposure(
+                amount=0.0, symbol=line.symbol
+            )
         amount, currency = amount_of(line, portfolio, factors, day), read_quote(line.currency or "")
         legs = () if line.hedged or not amount else portfolio.conversions.get(currency[0], ())
         if line.is_currency:
@@ -263,12 +320,28 @@ def value_positions(
     return moved or (Holding(Position(STILL), Exposure(amount=0.0, symbol=STILL)),)
 
 
+def held_through(
+    portfolio: Portfolio,
+    factors: Mapping[str, Factor],
+    since: date,
+    day: date,
+    later: Portfolio | None = None,
+) -> tuple[Holding, ...]:
+    """Valued at the close of `since`. An option closes `day` as the `later` positions quote it."""
+    holdings = value_positions(portfolio, factors, since)
+    return with_closing_marks(holdings, portfolio, later or portfolio, factors, day)
+
+
+def options_in(holdings: Iterable[Holding]) -> list[Option]:
+    return [each.instrument for each in holdings if isinstance(each.instrument, Option)]
+
+
 class Balance(NamedTuple):
     nav: float | None
     """Unless it is stated, None for a book with shorts and no cash, whose capital is unknown."""
     cash: float
     gross_exposure: float
-    """Like the net, without currencies and dv01s."""
+    """Like the net, without currencies and dv01s, and with options at their deltas."""
     net_exposure: float
 
     @property
@@ -283,15 +356,16 @@ class Balance(NamedTuple):
 
 def balance_of(portfolio: Portfolio, factors: Mapping[str, Factor], day: date) -> Balance:
     balances = [line for line in portfolio.positions if line.type == LineType.CASH]
-    cash = math.fsum(amount_of(line, portfolio, factors, day) for line in balances)
+    settled = [line for line in portfolio.positions if line.expiry and line.expiry <= day]
+    cash = math.fsum(amount_of(line, portfolio, factors, day) for line in (*balances, *settled))
     holdings = value_positions(portfolio, factors, day)
     exposed = [each for each in net_positions(holdings) if each.gross_value]
     owned = [each.value for each in exposed if each.line.type != LineType.FUTURE]
     nav = cash + math.fsum(owned)
-    is_known = nav > 0 and (balances or min(owned) > 0)
+    is_known = nav > 0 and (balances or min(owned, default=1) > 0)
     return Balance(
         portfolio.nav or (nav if is_known else None),
         cash,
         gross_value(holdings),
-        math.fsum(each.value for each in exposed),
+        math.fsum(each.sensitivities[0] if each.line.is_option else each.value for each in exposed),
     )

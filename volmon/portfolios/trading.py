@@ -70,7 +70,7 @@ def trades_between(held: RiskModel, now: RiskModel, added: float) -> tuple[Trade
     parts += (added - parts.sum()) * weights / weights.sum()
     trades = (
         Trade(
-            (new if new.holdings else old).line.symbol,
+            (new if new.holdings else old).line.label,
             "resized" if old.value and new.value else "sold" if old.value else "added",
             old.value,
             new.value,

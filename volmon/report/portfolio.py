@@ -10,6 +10,7 @@ from volmon.portfolios.attribution import PairRisk, PositionRisk, PriceState
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import NO_RISK
 from volmon.portfolios.positions import LineType
+from volmon.report.options import option_clauses
 
 
 def gain(amount: float) -> str:
@@ -88,7 +89,7 @@ def position_note(position: PositionRisk) -> str:
     has_implied_rate = set(position.implied_markets) - {position.symbol}
     is_currency = position.type in (LineType.CASH, LineType.FORWARD)
     notes = (
-        position.type != LineType.SHARE and str(position.type),
+        position.type != LineType.SHARE and (position.terms or str(position.type)),
         not (is_currency and has_implied_rate) and states.get(position.state),
         has_implied_rate and "currency implied",
         not position.trades_next_day and "closed next day",
@@ -140,7 +141,7 @@ def qualifiers(book: Book) -> list[str]:
     for each in (each for each in positions if each.stand_in):
         risk = "taken as none" if each.stand_in == NO_RISK else "a cautious stand-in"
         clauses.setdefault(f"risk of {{}} is {risk}, as {each.stand_in}", []).append(each.symbol)
-    return _sentences(clauses)
+    return _sentences(clauses) + option_clauses(book)
 
 
 def _sentences(names_by_words: Mapping[str, Sequence[str]]) -> list[str]:

@@ -11,6 +11,7 @@ from volmon.portfolios.book import Book
 from volmon.portfolios.horizon import risk_over
 from volmon.report import answers
 from volmon.report.answers import sized
+from volmon.report.options import options_summary
 from volmon.report.portfolio import (
     as_traded_in_words,
     balance_in_words,
@@ -65,6 +66,7 @@ def portfolio_summary(book: Book) -> Group:
         title,
         plain_table(("", ""), (row for row in rows if row[1])),
         _positions(book),
+        *options_summary(book),
         *(_groups(book, column) for column in book.columns),
     ]
     if 1 < len(book.panel.factors) <= _MOST_CORRELATED:

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup, escape
 
 from volmon import text
+from volmon.report import options
 from volmon.report.portfolio import announced_in_words, balance_in_words, gain, position_note
 from volmon.report.stress import crisis_note, stressed_in_words
 from volmon.report.wording import ahead, limits
@@ -23,6 +24,7 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.tests["nan"] = math.isnan
 _ENVIRONMENT.globals["version"] = VERSION
+_ENVIRONMENT.globals["options"] = options
 _ENVIRONMENT.filters.update(
     number=text.number,
     gain=gain,

@@ -48,5 +48,5 @@ def _amounts(portfolio: Portfolio | None) -> dict[str, str]:
     amounts: dict[str, list[str]] = {}
     for line in portfolio.positions if portfolio else ():
         form = "units" if line.quantity else "dv01" if line.is_dv01 else "value"
-        amounts.setdefault(line.symbol, []).append(f"{line.quantity or line.value:,.12g} {form}")
+        amounts.setdefault(line.label, []).append(f"{line.quantity or line.value:,.12g} {form}")
     return {symbol: ", ".join(each) for symbol, each in amounts.items()}

@@ -1,7 +1,7 @@
 """A portfolio as the config or a file states it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -64,12 +64,16 @@ class PositionSettings(Settings):
     multiplier: _Amount | None = None
     price: _Amount | None = None
     duration: _Amount | None = None
+    strike: _Amount | None = None
+    expiry: date | None = None
+    implied_volatility: Annotated[_Amount | None, BeforeValidator(_as_fraction)] = None
     currency: CurrencyCode | None = None
     hedged: bool = False
 
     def at(self, place: str) -> Position:
         line = Position(self.symbol, currency=self.currency, hedged=self.hedged, place=place)
-        return typed_line(line, self.type, self.model_dump(include={*NUMBERS}, exclude_none=True))
+        numbers = self.model_dump(include={*NUMBERS, "implied_volatility"}, exclude_none=True)
+        return typed_line(replace(line, strike=self.strike, expiry=self.expiry), self.type, numbers)
 
     @model_validator(mode="after")
     def _require_one_amount(self) -> Self:

@@ -123,6 +123,7 @@ class MarketSettings(SourceSettings):
     splits: dict[date, _SplitRatio] = Field(default_factory=dict)  # by first day at the new price
     real_moves: _Days = ()  # doubtful moves that the user vouches for
     ignore: _Days = ()
+    volatility_index: str | None = None  # a watched market, which its options follow
     fallback: SourceSettings | None = None
     pricing_only: bool = False  # it prices holdings, and its own moves are no news
     earnings: Place | None = Field(default=None, repr=False, exclude=True)  # it may hold a key
@@ -136,6 +137,7 @@ class MarketSettings(SourceSettings):
             region=self.region,
             kind=self.kind,
             from_file=self.is_table,
+            volatility_index=self.volatility_index,
         )
 
     @property

@@ -7,7 +7,9 @@ from dataclasses import replace
 from volmon import text
 from volmon.errors import InputError
 from volmon.market.currencies import DOLLAR, DOLLARS, Pair, currency_of, pair_of, read_quote
+from volmon.market.kinds import SeriesKind
 from volmon.market.symbols import BySymbol
+from volmon.market.volatility_indices import OPTION_ROOTS, volatility_index_of
 from volmon.portfolios.crosscheck import how_to_map
 from volmon.portfolios.positions import LineType, Portfolio, Position
 from volmon.sources.markets import Markets
@@ -27,6 +29,8 @@ def with_markets(statement: Statement, markets: Markets) -> Statement:
     def sought(line: Position) -> Position:
         names = (line.isin, line.symbol, line.description)
         symbol = next((mapped[name] for name in names if name in mapped), line.symbol)
+        if line.is_option and symbol not in watched:
+            symbol = OPTION_ROOTS.get(symbol.upper(), symbol)
         if symbol not in watched and (share := _SHARE_CLASS.fullmatch(symbol)):
             spellings = [mark.join(share.groups()) for mark in "-./ "]
             symbol = next((each for each in spellings if each in watched), spellings[0])
@@ -71,9 +75,13 @@ def with_currencies(
         for line in lines
     ]
 
+    lines = [_sized(line, markets[line.symbol]) if line.is_option else line for line in lines]
+
     at_risk = [line for line in lines if line.quantity or (line.value and not line.hedged)]
     needs = [(_major(line.currency), line) for line in at_risk]
-    needs += [(line.value_currency, line) for line in lines if line.value]
+    needs += [
+        (line.value_currency, line) for line in lines if line.value or line.is_priced_by_value
+    ]
     is_online = any(not (markets[s].is_table or is_sample(s)) for s in codes) or not codes
     conversions = {}
     for foreign, line in needs:
@@ -92,7 +100,34 @@ def with_currencies(
             f"{unknown.place}: {unknown.symbol} could be in {' or '.join(several)}; give its "
             "currency in the positions, or under its market in the config"
         )
-    return Portfolio(statement.name, home, tuple(lines), conversions, statement.nav, statement.days)
+    return Portfolio(
+        statement.name,
+        home,
+        tuple(lines),
+        conversions,
+        statement.nav,
+        statement.days,
+        _indices({line.symbol for line in lines if line.is_option}, markets),
+    )
+
+
+def _indices(underlyings: set[str], markets: Markets) -> dict[str, str]:
+    watched = [each.market for each in markets] if underlyings else []
+    found = {s: volatility_index_of(markets[s].market, watched) for s in sorted(underlyings)}
+    return {symbol: index for symbol, index in found.items() if index}
+
+
+def _sized(line: Position, settings: MarketSettings) -> Position:
+    """An option. Only on American shares, funds and indices is every contract for 100."""
+    if settings.market.kind is not SeriesKind.PRICE:
+        raise InputError(
+            f"{line.place}: an option on {line.symbol} is priced from a future, and not from the "
+            "index or the yield; give that future's prices as its symbol"
+        )
+    is_usual = line.currency in (None, DOLLAR) and not re.search("=[FX]$|-USD$", line.symbol)
+    if not (line.multiplier or is_usual):
+        raise InputError(f"{line.place}: an option on {line.symbol} needs its multiplier; add it")
+    return replace(line, multiplier=line.multiplier or 100.0)
 
 
 def _major(code: str | None) -> str | None:

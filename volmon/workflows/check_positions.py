@@ -61,8 +61,9 @@ def _in_words(line: Position) -> str:
         "weight": line.weight,
         "price": line.price,
         "duration": line.duration,
+        "implied volatility": line.implied_volatility,
     }
     amounts = [f"{name} {number:,.12g}" for name, number in parts.items() if number]
     name = line.description if line.type is LineType.CASH else line.symbol
     extras = [line.currency or "", "hedged" * line.hedged]
-    return ", ".join(filter(None, [f"{name}: {line.type}", *amounts, *extras]))
+    return ", ".join(filter(None, [f"{name}: {line.terms or line.type}", *amounts, *extras]))

@@ -58,7 +58,10 @@ def accept(config: Config, name: str, now: datetime) -> Version:
             versions = [replace(read, since=max(read.since, *record.worked))]
         if not versions:
             raise InputError(f"no positions of {name} are held, so there is nothing to accept")
-        accepted = [Version(Use.ACCEPTED, each.since, now, each.digest) for each in versions]
+        accepted = [
+            Version(Use.ACCEPTED, each.since, now, each.digest, quoted_on=each.quoted_on)
+            for each in versions
+        ]
         store.portfolios.add_versions(name, accepted)
         return accepted[0]
 

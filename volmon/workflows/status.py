@@ -6,6 +6,7 @@ from typing import Any
 from volmon.alerts.alert import AlertRecord, Delivery
 from volmon.alerts.message import Silence
 from volmon.config import Config
+from volmon.json_types import json_ready
 from volmon.limits.gauges import LimitState
 from volmon.market.timetable import Moment
 from volmon.prices.feed import FeedState
@@ -83,7 +84,7 @@ class MonitorStatus:
             "announcements_note": self.view.calendar_notice,
             "limits": [use.as_dict() for use in self.view.limits],
             "portfolios": [view.as_dict() for view in self.view.portfolios],
-            "markets": [_market(view) for view in self.view.markets],
+            "markets": [_market(view) | self._implied(view) for view in self.view.markets],
             "across_markets": self.view.across.as_dict(),
             "unsent_alerts": [record.as_dict() | each.as_dict() for record, each in self.unsent],
             "silences": [
@@ -91,6 +92,10 @@ class MonitorStatus:
                 for silence in self.silences
             ],
         }
+
+    def _implied(self, view: MarketView) -> dict[str, Any]:
+        gap = self.view.implied_gap(view)
+        return {"implied_against_forecast": json_ready(gap)} if gap else {}
 
 
 def read_status(config: Config, moment: Moment) -> MonitorStatus:

@@ -2,18 +2,30 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from volmon import text
-from volmon.portfolios.positions import Holding, LineType, NetPosition, net_positions
+from volmon.portfolios.factors import Factor
+from volmon.portfolios.positions import (
+    Holding,
+    LineType,
+    NetPosition,
+    Portfolio,
+    Position,
+    net_positions,
+    value_positions,
+)
 from volmon.portfolios.record.versions import Cause
+from volmon.risk.instruments import Exposure
 
 _TENFOLD = 10 * (1 - 1e-9)
 # One line that grows this much, and by half the portfolio, has gained zeros.
 _SLIPPED = 100
 # A dv01 has no value, so it counts as that of a five-year bond.
 _VALUE_PER_DV01 = 2000
+_USUAL_PREMIUM = 0.02  # of the value of an option's underlying
 
 
 class Accident(NamedTuple):
@@ -29,6 +41,34 @@ class _Line(NamedTuple):
 
 
 Sizes = dict[_Line, float]
+
+
+def comparable(
+    good: Portfolio, new: Portfolio, factors: Mapping[str, Factor], day: date
+) -> tuple[list[Holding], list[Holding]]:
+    """At the latest closes. The new positions are those held after `day`.
+
+    An option's value may leap, so a market's options count together, by their underlying's value.
+    Those that have expired may be dropped, or replaced.
+    """
+
+    def options(portfolio: Portfolio, after: date) -> dict[str, float]:
+        sizes: dict[str, float] = defaultdict(float)
+        for line in (line for line in portfolio.positions if line.expiry and line.expiry > after):
+            whole = abs(line.quantity) * line.size * factors[line.symbol].close_on(date.max)
+            sizes[line.symbol] += portfolio.converted(whole, line.currency, factors, date.max)
+        return sizes
+
+    def holdings(portfolio: Portfolio, sizes: Mapping[str, float]) -> list[Holding]:
+        valued = value_positions(portfolio, factors, date.max)
+        return [each for each in valued if not each.line.is_option] + [
+            Holding(Position(f"{s} options"), Exposure(amount=_USUAL_PREMIUM * size, symbol=s))
+            for s, size in sizes.items()
+        ]
+
+    lasting, now = options(good, day), options(new, day)
+    was = {s: min(size, max(lasting[s], now[s])) for s, size in options(good, date.min).items()}
+    return holdings(good, was), holdings(new, now)
 
 
 def find_accident(good: Sequence[Holding], new: Sequence[Holding], cash: float) -> Accident | None:

@@ -17,8 +17,16 @@ from volmon.analysis.shocks import Shock
 from volmon.errors import InputError
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.model import RiskModel, held_markets
+from volmon.portfolios.options.instrument import between
 from volmon.portfolios.panel import business_days, business_week
-from volmon.portfolios.positions import Holding, Portfolio, balance_of, gross_value, value_positions
+from volmon.portfolios.positions import (
+    Holding,
+    Portfolio,
+    balance_of,
+    gross_value,
+    held_through,
+    value_positions,
+)
 from volmon.portfolios.record.history import History
 from volmon.portfolios.record.published import Forecast, RecordedDay
 from volmon.portfolios.record.versions import Version
@@ -114,7 +122,7 @@ class Days:
     def held_through(self, day: date) -> RiskModel | None:
         with suppress(KeyError, InputError):
             for _, since, portfolio in self._traded(self.history.held_on(day), [day], day):
-                return self.models(value_positions(portfolio, self.factors, since), [since, day])
+                return self.models(self._held(portfolio, since, day), [since, day])
         return None
 
     def recorded(self, todays: RiskModel) -> list[RecordedDay]:
@@ -132,6 +140,11 @@ class Days:
             for day, each in sorted(self.worked.items())
             if day <= todays.panel.last_day
         ]
+
+    def _held(self, portfolio: Portfolio, since: date, day: date) -> tuple[Holding, ...]:
+        later = self.history.held_on(day + timedelta(1)) if portfolio.has_options else None
+        quoted = self.history.portfolio(later) if later else None
+        return held_through(portfolio, self.factors, since, day, quoted)
 
     def _forecast(self, evening: date) -> Forecast | None:
         return self._standing[evening].forecast if evening in self._standing else None
@@ -151,11 +164,12 @@ class Days:
             yield days[row + 1].item(), days[row].item(), portfolio
 
     def _work_out(self, day: date, since: date, portfolio: Portfolio) -> None:
-        holdings = value_positions(portfolio, self.factors, since)
+        holdings = self._held(portfolio, since, day)
         instruments, span = [each.instrument for each in holdings], np.array([since, day], "M8[D]")
         factors = [self.factors[symbol] for symbol in sensitivities_of(instruments)]
         moves = {factor.symbol: factor.returns_on(span) for factor in factors}
         returns = {symbol: float(move[-1]) for symbol, (move, _) in moves.items()}
+        returns |= {key: float(each[0]) for key, each in between(span[:1], span[1:]).items()}
         pnl = math.fsum(float(each.pnl(returns)) for each in instruments)
         is_priced = any(priced[-1] for _, priced in moves.values())
         missing = " ".join(factor.symbol for factor in factors if factor.lacks(day))

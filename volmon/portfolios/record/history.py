@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from volmon.portfolios.crosscheck import mismatches
 from volmon.portfolios.factors import Factor
-from volmon.portfolios.positions import Holding, Portfolio, balance_of, value_positions
-from volmon.portfolios.record.accidents import Accident, find_accident
+from volmon.portfolios.positions import Portfolio, Position, balance_of
+from volmon.portfolios.record.accidents import Accident, comparable, find_accident
 from volmon.portfolios.record.splits import (
     WEEK,
     Split,
@@ -68,7 +69,18 @@ class History:
                 ratios[split.symbol] *= split.ratio
         if presuming and (early := self.presumed(version)):
             ratios[early.symbol] /= early.ratio
-        return with_quantities_times(self.stated(version), ratios)
+        stated = self.stated(version).quoted(partial(self._quoted_on, version))
+        return with_quantities_times(stated, ratios)
+
+    def _quoted_on(self, version: Version, line: Position) -> date:
+        """In a file without a date, a price that has not changed is as old as it was."""
+        earlier = (each for each in self.ordered[::-1] if each.stored_at < version.stored_at)
+        for before in earlier if line.price and not self.stated(version).days else ():
+            lines = self.stated(before).positions if before.digest else ()
+            if not any(each.key == line.key and each.price == line.price for each in lines):
+                break
+            version = before
+        return version.quoted_on or version.since
 
     def counts_old_shares(self, version: Version, split: Split) -> bool:
         if version not in self.ordered:
@@ -166,10 +178,8 @@ class History:
         if was and now and now < min(good.since, *self.stated(good).days):
             return Accident(Cause.OLDER, f"they are dated {now}, and those in use {was}")
         cash = balance_of(self.stated(good), self._factors, date.max).cash
-        return find_accident(self._valued(good), self._valued(read), cash)
-
-    def _valued(self, version: Version) -> tuple[Holding, ...]:
-        return value_positions(self.portfolio(version, presuming=False), self._factors, date.max)
+        old, new = (self.portfolio(each, presuming=False) for each in (good, read))
+        return find_accident(*comparable(old, new, self._factors, read.since), cash)
 
 
 def _is_open(version: Version) -> bool:

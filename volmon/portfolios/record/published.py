@@ -17,6 +17,7 @@ from volmon.analysis.moves import Moves
 from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.mixtures import Mixture
+from volmon.bayes.warped import KNOTS, Warped, warp_of
 from volmon.portfolios.forecasting import FORMS
 from volmon.portfolios.horizon import HorizonRisk
 from volmon.portfolios.model import RiskModel
@@ -38,6 +39,9 @@ class Forecast:
     nav: float | None = None
     horizon: HorizonRisk | None = None
     """Over the portfolio's own, where it has one and there was a run."""
+    warp: tuple[float, ...] = ()
+    """How options bend that distribution."""
+    headline_warp: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, model: RiskModel, entry: int = -1, nav: float | None = None) -> Self:
@@ -51,6 +55,12 @@ class Forecast:
             tuple(analysis.headline.weights[:, entry].tolist()),
             gross_value(model.holdings),
             nav,
+            None,
+            *(
+                tuple(each.warp[:, entry].tolist())
+                for each in (analysis.forecasts, analysis.headline)
+                if isinstance(each, Warped)
+            ),
         )
 
     def resized(self, value_at_risk_99: float) -> Self:
@@ -142,12 +152,20 @@ class RecordedAnalysis(Analysis):
         def joined(earlier: Array, later: Sequence[float] | Array) -> Array:
             return np.append(earlier[:first], later)
 
-        def mixture(own: object, issued: Sequence[Forecast], figure: str) -> Mixture:
+        def mixture(own: object, issued: Sequence[Forecast], prefix: str) -> Mixture:
             assert isinstance(own, Mixture)
             form = Mixture(FORMS, 1.0, np.array([each.weights for each in issued]).T)
-            value_at_risk = np.array([getattr(each, figure) for each in issued])
+            warps = [getattr(each, f"{prefix}warp") for each in issued]
+            if any(warps):
+                form = Warped(FORMS, 1.0, form.weights, np.transpose([w or KNOTS for w in warps]))
+            value_at_risk = np.array([getattr(e, f"{prefix}value_at_risk_99") for e in issued])
             scale = joined(np.asarray(own.scale), value_at_risk / form.value_at_risk(0.99))
-            return Mixture(FORMS, scale, np.hstack([own.weights[:, :first], form.weights]))
+            weights = np.hstack([own.weights[:, :first], form.weights])
+            if isinstance(form, Warped):
+                return Warped(
+                    FORMS, scale, weights, np.hstack([warp_of(own)[:, :first], form.warp])
+                )
+            return Mixture(FORMS, scale, weights)
 
         volatility = joined(todays.forecaster.volatility.estimate, [f.volatility for f in issued])
         spliced = Moves.of_pnl(
@@ -158,7 +176,7 @@ class RecordedAnalysis(Analysis):
             moves.lengths.extra_variance[entries],
             [*moves.frame["data_note"].iloc[:first], *(each.note for each in recorded)],
         ).announcing([each.among(entries) for each in moves.lengths.announcements], moves.coming)
-        forecasts = mixture(todays.forecasts, judging, "value_at_risk_99")
+        forecasts = mixture(todays.forecasts, judging, "")
         return cls(
             spliced,
             todays.model,
@@ -167,7 +185,7 @@ class RecordedAnalysis(Analysis):
             todays.evidence,
             _AsIssued(todays, entries, forecasts, with_interval(volatility)),
             lead_day=None,
-            full_days=mixture(todays.headline, issued, "headline_value_at_risk_99"),
+            full_days=mixture(todays.headline, issued, "headline_"),
             todays=todays,
             entries=entries,
             recorded=recorded,

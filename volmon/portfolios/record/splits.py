@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from fractions import Fraction
 from itertools import pairwise
 
-from volmon.portfolios.positions import LineType, Portfolio
+from volmon.portfolios.positions import LineType, Portfolio, Position
 from volmon.portfolios.record.versions import Use, Version
 
 # How far from a split the file's quantity is looked for.
@@ -81,7 +81,11 @@ def first_in_new_shares(
 
 def _unit_price(portfolio: Portfolio, symbol: str) -> float:
     """As the file gives it, or 0."""
-    lines = (line for line in portfolio.positions if line.symbol == symbol and line.quantity)
+    lines = (
+        line
+        for line in portfolio.positions
+        if line.symbol == symbol and line.quantity and not line.is_option
+    )
     shares = (line for line in lines if line.type is LineType.SHARE)
     return next((abs(n.price or (n.stated_value or 0) / n.quantity) for n in shares), 0.0)
 
@@ -104,9 +108,15 @@ def with_quantities_times(portfolio: Portfolio, ratios: Mapping[str, float]) -> 
     if not ratios:
         return portfolio
     lines = (
-        replace(line, quantity=line.quantity * ratio, price=line.price and line.price / ratio)
-        if (ratio := ratios.get(line.symbol)) and not line.is_currency
+        _split(line, ratios[line.symbol])
+        if line.symbol in ratios and not line.is_currency
         else line
         for line in portfolio.positions
     )
     return replace(portfolio, positions=tuple(lines))
+
+
+def _split(line: Position, ratio: float) -> Position:
+    """An option's terms are adjusted too, as its exchange does."""
+    price, strike = (each and each / ratio for each in (line.price, line.strike))
+    return replace(line, quantity=line.quantity * ratio, price=price, strike=strike)

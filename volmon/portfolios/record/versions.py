@@ -52,6 +52,8 @@ class Version:
     reason: str = ""
     continues: bool = False
     """It is held, but is only ordinary trading away from the held version before it."""
+    quoted_on: date | None = None
+    """The day of its options' prices, where that is not `since`."""
 
 
 def in_use(log: Iterable[Version]) -> list[Version]:

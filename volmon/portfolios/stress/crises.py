@@ -11,7 +11,9 @@ from volmon.analysis.simulation import RISK_DAYS
 from volmon.arrays import Array, Rows
 from volmon.market.catalogue import Crisis
 from volmon.portfolios.factors import Factor
-from volmon.portfolios.positions import NetPosition
+from volmon.portfolios.options.instrument import Option
+from volmon.portfolios.options.stress import in_spells
+from volmon.portfolios.positions import NetPosition, options_in
 from volmon.portfolios.stress.history import History
 from volmon.portfolios.stress.results import CrisisLoss, GroupLoss, PositionInCrisis
 from volmon.risk.instruments import Returns, sensitivities_of
@@ -19,6 +21,7 @@ from volmon.risk.instruments import Returns, sensitivities_of
 _LONGEST_HOLIDAY = timedelta(days=7)
 # Every peak is tried within this many revaluations, and otherwise the likeliest few.
 _MOST_REVALUATIONS, _FEWEST_PEAKS = 3_000_000, 16
+_WORK_OF_AN_OPTION = 8
 
 Groups = Mapping[str, Mapping[str, NetPosition]]  # by column, and then by label
 Spell = tuple[int, int]  # from the close before its first day, to that of its last
@@ -38,14 +41,15 @@ def crisis_loss(
     if first == end:
         return None
     days: list[date] = history.days[first:end].tolist()
-    path = _Path(positions, factors, history.returns[first:end], days)
+    eve = history.days[first - 1] if first else history.days[0] - 1
+    path = _Path(positions, factors, history.returns[first:end], days, eve)
     day, ten_days = path.worst_run(1), path.worst_run(RISK_DAYS)
     fall = path.deepest_fall(day[0], ten_days[0])
     returns = path.returns(*np.array([day, ten_days, fall]).T)
     pnl = np.array([each.pnl(returns) for each in positions])
     implied = history.implied_in(slice(first, end))
     parts = [
-        PositionInCrisis(each.line.symbol, own[0], own[1], own[2], bool(implied & {*each.symbols}))
+        PositionInCrisis(each.line.label, own[0], own[1], own[2], bool(implied & {*each.symbols}))
         for each, own in zip(positions, pnl.tolist(), strict=True)
     ]
 
@@ -92,14 +96,24 @@ class _Path:
     factors: Sequence[Factor]
     moves: Array
     days: Sequence[date]
+    eve: np.datetime64
 
     def returns(self, starts: Rows, ends: Rows) -> dict[str, Array]:
         """Each market's whole move between some closes."""
-        return {
-            factor.symbol: (level[ends] - level[starts])
-            / (factor.market.kind.is_additive or np.abs(level[starts]))
-            for factor, level in zip(self.factors, self._levels, strict=True)
-        }
+        paths = {f.symbol: (f, level) for f, level in zip(self.factors, self._levels, strict=True)}
+
+        def move(symbol: str, ends: Rows) -> Array:
+            factor, level = paths[symbol]
+            size = factor.market.kind.is_additive or np.abs(level[starts])
+            return np.asarray((level[ends] - level[starts]) / size)
+
+        closes = np.array([self.eve, *self.days], dtype="M8[D]")
+        returns = {symbol: move(symbol, ends) for symbol in paths}
+        return returns | in_spells(self._options, closes, starts, ends, move)
+
+    @cached_property
+    def _options(self) -> list[Option]:
+        return options_in(line for each in self.positions for line in each.holdings)
 
     def worst_run(self, length: int) -> Spell:
         length = min(length, len(self.days))
@@ -115,7 +129,8 @@ class _Path:
             moved = level if factor.market.kind.is_additive else np.log(np.fmax(level, 1e-3))
             roughly += sizes[factor.symbol] * moved
         to_come = np.minimum.accumulate(roughly[::-1])[::-1] - roughly
-        tried = max(_MOST_REVALUATIONS // (len(closes) * len(self.factors)), _FEWEST_PEAKS)
+        work = len(self.factors) + _WORK_OF_AN_OPTION * len(self._options)
+        tried = max(_MOST_REVALUATIONS // (len(closes) * work), _FEWEST_PEAKS)
         peaks = np.union1d(np.argsort(to_come[:-1], kind="stable")[:tried], likely_peaks)[:, None]
         pnl = self._pnl(peaks, np.maximum(closes, peaks))
         peak, trough = np.unravel_index(pnl.argmin(), pnl.shape)

@@ -66,7 +66,8 @@ class Followers:
         returns = np.array([[moves.get(symbol, 0.0) for symbol in self.symbols]])
         is_given = np.isin(self.symbols, list(moves))
         given = np.flatnonzero(is_given)
-        self._imply(returns, ~is_given[None], given, np.ones((1, len(given)), dtype=bool))
+        if moves:
+            self._imply(returns, ~is_given[None], given, np.ones((1, len(given)), dtype=bool))
         return dict(zip(self.symbols, returns[0].tolist(), strict=True))
 
     def _days(self) -> Days:

@@ -1,4 +1,4 @@
-"""Chosen moves as people type them: ^GSPC=-10%, or US10Y=+50bp."""
+"""Chosen moves as people type them: ^GSPC=-10%, US10Y=+50bp, or volatility=+10pt."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,10 +12,12 @@ from volmon.errors import InputError
 from volmon.market.identity import Market
 from volmon.market.kinds import BASIS_POINTS, SeriesKind
 from volmon.market.symbols import BySymbol, key_of
+from volmon.portfolios.options.stress import Way
 from volmon.settings import ANY_CASE, Settings
 from volmon.text import MINUS, one_line, some, suggest
 
-_SIZE = re.compile(r"([+-]?(?:\d{1,4}\.?\d*|\.\d+))\s*(%|bps?)?")
+_SIZE = re.compile(r"([+-]?(?:\d{1,4}\.?\d*|\.\d+))\s*(%|bps?|pts?)?")
+_VOLATILITY = re.compile(r"(?:(.+)[: ])?vol(?:atility)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,17 @@ class ChosenMove:
     typed_symbol: str
     number: float
     unit: str
+    is_level: bool = False  # a volatility without a sign
 
     def __str__(self) -> str:
-        return f"{self.typed_symbol}={self.number:+g}{self.unit}"
+        return f"{self.typed_symbol}={self.number:{'g' if self.is_level else '+g'}}{self.unit}"
+
+    @property
+    def way(self) -> Way:
+        """Of a move in implied volatility. Raises InputError."""
+        if self.unit not in ("%", "pt") or self.number <= -100:
+            raise InputError(f"{self}: give volatility a change, +10pt or +50%, or a level, 40%")
+        return Way.POINTS if self.unit == "pt" else Way.LEVEL if self.is_level else Way.PER_CENT
 
     def size_in(self, market: Market) -> float:
         """A simple return, or a rate's change in its quoted unit."""
@@ -83,7 +93,10 @@ def _read_move(typed: str) -> ChosenMove:
     found = _SIZE.fullmatch(size.lower().replace(MINUS, "-"))
     if not symbol or not found:
         raise InputError(f"write a move as ^GSPC=-10% or ^TNX=+50bp, not {typed[:100]!r}")
-    return ChosenMove(symbol, float(found[1]), (found[2] or "").removesuffix("s"))
+    is_level = (
+        bool(_VOLATILITY.fullmatch(symbol)) and found[2] == "%" and size[0] not in f"+-{MINUS}"
+    )
+    return ChosenMove(symbol, float(found[1]), (found[2] or "").removesuffix("s"), is_level)
 
 
 def find_market(typed: str, markets: Sequence[Market]) -> Market | None:
@@ -102,6 +115,11 @@ def sizes_by_symbol(moves: Iterable[ChosenMove], markets: Sequence[Market]) -> d
     sizes: dict[str, float] = {}
     for move in moves:
         market = find_market(move.typed_symbol, markets)
+        if volatility := None if market else _VOLATILITY.fullmatch(move.typed_symbol):
+            market = find_market((volatility[1] or "").strip(), markets)
+            if market or not volatility[1]:
+                sizes[move.way.key(market.symbol if market else "")] = move.number / 100
+                continue
         if market is None:
             symbols = list(dict.fromkeys(each.symbol for each in markets))
             remedy = suggest(move.typed_symbol, symbols, otherwise=f"use one of {some(symbols)}")

@@ -19,7 +19,9 @@ from volmon.portfolios.book import Book
 from volmon.portfolios.factors import STILL, Factor, factor_of
 from volmon.portfolios.groups import grouped
 from volmon.portfolios.model import held_markets
-from volmon.portfolios.positions import Holding, NetPosition, Position
+from volmon.portfolios.options.instrument import each_day
+from volmon.portfolios.options.stress import in_chosen_move, of_markets
+from volmon.portfolios.positions import Holding, NetPosition, Position, options_in
 from volmon.portfolios.stress.crises import Groups, crisis_loss, group_losses
 from volmon.portfolios.stress.history import Followers, History
 from volmon.portfolios.stress.moves import Scenario, sizes_by_symbol
@@ -86,14 +88,18 @@ class Stress:
         """Each market's move; and the same with the others still. Raises InputError."""
         moves = sizes_by_symbol(scenario.moves, [f.market for f in (*self.factors, *self.watched)])
         named = [factor for factor in self._others if factor.symbol in moves]
-        if late := moves.keys() - {factor.symbol for factor in (*self.factors, *named)}:
+        if late := of_markets(moves).keys() - {factor.symbol for factor in (*self.factors, *named)}:
             raise InputError(
                 f"{min(late)} has too few prices by {self.day} to move {self.market.name} with; "
                 "move another market"
             )
         direct = dict.fromkeys((factor.symbol for factor in self.factors), 0.0) | moves
-        is_still = scenario.others == "still"
-        return direct if is_still else self._followers(named).given(moves), direct
+        options = options_in(line for each in self.positions for line in each.holdings)
+        direct |= in_chosen_move(options, moves)
+        if scenario.others == "still":
+            return direct, direct
+        returns = self._followers(named).given(of_markets(moves))
+        return returns | in_chosen_move(options, moves, returns), direct
 
     def under(self, scenario: Scenario) -> MoveLoss:
         """Raises InputError."""
@@ -101,7 +107,7 @@ class Stress:
         held = [each for each in self.positions if each.line.symbol != STILL]
         parts = [
             PositionInMove(
-                each.line.symbol,
+                each.line.label,
                 (own := each.symbols[0]) in self._rates,
                 returns[own],
                 float(each.pnl(returns)),
@@ -118,7 +124,7 @@ class Stress:
             math.fsum(part.pnl for part in parts),
             math.fsum(float(each.pnl(direct)) for each in held),
             self.value_at_risk,
-            self.value_at_risk_after(in_measure),
+            self.value_at_risk_after(returns | in_measure),
             tuple(sorted(parts, key=lambda part: -abs(part.pnl))),
             group_losses(self.groups, returns),
         )
@@ -141,9 +147,7 @@ class Stress:
             -float(tails.min()),
             days[0].item(),
             days[-1].item(),
-            tuple(
-                each.line.symbol for each in self.positions if implied.intersection(each.symbols)
-            ),
+            tuple(each.line.label for each in self.positions if implied.intersection(each.symbols)),
         )
 
     def _followers(self, guides: Sequence[Factor]) -> Followers:
@@ -174,6 +178,7 @@ class Stress:
     @cached_property
     def _pnl(self) -> Array:
         returns = dict(zip(self._history.symbols, self._history.returns.T, strict=True))
+        returns |= each_day(self._history.days)
         return sum(
             (each.pnl(returns) for each in self.positions), np.zeros(len(self._history.days))
         )

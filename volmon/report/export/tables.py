@@ -11,8 +11,10 @@ import pandas as pd
 from volmon.alerts.alert import AlertRecord
 from volmon.analysis.daily import Analysis
 from volmon.analysis.hindsight import real_breaches
+from volmon.json_types import json_ready
 from volmon.portfolios.book import Book
 from volmon.report.export.columns import SubjectUnits, units_of
+from volmon.report.options import label
 from volmon.report.portfolio import position_note
 from volmon.risk.published import published_table, shared_headings
 from volmon.view import MarketView, MonitorView
@@ -37,12 +39,14 @@ def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date)
     """`first` is the earliest day to give. `alerts` come newest first."""
     analysed = [(one, one.analysis) for one in view.subjects if one.analysis]
     books = [(one, one.book) for one in view.portfolios if one.book]
+    options = [_part(one, _options(book)) for one, book in books if book.options]
     day_headings = shared_headings(analysed[0][1].table, [one.exposure for one, _ in analysed], ())
     return [
         _small_table("next_day", [_part(one, [_next_day(one)]) for one in view.subjects]),
         _small_table(
             "contributions", [_part(one, _contributions(book)) for one, book in books], "position"
         ),
+        *[_small_table("options", options, "position")] * bool(options),
         _small_table(
             "exceptions", [_since(first, one, _exceptions(one, a)) for one, a in analysed]
         ),
@@ -103,7 +107,7 @@ def _contributions(book: Book) -> list[dict[str, object]]:
     return [
         {
             "date": book.day,
-            "position": each.symbol,
+            "position": f"{each.symbol} {each.terms}".rstrip(),
             "value": None if each.is_rate else each.value,
             "dv01": each.value if each.is_rate else None,
             "pnl": each.pnl,
@@ -114,6 +118,15 @@ def _contributions(book: Book) -> list[dict[str, object]]:
             "note": position_note(each),
         }
         for each in book.positions
+    ]
+
+
+def _options(book: Book) -> list[dict[str, object]]:
+    named = ("symbol", "type", "strike", "expiry")
+    return [
+        {"date": book.day, "position": label(each)}
+        | {name: figure for name, figure in json_ready(each).items() if name not in named}
+        for each in book.options
     ]
 
 

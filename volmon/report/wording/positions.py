@@ -4,6 +4,7 @@ import shlex
 
 from volmon.alerts.alert import Phase
 from volmon.alerts.positions import (
+    OptionsExpired,
     PositionsFact,
     PositionsHeld,
     PositionsStale,
@@ -12,7 +13,9 @@ from volmon.alerts.positions import (
 )
 from volmon.portfolios.record.versions import Cause
 from volmon.prices.bars import split_in_words
+from volmon.report.options import settlement_in_words
 from volmon.report.wording.words import Words, risk_lines
+from volmon.text import count
 
 _IN_BRIEF = {
     Cause.DISAGREES: "their own figures disagree",
@@ -32,6 +35,8 @@ def positions_words(fact: PositionsFact) -> Words:
             return _stale(fact, name)
         case SharesSplit():
             return _split(fact, name)
+        case OptionsExpired():
+            return _expired(fact, name)
     return Words(
         f"{name} is watched again, with a gap in its record after {fact.subject.gap_since}",
         ["It was not in the config, so what it held is not known. Those days are left out."],
@@ -85,6 +90,18 @@ def _stale(fact: PositionsStale, name: str) -> Words:
         f"Data alert: {name} positions are stale, dated {fact.subject.dated}",
         ["Every figure rests on them, so silence does not mean calm. Export the file again."],
         f"{name} positions stale",
+    )
+
+
+def _expired(fact: OptionsExpired, name: str) -> Words:
+    details = [f"{settlement_in_words(each)}." for each in fact.settlements]
+    if any(each.cash for each in fact.settlements):
+        details.append("That counts as cash. If anything was delivered, add it to the positions.")
+    what = count(len(fact.settlements), "option")
+    return Words(
+        f"{name}: {what} expired on {fact.day}",
+        [*details, *risk_lines(fact.subject)],
+        f"{name} {what} expired",
     )
 
 

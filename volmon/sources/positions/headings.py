@@ -46,8 +46,10 @@ _HEADINGS = {
     "opened": "tradedate purchasedate dateacquired acquired acquisitiondate opendate opendatetime "
     "opentime lotdate",
     "right": "putcall callput putorcall callorput optiontype right cp",
-    "strike": "strike strikeprice",
-    "expiry": "expiry expiration expirydate expirationdate exp",
+    "strike": "strike strikeprice exerciseprice",
+    "expiry": "expiry expiration expirydate expirationdate exp expdate expires",
+    "underlying": "underlying underlyingsymbol underlyingticker underlier",
+    "implied_volatility": "impliedvolatility impliedvol implvol implvolatility impvol ivol iv",
     "amount": "amount balance cashbalance",
 }
 _FIELDS = {
@@ -105,6 +107,8 @@ def read_heading(text: str) -> Heading:
         outside, inside = (read_heading(part.replace("(", " ")) for part in text.split("(", 1))
         is_known = outside.field == inside.field or outside.field not in AMOUNTS
         return outside._replace(text=text, rank=outside.rank + 99, is_understood=is_known)
+    if _PERCENT.intersection(words) and field == "implied_volatility":
+        return Heading(text, name, field, rank, 0.01)
     if _PERCENT.intersection(words):
         is_share = field in AMOUNTS or name in ("", "nav", "netassets", "portfolio")
         return Heading(text, name, "weight" if is_share else "", rank, 0.01)

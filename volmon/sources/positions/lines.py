@@ -3,11 +3,13 @@
 import math
 import re
 from dataclasses import replace
+from functools import cached_property
 
 from volmon.market.currencies import currency_code, currency_in, is_currency, pair_of
 from volmon.portfolios.positions import LARGEST_AMOUNT, LineType, Position
 from volmon.sources.options import DecimalMark
 from volmon.sources.positions import types
+from volmon.sources.positions.contracts import RIGHTS, Terms, as_option, expiry_of, terms_in
 from volmon.sources.positions.headings import AMOUNTS, NUMBERS, words_of
 from volmon.sources.positions.tables import ERROR, LONG, SHORT, Line, Table
 from volmon.sources.tables.cells import folded, is_null, name_set, shown
@@ -32,7 +34,10 @@ class Reader:
     def __init__(self, table: Table, usual_mark: DecimalMark | None) -> None:
         self.table, self._columns = table, table.columns
         numbers = [column for field, column in table.columns.items() if field in NUMBERS]
-        cells = (line.cells[c] for line in table.lines for c in numbers if c < len(line.cells))
+        terms = [table.columns[f] for f in ("strike", "implied_volatility") if f in table.columns]
+        cells = (
+            line.cells[c] for line in table.lines for c in numbers + terms if c < len(line.cells)
+        )
         self._mark = shown_mark(c.strip() for c in cells if isinstance(c, str)) or usual_mark
         unread = {*numbers, table.columns.get("symbol")}
         self._others = [
@@ -76,15 +81,15 @@ class Reader:
             return None
         if (
             amount is None
-            or (is_percent and field not in ("weight", "price"))
+            or (is_percent and field not in ("weight", "price", "implied_volatility"))
             or not (abs(amount) < LARGEST_AMOUNT)
         ):
             raise ValueError(
                 f"has the {field} {shown(text)}, which is not a plain number; write it as 1500000, "
                 "or -1500000 for a short, and put per cents under the heading weight"
             )
-        is_weight = is_percent and field == "weight"
-        return amount * (0.01 if is_weight else self.table.headings[column].scale)
+        is_fraction = is_percent and field != "price"
+        return amount * (0.01 if is_fraction else self.table.headings[column].scale)
 
     def rounding(self, line: Line, field: str) -> float:
         """The most by which its last digit can have moved the number."""
@@ -101,7 +106,13 @@ class Reader:
         symbol = one_line(texts.get("symbol") or texts.get("isin", ""))
         description = one_line(texts.get("description", ""))
         said, is_sure = self._said(line, texts)
-        _refuse_unvalued(symbol, description, said, texts)
+        if is_option := _is_option(symbol, description, said, texts):
+            said = "option"
+        elif said == "other":
+            raise ValueError(
+                f"holds {symbol[:60] or description[:60]}, a derivative that is not valued; "
+                "give its exposure to a market"
+            )
 
         has_amount = any(field in texts for field in AMOUNTS if field != "weight")
         read = (f for f in NUMBERS if f in texts and not (f == "weight" and has_amount))
@@ -113,12 +124,12 @@ class Reader:
         clues = types.Clues(
             symbol, description, said, unit not in (None, 1, -1), unit == 1, value is not None
         )
-        is_cash = types.is_cash(clues, is_sure)
+        is_cash = not is_option and types.is_cash(clues, is_sure)
         kind = "cash" if is_cash else "" if said in ("cash", "money", "account") else said
         if not (said or is_cash) and "type" in texts and not (clues.is_priced or "dv01" in numbers):
             raise ValueError(
-                f"has the type {shown(texts['type'])}; write share, cash, future, forward or "
-                "bond, or rename that column"
+                f"has the type {shown(texts['type'])}; write share, cash, future, forward, "
+                "bond, call or put, or rename that column"
             )
         stated = Position(
             symbol.rstrip("* "),
@@ -138,7 +149,22 @@ class Reader:
         stated = replace(stated, value_currency=self._value_currency(texts, stated.currency))
         if value and quantity and self.rounding(line, "value") > max(1, 0.01 * abs(value)):
             del numbers["value"]  # too rounded to check anything
-        return _typed(stated, kind, _signed(numbers, self.is_short(line, texts), kind))
+        numbers = _signed(numbers, self.is_short(line, texts), kind)
+        if is_option:
+            numbers["implied_volatility"] = self.number(line, "implied_volatility") or 0.0
+            named = " ".join(texts.get(field, "") for field in ("type", "class"))
+            return as_option(stated, self._terms(line, texts, named), numbers, named)
+        return _typed(stated, kind, numbers)
+
+    def _terms(self, line: Line, texts: dict[str, str], named: str) -> Terms:
+        right = RIGHTS.get(folded(texts.get("right", ""))[:1]) or terms_in(named).right
+        expiry = expiry_of(texts["expiry"], self._expiries) if "expiry" in texts else None
+        return Terms(texts.get("underlying", ""), right, self.number(line, "strike"), expiry)
+
+    @cached_property
+    def _expiries(self) -> set[str]:
+        texts = (self.table.text(line, "expiry") for line in self.table.lines)
+        return {text for text in texts if not is_null(text)}
 
     def is_short(self, line: Line, texts: dict[str, str]) -> bool | None:
         words = {*words_of(line.title), *words_of(texts.get("type", ""))[:1]}
@@ -196,29 +222,22 @@ class Reader:
 def typed_line(line: Position, kind: str | None, numbers: dict[str, float]) -> Position:
     """One from the config or Python, by the rules of a file's. Raises ValueError."""
     price = numbers.get("price")
+    if kind in RIGHTS.values() or line.strike or types.is_option(line.symbol, "", ""):
+        right = kind if kind in RIGHTS.values() else ""
+        terms = Terms("", right or "", line.strike, line.expiry)
+        return as_option(replace(line, price=price), terms, numbers)
     clues = types.Clues(line.symbol, "", "", price not in (None, 1), price == 1, "value" in numbers)
     kind = kind or ("cash" if types.is_cash(clues, True) else "")
     return _typed(replace(line, price=price, duration=numbers.get("duration")), kind, numbers)
 
 
-def _refuse_unvalued(symbol: str, description: str, said: str, texts: dict[str, str]) -> None:
-    name = symbol[:60] or description[:60]
-    has_terms = folded(texts.get("right", ""))[:1] in ("c", "p") or texts.get("strike", "").strip(
-        "0."
-    )
-    if has_terms or types.is_option(symbol, description, said):
-        terms = texts.get("strike", ""), texts.get("expiry", "")
-        lacking = " or ".join(types.lacking_terms(symbol, description, *terms))
-        right = re.search("put|call", folded(f"{texts.get('right')} {texts.get('type')}"))
-        raise ValueError(
-            f"holds {f'a {right[0]}' if right else 'an option'}, {name}"
-            f"{lacking and f', with no {lacking}'}; options are not valued, so put its delta's "
-            "worth of the underlying in its place"
-        )
-    if said == "other":
-        raise ValueError(
-            f"holds {name}, a derivative that is not valued; give its exposure to a market"
-        )
+def _is_option(symbol: str, description: str, said: str, texts: dict[str, str]) -> bool:
+    has_right = folded(texts.get("right", ""))[:1] in ("c", "p")
+    has_strike = bool(texts.get("strike", "").strip("0.,"))
+    if has_right or has_strike or types.is_option(symbol, description, said):
+        return True
+    is_named = said != "bond" and "%" not in description and re.search("(?i)call|put", description)
+    return bool(is_named and all(terms_in(description)[1:]))  # as of a fund, whose name says ETF
 
 
 def _signed(numbers: dict[str, float], is_short: bool | None, kind: str) -> dict[str, float]:

@@ -32,7 +32,7 @@ _CASH = re.compile(
 )
 _MONEY_FUND = re.compile(r"[A-Z]{3}XX\**|(CORE|FCASH)\*\*")  # as Nasdaq lists them; sweeps
 _OPTION_SYMBOL = re.compile(
-    r"[-+.]?[A-Z][A-Z0-9./]{0,6} *\d{6}[CP]\d[\d.]*|.+\d (C|P|CE|PE|CALL|PUT|Call|Put)"
+    r"(O:|[-+.])?[A-Z][A-Z0-9./]{0,6}[ _]*\d{6} ?[CP] ?\d[\d.]*|.+\d (C|P|CE|PE|CALL|PUT|Call|Put)"
     r"|[A-Z]+\d\d[A-Z0-9]{3}\d+[CP]E|\S+ .*\b[CP]\d[\d.]*( \w+)?"
 )
 _RIGHT = re.compile(r"\b(call|put)\b|\d [cp]$", re.IGNORECASE)
@@ -74,17 +74,6 @@ def is_option(symbol: str, description: str, said: str) -> bool:
         not _NO_OPTION.search(text) and (dates_in(text) or re.search(r"\d|^(CALL|PUT) ", text))
         for text in named
     )
-
-
-def lacking_terms(symbol: str, description: str, strike: str, expiry: str) -> list[str]:
-    """Those of an option's terms that the line does not give."""
-    if _OPTION_SYMBOL.fullmatch(symbol[:80]):
-        return []
-    text = f"{symbol} {description}"
-    for written in (dates := dates_in(text)):
-        text = text.replace(written, "")
-    terms = {"strike": strike or re.search(r"[ $]\d", text), "expiry": expiry or dates}
-    return [name for name, is_given in terms.items() if not is_given]
 
 
 def is_cash(clues: Clues, said_cash_is_sure: bool | None) -> bool:

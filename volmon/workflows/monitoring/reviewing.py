@@ -12,6 +12,7 @@ from volmon.portfolios.book import Asked, Book, last_whole_day, latest_day, unwa
 from volmon.portfolios.factors import Factor
 from volmon.portfolios.horizon import risk_over
 from volmon.portfolios.model import RiskModel
+from volmon.portfolios.options.implied import Settlement, settlements
 from volmon.portfolios.positions import Holding, Portfolio, balance_of, value_positions
 from volmon.portfolios.record.days import RECENT, Days, Mark
 from volmon.portfolios.record.history import History
@@ -82,6 +83,9 @@ class Review:
         history, last = self._history, last_read(self._history.log)
         factors = {symbol: self._factors[symbol] for symbol in portfolio.factor_symbols}
         read = self._version(portfolio, Use.USED, self._begun(factors.values()))
+        if portfolio.has_options:
+            quoted_on = _stated_day(portfolio, self._moment) or last_whole_day(factors.values())
+            read = replace(read, quoted_on=min(quoted_on, read.since))
         if history.current is None:  # watching begins with the latest day, as a market's does
             day = latest_day(portfolio, factors, last_whole_day(factors.values()))
             read = replace(read, since=day - _DAY)
@@ -107,6 +111,7 @@ class Review:
             rival=rival,
             dated=_stated_day(book.portfolio, self._moment),
             splits=self._notices(history.current),
+            expired=self._expired(book),
             gap_since=last.since if last and has_gap else None,
         )
 
@@ -212,6 +217,18 @@ class Review:
             for factor, old, now in self._remarked()
             if old.has_moves_of(now) and (ratio := split_ratio(old.close, now.close))
         ]
+
+    def _expired(self, book: Book) -> tuple[Settlement, ...]:
+        """Those still listed, and those that were held to an expiry since the run before."""
+        found = {each.position: each for each in book.settlements}
+        last = max(self._stored.worked, default=book.day)
+        for day in (day for day in self._record.worked if day > last - RECENT):
+            version = self._history.held_on(day)
+            if version and self._history.stated(version).has_options:
+                with suppress(KeyError):
+                    held = settlements(self._history.portfolio(version), self._factors, day)
+                    found |= {each.position: each for each in held}
+        return tuple(found.values())
 
     def _notices(self, current: Version) -> tuple[SplitNotice, ...]:
         history = self._history

@@ -1,0 +1,230 @@
+"""Options in a book: their volatility, their P&L through an expiry, and stress."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import volmon
+from tests.support import world
+from tests.support.fund import Fund
+from tests.support.world import MULTIPLIER, Contract, as_frame
+from volmon.errors import InputError
+
+DAY, EVE = date(2020, 2, 12), date(2020, 2, 11)
+US = world.true_closes()["US"]
+FEAR = {"symbol": "FEAR", "file": "FEAR.csv", "kind": "volatility_index", "calendar": "XNYS"}
+MARKETS = [world.market_settings(["US"])[0] | {"volatility_index": "FEAR"}, FEAR]
+MARKETS += world.market_settings(["TECH", "GERMAN", "EURUSD"])
+PUT = Contract("put", round(US[DAY]), date(2020, 4, 17), 0.25)
+
+
+def fear():
+    """An index that rises as the market falls."""
+    level, noise = 0.0, np.random.default_rng(0)
+    for day, move in np.log(pd.Series(US)).diff().fillna(0).items():
+        level = 0.95 * level - 4 * move + noise.normal(0, 0.02)
+        yield day, round(20 * np.exp(level), 2)
+
+
+INDEX = dict(fear())
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    world.save_closes(folder := tmp_path_factory.mktemp("world"), "FEAR", INDEX)
+    return world.save_world(folder, markets=MARKETS)
+
+
+def book_of(lines, config, day=DAY, **columns):
+    frame = as_frame(lines).assign(**columns)
+    return volmon.portfolio(frame, currency="USD", as_of=day, config=config)
+
+
+def followed(volatility, since, day):
+    return volatility * (INDEX[day] / INDEX[since]) ** 0.75
+
+
+@pytest.mark.parametrize(
+    ("stated", "volatility", "source"),
+    [
+        ({}, 0.25, "column"),
+        ({"price": PUT.worth(US[DAY], DAY, 0.4)}, 0.4, "price"),
+        ({"implied_volatility": None}, 0.87 * INDEX[DAY] / 100, "FEAR"),
+    ],
+)
+def test_implied_volatility_is_the_lines_own_or_else_estimated(config, stated, volatility, source):
+    book = book_of([("US", PUT._replace(**stated), 10)], config)
+
+    (option,), (position,) = book.options, book.positions
+    assert option.implied_volatility == pytest.approx(volatility)
+    assert option.volatility_source == source
+    value = 10 * MULTIPLIER * PUT.worth(US[DAY], DAY, volatility)
+    assert position.value == pytest.approx(value) == book.balance.nav
+    assert book.balance.net_exposure == book.greeks.delta < 0
+
+
+def test_a_brokers_value_gives_the_price_and_the_contract_is_for_a_hundred(config):
+    frame = pd.DataFrame([{"symbol": f"US200417P{PUT.strike}", "quantity": -3, "value": -1500}])
+
+    (option,) = volmon.portfolio(frame, as_of=DAY, config=config).options
+
+    assert (option.price, option.value) == pytest.approx((5, -1500))
+
+
+def test_a_dated_price_follows_the_index_and_the_days_pnl_is_the_change_in_value(config):
+    dated = DAY - timedelta(5)
+    lines = [("US", PUT._replace(price=PUT.worth(US[dated], dated, 0.3)), 10)]
+
+    book = book_of(lines, config, date=dated)
+
+    before, after = (PUT.worth(US[d], d, followed(0.3, dated, d)) for d in (EVE, DAY))
+    assert book.positions[0].value == pytest.approx(10 * MULTIPLIER * after)
+    assert book.positions[0].pnl == pytest.approx(10 * MULTIPLIER * (after - before))
+
+
+def test_without_an_index_the_estimate_is_near_the_forecast_to_expiry(config):
+    call = Contract("call", 100, DAY + timedelta(29))
+    market = volmon.forecast(config.with_name("TECH.csv"), as_of=DAY, calendar="XNYS")
+
+    (option,) = book_of([("TECH", call, 1)], config).options
+
+    assert option.volatility_source == "forecast"
+    assert option.forecast_volatility == pytest.approx(market.horizon.term_structure[21], rel=0.01)
+    assert option.implied_volatility == pytest.approx(option.forecast_volatility, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (("US", PUT._replace(price=550.0), 1), "more than this put can be worth"),
+        (("US", PUT._replace(strike=3200), 1), "its strike is 3,?200"),
+        (("FEAR", PUT, 1), "priced from a future"),
+    ],
+)
+def test_an_impossible_option_is_refused(config, line, words):
+    with pytest.raises(InputError, match=f"row 1: .*{words}"):
+        book_of([line], config)
+
+
+def test_a_foreign_option_needs_its_multiplier(config):
+    with pytest.raises(InputError, match="needs its multiplier"):
+        book_of([("GERMAN", PUT, 1)], config, multiplier=None)
+
+
+@pytest.mark.parametrize(
+    ("moves", "fall", "volatility"),
+    [
+        (["US=-20%", "volatility=60%"], 0.2, 0.6),
+        (["US=-20%", "US:vol=+10pt"], 0.2, 0.35),
+        (["US=-20%", "FEAR=+100%"], 0.2, 0.25 * 2**0.75),
+        (["volatility=-20%"], 0, 0.2),
+    ],
+)
+def test_a_chosen_move_may_set_the_volatility(config, moves, fall, volatility):
+    move = volmon.stress(as_frame([("US", PUT, 60)]), as_of=DAY, config=config, moves=moves).move
+
+    after = PUT.worth(US[DAY] * (1 - fall), DAY + timedelta(1), volatility)
+    assert move.pnl == pytest.approx(60 * MULTIPLIER * (after - PUT.worth(US[DAY], DAY)))
+
+
+def test_a_fall_raises_volatility_unless_it_is_chosen(config):
+    def pnl(*moves):
+        return volmon.stress(as_frame([("US", PUT, 1)]), as_of=DAY, config=config, moves=moves)
+
+    implied, still = pnl("US=-5%"), pnl("US=-5%", "vol=+0pt")
+
+    assert implied.move.pnl > still.move.pnl > 0
+
+
+def test_in_a_crisis_time_passes_and_an_option_settles_at_its_expiry(config):
+    day = world.LAST
+    put = Contract("put", round(US[day]), day + timedelta(9), 0.3)
+    lines = [("US", put, -10)]
+
+    (crisis,) = volmon.stress(as_frame(lines), as_of=day, config=config, crises="covid").crises
+
+    def pnl(start, end):
+        expiry = start + timedelta(9)
+        spot = US[day] * world.close_on({"US": US}, "US", min(end, expiry)) / US[start]
+        after = put.worth(spot, day + (end - start), followed(0.3, start, end))
+        return -10 * MULTIPLIER * (after - put.worth(US[day], day))
+
+    days = [each for each in US if each <= crisis.end]
+    days = days[days.index(crisis.start) - 1 :]
+    worst = min(pnl(start, end) for n, start in enumerate(days) for end in days[n:])
+    assert crisis.peak_to_trough_pnl == pytest.approx(worst)
+    assert crisis.worst_ten_days_pnl == pytest.approx(min(map(pnl, days, days[10:])))
+
+
+def watched(folder, day, lines):
+    fund = Fund(folder, day, lines, ["US", "TECH", "GERMAN", "EURUSD"], markets=MARKETS)
+    fund.closes["FEAR"] = INDEX
+    return fund
+
+
+def test_a_watched_option_follows_its_index_and_is_settled_and_told_once(tmp_path):
+    first, expiry = date(2020, 3, 11), date(2020, 3, 16)
+    put = Contract("put", round(US[first]), expiry, None, None)
+    lines = [
+        ("US", put._replace(price=put.worth(US[first], first, 0.6)), 40),
+        ("TECH", "value", 1e5),
+    ]
+    fund = watched(tmp_path, first, lines)
+
+    fund.run()
+    issued = {}
+    for _ in range(5):
+        book = fund.view.book
+        issued[book.next_day] = book.as_dict()["next_day"]["expected_shortfall_975"]
+        fund.next_day().run()
+
+    def worth(day):
+        return 40 * MULTIPLIER * put.worth(US[min(day, expiry)], day, followed(0.6, first, day))
+
+    days = list(fund.record.index)
+    for since, day in zip(days, days[1:], strict=False):
+        shares = world.plain_pnl(lines[1:], fund.closes, since, day)
+        assert fund.record["pnl"][day] == pytest.approx(shares + worth(day) - worth(since))
+    assert fund.record["expected_shortfall_975"][1:].to_dict() == pytest.approx(issued)
+    (told,) = [alert for alert in fund.alerts("data") if alert.symbol == "Fund"]
+    assert "1 option expired on 2020-03-16" in told.headline
+    assert fund.view.book.balance.cash == pytest.approx(worth(expiry))
+    assert fund.volmon("positions", "show", "Fund")[1].count("used") == 1
+
+
+def test_new_prices_and_a_roll_are_no_accident_and_pnl_runs_from_price_to_price(tmp_path):
+    first, expiry = date(2020, 2, 11), date(2020, 2, 14)
+    put = Contract("put", round(0.9 * US[first]), expiry)
+    fund = watched(tmp_path, first, [("US", put._replace(price=0.1), 40)])
+    fund.run()
+
+    for price in (2.0, 0.05):
+        fund.next_day().write([("US", put._replace(price=price), 40)])
+        fund.run()
+    fund.next_day().write([("US", put._replace(expiry=date(2020, 3, 20), price=3.0), 40)])
+    fund.run()
+
+    pnl = fund.record["pnl"][1:] / 40 / MULTIPLIER
+    assert pnl.tolist() == pytest.approx([1.9, -1.95, -0.05])
+    assert [a.headline for a in fund.alerts("data")] == ["Fund: 1 option expired on 2020-02-14"]
+
+    fund.next_day(2).write([("US", put._replace(expiry=date(2020, 3, 20), price=3.0), 40_000)])
+    fund.run()
+    assert fund.view.hold
+
+
+def test_a_markets_page_and_status_rank_its_gap_to_its_index(tmp_path):
+    fund = watched(tmp_path, DAY, [("US", PUT, 1)])
+    fund.closes["FEAR"] = INDEX | {DAY: 1.5 * INDEX[DAY]}
+
+    fund.run()
+
+    market = fund.status()["markets"][0]
+    gap, month = market["implied_against_forecast"], market["term_structure"][3]
+    assert gap["gap"] == pytest.approx(0.015 * INDEX[DAY] - month["annualized_volatility"])
+    assert gap["percentile"] > 0.95
+    pages = "".join(page.read_text() for page in tmp_path.glob("output/*/*.html"))
+    assert "The gap was lower on" in pages
+    assert "volatility from its column" in pages
