@@ -78,10 +78,10 @@ def covered_call(every: int) -> None:
     for name, explained, at_risk in zip(
         ("Delta alone", "Repriced"), found[:2], found[2:], strict=True
     ):
-        is_large = at_risk > 0.005
+        is_large, breached = at_risk > 0.005, -pnl > at_risk
         print(
             f"{name:12} unexplained {np.var(call - explained) / np.var(call):.1%}, "
-            f"breaches {np.mean(-pnl > at_risk):.2%}, and {np.mean((-pnl > at_risk)[is_large]):.2%} "
+            f"breaches {breached.mean():.2%}, and {breached[is_large].mean():.2%} "
             f"on the {is_large.mean():.0%} of days with a VaR over 0.5%"
         )
 

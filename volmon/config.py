@@ -19,6 +19,7 @@ from volmon.limits.settings import LimitSettings
 from volmon.market.catalogue import Catalogue, Crisis, Event, load_catalogue
 from volmon.market.symbols import BySymbol, is_same, key_of
 from volmon.market.timetable import DELAY_MINUTES
+from volmon.market.volatility_indices import indices_among, volatility_index_of
 from volmon.portfolios.stress.moves import Scenario, find_market, sizes_by_symbol
 from volmon.risk.instruments import IN_MONEY
 from volmon.settings import ConfigPath, Settings, explain
@@ -113,6 +114,12 @@ class Config(Settings):
             raise ValueError("must list at least one market, such as `- ^GSPC`")
         if symbol := _repeated(market.symbol for market in markets):
             raise ValueError(f"lists {symbol} twice; remove one, or give it another symbol")
+        for each in (each for each in markets if each.volatility_index):
+            if not volatility_index_of(each.market, indices_among(m.market for m in markets)):
+                raise ValueError(
+                    f"has {each.volatility_index!r} as {each.symbol}'s volatility_index; "
+                    "add it to the markets, with kind: volatility_index"
+                )
         return markets
 
     @field_validator("portfolios")
@@ -126,7 +133,7 @@ class Config(Settings):
         watched = set(map(key_of, symbols))
         for portfolio in portfolios:
             for line in portfolio.positions:
-                if key_of(line.symbol) not in watched and not line.at("").is_currency:
+                if not (key_of((typed := line.at("")).symbol) in watched or typed.is_currency):
                     remedy = suggest(line.symbol, symbols, otherwise="add it to them")
                     raise ValueError(
                         f"has {line.symbol[:60]!r} in {portfolio.name}, which is not one of the "

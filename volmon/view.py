@@ -15,7 +15,7 @@ from volmon.limits.settings import Limit, LimitSettings, Measure, limits_on
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
-from volmon.market.volatility_indices import volatility_index_of
+from volmon.market.volatility_indices import indices_among, volatility_index_of
 from volmon.portfolios.book import Book
 from volmon.portfolios.factors import Factor, factor_of
 from volmon.portfolios.options.implied import ImpliedGap, Settlement, implied_gap
@@ -176,9 +176,13 @@ class MonitorView:
 
     def implied_gap(self, view: MarketView) -> ImpliedGap | None:
         """Between a market's forecast and its volatility index, if that is watched."""
-        symbol = volatility_index_of(view.market, (each.market for each in self.markets))
+        symbol = volatility_index_of(view.market, self._indices)
         index = self[symbol].factor if symbol and view.market.kind is SeriesKind.PRICE else None
         return implied_gap(view.factor, index) if index and view.factor else None
+
+    @cached_property
+    def _indices(self) -> list[Market]:
+        return indices_among(each.market for each in self.markets)
 
     def fell_back(self, view: MarketView) -> bool:
         """Whether the next forecast should have used the lead, and could not."""

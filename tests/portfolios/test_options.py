@@ -1,6 +1,7 @@
 """Options in a book: their volatility, their P&L through an expiry, and stress."""
 
 from datetime import date, timedelta
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -184,7 +185,7 @@ def test_a_watched_option_follows_its_index_and_is_settled_and_told_once(tmp_pat
         return 40 * MULTIPLIER * put.worth(US[min(day, expiry)], day, followed(0.6, first, day))
 
     days = list(fund.record.index)
-    for since, day in zip(days, days[1:], strict=False):
+    for since, day in pairwise(days):
         shares = world.plain_pnl(lines[1:], fund.closes, since, day)
         assert fund.record["pnl"][day] == pytest.approx(shares + worth(day) - worth(since))
     assert fund.record["expected_shortfall_975"][1:].to_dict() == pytest.approx(issued)

@@ -1,6 +1,6 @@
 """Which volatility index belongs to which market."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
@@ -35,9 +35,12 @@ OPTION_ROOTS = {
 }
 
 
-def volatility_index_of(market: Market, watched: Iterable[Market]) -> str | None:
-    """The symbol of its own among the watched ones: as the config says, or else by their names."""
-    indices = [each for each in watched if each.kind is SeriesKind.VOLATILITY_INDEX]
+def indices_among(markets: Iterable[Market]) -> list[Market]:
+    return [each for each in markets if each.kind is SeriesKind.VOLATILITY_INDEX]
+
+
+def volatility_index_of(market: Market, indices: Sequence[Market]) -> str | None:
+    """The symbol of its own among these: as the config says, or else by their names."""
     if market.volatility_index:
         wanted = {_plain(market.volatility_index)}
     else:

@@ -30,7 +30,8 @@ def source_in_words(option: OptionFigures, day: date) -> str:
         return f"estimated from {_followed(option.volatility_source)}"
     if option.quoted_on == day:
         return f"from its {option.volatility_source}"
-    return f"from its {option.volatility_source} of {option.quoted_on}, moved with {_followed(option.follows)}"
+    moved = f"moved with {_followed(option.follows)}"
+    return f"from its {option.volatility_source} of {option.quoted_on}, {moved}"
 
 
 def _followed(source: str) -> str:
@@ -57,7 +58,8 @@ def gap_in_words(gap: ImpliedGap) -> str:
 
 def settlement_in_words(each: Settlement) -> str:
     outcome = f"settled for {text.money(each.cash)}" if each.cash else "expired worthless"
-    return f"{each.position} ({each.quantity:+,.12g}) {outcome}, at a close of {text.price(each.close)}"
+    held = f"{abs(each.quantity):,.12g} {'sold' if each.quantity < 0 else 'held'}"
+    return f"{each.position}, {held}, {outcome} at a close of {text.price(each.close)}"
 
 
 def option_clauses(book: Book) -> list[str]:

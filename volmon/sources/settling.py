@@ -9,7 +9,7 @@ from volmon.errors import InputError
 from volmon.market.currencies import DOLLAR, DOLLARS, Pair, currency_of, pair_of, read_quote
 from volmon.market.kinds import SeriesKind
 from volmon.market.symbols import BySymbol
-from volmon.market.volatility_indices import OPTION_ROOTS, volatility_index_of
+from volmon.market.volatility_indices import OPTION_ROOTS, indices_among, volatility_index_of
 from volmon.portfolios.crosscheck import how_to_map
 from volmon.portfolios.positions import LineType, Portfolio, Position
 from volmon.sources.markets import Markets
@@ -112,7 +112,7 @@ def with_currencies(
 
 
 def _indices(underlyings: set[str], markets: Markets) -> dict[str, str]:
-    watched = [each.market for each in markets] if underlyings else []
+    watched = indices_among(each.market for each in markets) if underlyings else []
     found = {s: volatility_index_of(markets[s].market, watched) for s in sorted(underlyings)}
     return {symbol: index for symbol, index in found.items() if index}
 

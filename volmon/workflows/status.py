@@ -11,6 +11,7 @@ from volmon.limits.gauges import LimitState
 from volmon.market.timetable import Moment
 from volmon.prices.feed import FeedState
 from volmon.prices.ledger.holds import Cause
+from volmon.report.options import gap_in_words
 from volmon.report.wording.holds import explain
 from volmon.report.wording.limits import use_in_words
 from volmon.store.runs import Run
@@ -71,6 +72,7 @@ class MonitorStatus:
             for note in (
                 "" if view.feed.needs_attention else view.feed.detail,
                 view.feed.calendar_note,
+                gap_in_words(gap) if (gap := self.view.implied_gap(view)) else "",
             )
             if note
         ]

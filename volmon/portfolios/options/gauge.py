@@ -103,4 +103,6 @@ def _gauge(factor: Factor, index: Factor | None) -> Gauge:
         covered = (factor.days >= days[0]) & (factor.days <= days[-1])
         quoted[covered] = closes[days.searchsorted(factor.days[covered], "right") - 1] / 100
     usual = discounted_mean(latest, _USUAL_DISCOUNT)
-    return Gauge(factor.days, factor.returns, latest, usual, quoted, index and index.symbol)
+    return Gauge(
+        factor.days, factor.returns, latest, usual, quoted, index.symbol if index else None
+    )

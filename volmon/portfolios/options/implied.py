@@ -143,7 +143,7 @@ def settlements(
 
 
 def implied_gap(factor: Factor, index: Factor) -> ImpliedGap | None:
-    """None unless both have the latest close. Days are ranked by the closed form of the forecast."""
+    """None unless both have the latest close. Past forecasts are those of the closed form."""
     gauge = gauge_of(factor, index)
     if factor.paths is None or factor.days[-1] not in index.days or not gauge.quoted[-1] > 0:
         return None

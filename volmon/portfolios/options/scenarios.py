@@ -14,7 +14,7 @@ from zlib import crc32
 import numpy as np
 from scipy.special import ndtri
 
-from volmon.arrays import Array, Rows
+from volmon.arrays import Array, Mask, Rows
 from volmon.portfolios.announced import Extras
 from volmon.portfolios.options.gauge import persistence
 from volmon.portfolios.options.instrument import ELAPSED, SESSIONS, Linear, Option, gauge_key
@@ -167,11 +167,11 @@ class Scenarios:
         return np.pad(rows, (max(_FEWEST + self.sessions - 1 - len(rows), 0), 0))
 
     @cached_property
-    def _has_forecast(self) -> Array:
+    def _has_forecast(self) -> Mask:
         return np.asarray(self.panel.days[:, None] > [f.warm_up_ends for f in self.panel.factors])
 
     @cached_property
-    def _is_known(self) -> Array:
+    def _is_known(self) -> Mask:
         return np.asarray(self._has_forecast[self._rows] & (self.panel.if_open[self._rows] > 0))
 
     @cached_property

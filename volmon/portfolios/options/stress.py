@@ -66,7 +66,7 @@ def moved(
 
 
 def repriced_loss(position: NetPosition, linear: float) -> float:
-    """An option's loss in a day, at the move either way on which its delta would lose so much."""
+    """An option's loss in a day, at the move either way that costs its delta so much."""
     move = min(linear / max(abs(position.sensitivities[0]), 1e-300), 1.0)
     returns = dict.fromkeys(position.symbols, np.zeros(2)) | {
         position.symbols[0]: np.array([-move, move])

@@ -93,9 +93,8 @@ def as_option(line: Position, given: Terms, numbers: dict[str, float], said: str
     for name, ours, theirs in zip(Terms._fields[1:], given[1:], coded[1:], strict=True):
         if ours and coded.expiry and theirs and ours != theirs:
             raise ValueError(f"has the {name} {ours}, but its symbol says {theirs}; mend one")
-    root, right, strike, expiry = (
-        a or b or c for a, b, c in zip(given, coded, described, strict=True)
-    )
+    either = zip(given, coded, described, strict=True)
+    root, right, strike, expiry = Terms._make(a or b or c for a, b, c in either)
     symbol = given.root or coded.root or line.symbol or root
     needed = {"strike": strike, "expiry": expiry, "type, call or put": right}
     if lacking := [name for name, term in needed.items() if not term][:2]:
@@ -107,7 +106,7 @@ def as_option(line: Position, given: Terms, numbers: dict[str, float], said: str
     quantity, value, multiplier = map(numbers.get, ("quantity", "value", "multiplier"))
     if quantity is None:
         raise ValueError(f"holds a {right} with no quantity; give the number of contracts")
-    if strike < 0 or (multiplier or 0) < 0:
+    if min(strike or 0, multiplier or 0) < 0:
         raise ValueError("has a strike or a multiplier below 0; a short has a negative quantity")
     if value and quantity and line.price and not multiplier:
         size = abs(value / quantity / line.price)  # unless the value is in another currency
