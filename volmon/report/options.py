@@ -42,7 +42,9 @@ def volatility(fraction: float) -> str:
     return text.NO_VALUE if math.isnan(fraction) else text.percent(fraction, 1)
 
 
-def gap_in_words(gap: ImpliedGap) -> str:
+def gap_in_words(gap: ImpliedGap | None) -> str:
+    if gap is None:
+        return ""
     side = "above" if gap.gap >= 0 else "below"
     words = (
         f"{gap.index} is at {volatility(gap.implied_volatility)}, {100 * abs(gap.gap):.1f} points "

@@ -72,7 +72,7 @@ class MonitorStatus:
             for note in (
                 "" if view.feed.needs_attention else view.feed.detail,
                 view.feed.calendar_note,
-                gap_in_words(gap) if (gap := self.view.implied_gap(view)) else "",
+                gap_in_words(self.view.implied_gap(view)),
             )
             if note
         ]
