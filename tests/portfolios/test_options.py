@@ -159,6 +159,37 @@ def test_in_a_crisis_time_passes_and_an_option_settles_at_its_expiry(config):
     assert crisis.worst_ten_days_pnl == pytest.approx(min(map(pnl, days, days[10:])))
 
 
+def test_earnings_widen_the_forecast_and_leave_the_implied_volatility_once_past(tmp_path):
+    (tmp_path / "results.csv").write_text(f"date,time\n{DAY},07:00\n")
+    (tech,) = world.market_settings(["TECH"])
+    spot = world.true_closes()["TECH"][EVE]
+    lines = [("TECH", Contract("call", round(spot), date(2020, 2, 21), 0.6), 10)]
+
+    def options(**more):
+        config = world.save_world(tmp_path, markets=[tech | more])
+        return [book_of(lines, config, day, date=EVE).options[0] for day in (EVE, DAY)]
+
+    (plain_eve, plain_day), (eve, day) = options(), options(earnings="results.csv")
+
+    assert eve.forecast_volatility > 1.3 * plain_eve.forecast_volatility
+    assert day.implied_volatility < plain_day.implied_volatility / 1.3
+
+
+def test_a_horizon_a_group_and_an_expiry_are_those_of_the_repriced_book(config):
+    lines = [("US", "quantity", 10 * MULTIPLIER), ("US", PUT, 10)]
+    short = ("US", PUT._replace(expiry=DAY), -10)
+
+    book = volmon.portfolio(
+        as_frame([*lines, short]), as_of=DAY, config=config, horizon=20, by="type"
+    )
+
+    floor = 10 * MULTIPLIER * (US[DAY] + PUT.worth(US[DAY], DAY) - PUT.strike)
+    assert book.ten_day_value_at_risk_99 < book.horizon.value_at_risk_99 < floor
+    assert sum(each.contribution for each in book.groups) == pytest.approx(book.value_at_risk_99)
+    assert sum(each.pnl for each in book.groups) == pytest.approx(book.outlook.log_return)
+    assert [each.action for each in book.trades] == ["expired"]
+
+
 def watched(folder, day, lines):
     fund = Fund(folder, day, lines, ["US", "TECH", "GERMAN", "EURUSD"], markets=MARKETS)
     fund.closes["FEAR"] = INDEX

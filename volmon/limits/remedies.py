@@ -93,7 +93,7 @@ def _parts(gauge: Gauge, positions: Sequence[PositionRisk]) -> list[Part]:
     sizes = [each.contribution for each in positions]
     if gauge.figure and gauge.figure.parts:
         lost = dict(gauge.figure.parts)
-        sizes = [lost.get(each.symbol, 0.0) for each in positions]
+        sizes = [lost.get(each.label, 0.0) for each in positions]
     total = math.fsum(sizes) or math.nan
     parts = [Part(each, size / total) for each, size in zip(positions, sizes, strict=True)]
     adding = [each for each in parts if each.share > 0 and each.position.value]

@@ -75,6 +75,10 @@ class PositionRisk:
         is_late = self.state is PriceState.IMPLIED and self.symbol in self.implied_markets
         return self.state is PriceState.NO_PRICE or is_late
 
+    @property
+    def label(self) -> str:
+        return f"{self.symbol} {self.terms}".rstrip()
+
 
 @dataclass(frozen=True)
 class RiskChange:

@@ -194,6 +194,10 @@ class Holding:
     def key(self) -> Hashable:
         return self.line.key
 
+    @property
+    def has_expired(self) -> bool:
+        return self.line.is_option and isinstance(self.instrument, Exposure)
+
 
 @dataclass(frozen=True)
 class NetPosition(Instrument):

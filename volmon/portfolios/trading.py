@@ -17,7 +17,7 @@ from volmon.portfolios.positions import NetPosition
 @dataclass(frozen=True)
 class Trade:
     symbol: str
-    action: Literal["added", "sold", "resized"]
+    action: Literal["added", "sold", "resized", "expired"]
     value_before: float
     """As the latest day began."""
     value: float
@@ -30,7 +30,7 @@ def traded_keys(held: RiskModel, now: RiskModel) -> list[Hashable]:
 
     def amounts(model: RiskModel) -> dict[Hashable, Counter[tuple[str, bool]]]:
         found: dict[Hashable, Counter[tuple[str, bool]]] = defaultdict(Counter)
-        for each in model.holdings:
+        for each in (h for h in model.holdings if not h.has_expired):
             line = each.line
             stated = {("quantity", line.hedged): line.quantity, ("value", line.hedged): line.value}
             found[each.key].update(stated)
@@ -71,7 +71,13 @@ def trades_between(held: RiskModel, now: RiskModel, added: float) -> tuple[Trade
     trades = (
         Trade(
             (new if new.holdings else old).line.label,
-            "resized" if old.value and new.value else "sold" if old.value else "added",
+            "expired"
+            if any(each.has_expired for each in new.holdings)
+            else "resized"
+            if old.value and new.value
+            else "sold"
+            if old.value
+            else "added",
             old.value,
             new.value,
             part,

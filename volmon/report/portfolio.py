@@ -89,7 +89,7 @@ def position_note(position: PositionRisk) -> str:
     has_implied_rate = set(position.implied_markets) - {position.symbol}
     is_currency = position.type in (LineType.CASH, LineType.FORWARD)
     notes = (
-        position.type != LineType.SHARE and (position.terms or str(position.type)),
+        position.type != LineType.SHARE and not position.terms and str(position.type),
         not (is_currency and has_implied_rate) and states.get(position.state),
         has_implied_rate and "currency implied",
         not position.trades_next_day and "closed next day",

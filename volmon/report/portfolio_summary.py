@@ -81,7 +81,7 @@ def _positions(book: Book) -> Table:
     shown, rest = largest[:_MOST_POSITIONS], largest[_MOST_POSITIONS:]
     rows = [
         (
-            each.symbol,
+            each.label,
             text.money(each.value) + (" dv01" if each.is_rate else ""),
             gain(each.pnl),
             gain(each.currency_pnl) if each.currency_pnl else "",

@@ -107,7 +107,7 @@ def _contributions(book: Book) -> list[dict[str, object]]:
     return [
         {
             "date": book.day,
-            "position": f"{each.symbol} {each.terms}".rstrip(),
+            "position": each.label,
             "value": None if each.is_rate else each.value,
             "dv01": each.value if each.is_rate else None,
             "pnl": each.pnl,
