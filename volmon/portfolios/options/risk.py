@@ -46,10 +46,11 @@ class OptionRisk:
         )
         warps = self._warps(np.append(full, traded))
         full_warp, traded_warp = warps[:, : len(full)], warps[:, len(full) :]
-        # The day as it really is may follow a weekend, in which time passes too.
+        # Prices take in some of a weekend's decay beforehand, so neither side may count on it.
         day = panel.days[entry].item() if entry < len(panel.days) else panel.next_day
         if (elapsed := (day - self._options[0].day).days) > 1 and np.isfinite(traded[entry]):
-            traded_warp[:, entry] = self._mended(self._warp(traded[entry], elapsed))
+            both = traded_warp[:, entry], self._mended(self._warp(traded[entry], elapsed))
+            traded_warp[:, entry] = np.where(KNOTS < 0, np.minimum(*both), np.maximum(*both))
         forms, ones = linear.full_days.forms, np.ones(len(full))
         repriced.full_days = Warped(forms, ones, linear.full_days.weights, full_warp)
         repriced.forecasts = Warped(forms, ones, linear.full_days.weights, traded_warp)
