@@ -65,7 +65,7 @@ class Trials:
                 return Figure(
                     missing=f"{late[0]} has no price for {stress.day} yet", is_awaited=True
                 )
-            parts = [(each.line.symbol, -float(each.pnl(returns))) for each in stress.positions]
+            parts = [(each.line.label, -float(each.pnl(returns))) for each in stress.positions]
             cost = math.fsum(loss for _, loss in parts)
             return Figure(cost, stress=f"under {scenario.name}", parts=parts)
         named = limit.scenario and self.catalogue.crisis(limit.scenario)
