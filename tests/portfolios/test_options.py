@@ -190,6 +190,16 @@ def test_a_horizon_a_group_and_an_expiry_are_those_of_the_repriced_book(config):
     assert [each.action for each in book.trades] == ["expired"]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_sold_option_that_cannot_reach_its_strike_risks_nothing(config):
+    far = Contract("put", 0.8 * US[DAY], DAY + timedelta(1), 0.2)
+
+    book = book_of([("US", far, -10)], config)
+
+    assert 0 <= book.value_at_risk_99 < 1e-6
+    assert abs(book.ten_day_value_at_risk_99) < 1e-6
+
+
 def watched(folder, day, lines):
     fund = Fund(folder, day, lines, ["US", "TECH", "GERMAN", "EURUSD"], markets=MARKETS)
     fund.closes["FEAR"] = INDEX

@@ -23,6 +23,7 @@ from volmon.risk.instruments import Instrument, Leg, Returns, growth_of
 _START, _END = "(start)", "(end)"
 # For imagined moves: the calendar days that pass, and the trading days.
 ELAPSED, SESSIONS = "(elapsed)", "(sessions)"
+_TRACE = 1e-9  # of its underlying; a smaller sensitivity is too small to forecast
 
 
 def between(starts: Days, ends: Days) -> dict[str, Array]:
@@ -94,7 +95,8 @@ class Option(Instrument):
 
     @property
     def sensitivities(self) -> tuple[float, ...]:
-        return self.greeks.delta, *(leg.power * self.value for leg in self.legs)
+        sizes = self.greeks.delta, *(leg.power * self.value for leg in self.legs)
+        return tuple(size * (abs(size) > _TRACE * abs(self.amount) * self.spot) for size in sizes)
 
     @property
     def value(self) -> float:
