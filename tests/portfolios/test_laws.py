@@ -428,7 +428,7 @@ def test_a_sold_straddle_has_risk_with_no_delta(config, day):
         return sum(n * world.MULTIPLIER * each.worth(spot, day) for _, each, n in straddle)
 
     loss = worth(spot, day) - worth(spot * (1 - move), day + timedelta(1))
-    assert 0.8 * loss < book.value_at_risk_99 < 2 * loss
+    assert 0.8 * loss < book.value_at_risk_99 < 1.2 * loss - 5 * book.greeks.vega
     assert book.value_at_risk_99 < book.ten_day_value_at_risk_99
     assert sum(p.contribution for p in book.positions) == pytest.approx(book.value_at_risk_99)
     hedged = [*straddle, ("US", "value", -delta), ("COIN", "value", 10.0)]

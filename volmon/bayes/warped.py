@@ -10,7 +10,9 @@ from volmon.arrays import Array, Rows
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.predictive import Distribution, Numbers
 
-KNOTS = np.sinh(np.linspace(-5, 5, 41))  # the first and last pieces go on for ever
+# Closest where VaR is read. The first and last pieces go on for ever.
+_SIDE = np.array([0.5, 1, 1.5, *np.linspace(2, 4.1, 8), 4.5, 5, 6, 7, 9, 13, 22, 40, 75])
+KNOTS = np.concatenate([-_SIDE[::-1], [0], _SIDE])
 _LEAST_SLOPE = 1e-200
 
 

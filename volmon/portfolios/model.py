@@ -118,7 +118,7 @@ class RiskModel:
             # With one side of a hedge closed, or an announcement, a day is known to be wide.
             extra = np.maximum(forecaster.length - 1, 0)
             return Moves.of_pnl(
-                panel.days, pnl, panel.next_day, _days_per_year(panel), extra, notes
+                panel.days, pnl, panel.next_day, _days_per_year(panel, self.holdings), extra, notes
             )
 
         return Analysis(
@@ -161,9 +161,12 @@ def held_markets(positions: Sequence[Instrument]) -> set[str]:
     return {symbol for each in held or positions for symbol in each.symbols[:1]}
 
 
-def _days_per_year(panel: Panel) -> Array:
+def _days_per_year(panel: Panel, holdings: Sequence[Holding]) -> Array:
     """Full days' worth of risk in a year: more than 252 as far as the risk trades at weekends."""
-    risks = np.abs(panel.sensitivities) * panel.if_open[1:]
+    bends = np.zeros(len(panel.factors))  # a hedged option's risk
+    for each in options_in(holdings):
+        bends[panel.columns[each.symbol]] += 100 * each.greeks.gamma
+    risks = (np.abs(panel.sensitivities) + np.abs(bends) * panel.if_open[1:]) * panel.if_open[1:]
     own = np.array([factor.days_per_year for factor in panel.factors])
     total = risks.sum(axis=1)
     usual = np.full(len(total), own.min())

@@ -56,7 +56,10 @@ class OptionRisk:
         repriced.forecasts = Warped(forms, ones, linear.full_days.weights, traded_warp)
         growth = repriced.full_days.volatility / linear.full_days.volatility
         repriced.scale = linear.scale * growth
-        repriced.volatility = with_interval(linear.volatility.estimate * growth)
+        # The linear part's volatility has bounds of its own, which count as far as that part does.
+        bound = linear.volatility.estimate * linear.widening / linear.full_days.volatility
+        ordinary = repriced.full_days.volatility / linear.widening
+        repriced.volatility = with_interval(ordinary * bound**self._scenarios.linear_weight)
         as_if_open = self.pnl / np.sqrt(linear.length[:-1])
         repriced.as_if_open = np.where(np.isnan(linear.as_if_open), np.nan, as_if_open)
         return repriced
@@ -69,7 +72,9 @@ class OptionRisk:
 
     def horizon(self, linear: Horizon) -> Horizon:
         """Given the linear part's."""
-        growth = float(self.forecaster.scale[-1] / self.linear.scale[-1])
+        growth = float(
+            self.forecaster.volatility.estimate[-1] / self.linear.volatility.estimate[-1]
+        )
         terms = {days: growth * each for days, each in linear.term_structure.items()}
         losses = self.losses(linear.ten_day_losses, RISK_DAYS)
         return replace(linear, ten_day_losses=losses, term_structure=terms)
