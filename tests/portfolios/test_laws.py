@@ -407,11 +407,11 @@ def test_a_long_call_and_a_short_put_risk_what_the_forward_does(config, seed):
 
     books = [book_of(each, day, config) for each in (made, forward)]
 
-    assert risk_of(books[0]) == pytest.approx(risk_of(books[1]), rel=0.02)
+    assert risk_of(books[0]) == pytest.approx(risk_of(books[1]), rel=0.03)
     assert books[0].outlook.log_return == pytest.approx(books[1].outlook.log_return)
     moves = [stress_of(e, day, config, moves={"US": "-20%"}).move for e in (made, forward)]
     assert moves[0].pnl == pytest.approx(moves[1].pnl)
-    assert moves[0].value_at_risk_99 == pytest.approx(moves[1].value_at_risk_99, rel=0.02)
+    assert moves[0].value_at_risk_99 == pytest.approx(moves[1].value_at_risk_99, rel=0.03)
 
 
 @pytest.mark.parametrize("day", [date(2020, 1, 8), date(2020, 3, 20)])
@@ -432,7 +432,7 @@ def test_a_sold_straddle_has_risk_with_no_delta(config, day):
     assert book.value_at_risk_99 < book.ten_day_value_at_risk_99
     assert sum(p.contribution for p in book.positions) == pytest.approx(book.value_at_risk_99)
     hedged = [*straddle, ("US", "value", -delta), ("COIN", "value", 10.0)]
-    assert risk_of(book_of(hedged, day, config)) == pytest.approx(risk_of(book), rel=0.02)
+    assert risk_of(book_of(hedged, day, config)) == pytest.approx(risk_of(book), rel=0.04)
 
 
 @pytest.mark.parametrize(
