@@ -96,6 +96,8 @@ def test_later_days_change_no_earlier_row(values, days):
 
     later = book_of(values, ragged()).table
 
+    # A missing price is marked until a later one shows that it was a closure.
+    earlier, later = (each.drop(columns="data_note") for each in (earlier, later))
     pd.testing.assert_frame_equal(later.iloc[: len(earlier)], earlier, rtol=1e-8)
 
 

@@ -11,6 +11,7 @@ from tests.support.books import book_of, closes_of, factor, factors_of, linked_r
 from tests.support.desk import sp500
 from tests.support.prices import shared_bars
 from volmon.market.catalogue import Crisis, load_catalogue
+from volmon.portfolios.stress.moves import Scenario
 from volmon.portfolios.stress.testing import stress_of_book
 from volmon.sources.samples import read_sample
 
@@ -92,7 +93,7 @@ def test_a_market_with_no_prices_in_a_crisis_follows_the_others(gone, other_is_h
 def test_a_chosen_move_takes_the_others_along_and_raises_var():
     book = book_of({"A": 1e6, "B": 1e6}, FACTORS)
 
-    move = stress_of_book(book).test([], {"A": -0.1}).move
+    move = stress_of_book(book).under(Scenario.of(name="Fall", moves="A=-10%"))
 
     named, follower = move.positions
     assert (named.pnl, named.implied, follower.implied) == (pytest.approx(-1e5), False, True)
@@ -167,7 +168,7 @@ def test_a_holiday_ahead_does_not_hide_the_var_after_a_move():
     before = {symbol: each.through(closes.index[-2].date()) for symbol, each in markets.items()}
     book = book_of({"A": 1e6, "B": 1e3}, before)
 
-    move = stress_of_book(book).test([], {"A": -0.2}).move
+    move = stress_of_book(book).under(Scenario.of(name="Fall", moves="A=-20%"))
 
     assert move.value_at_risk_99_before == pytest.approx(book.value_at_risk_99)
     assert move.value_at_risk_99 > 1.2 * book.value_at_risk_99
