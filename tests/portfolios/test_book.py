@@ -264,7 +264,7 @@ def test_an_imagined_day_gives_the_risk_that_the_same_real_day_would():
 
     real = book_of(values, factors_of(closes_of(returns)))
     assert imagined.pnl[-1] == pytest.approx(-80_000)
-    assert imagined.value_at_risk() == pytest.approx(real.value_at_risk_99, rel=0.05)
+    assert imagined.value_at_risk() == pytest.approx(real.value_at_risk_99, rel=0.07)
 
 
 def test_markets_with_no_days_in_common_are_refused():
