@@ -155,7 +155,8 @@ class MonitorView:
         if subject.market.symbol not in self._stresses:
             stress = None
             if isinstance(subject, PortfolioView):
-                stress = stress_of_book(subject.book, self.factors) if subject.book else None
+                if book := subject.book:
+                    stress = stress_of_book(book, self.factors, book.breakdowns)
             elif analysis := subject.analysis:
                 stress = stress_of_market(subject.market, analysis, subject.exposure, self.factors)
             self._stresses[subject.market.symbol] = stress

@@ -1,16 +1,19 @@
-"""Did losses pass VaR as often as promised, and by no more than ES said?"""
+"""Did losses pass VaR as often as promised, and by no more than ES said?
+
+The daily run tests VaR too, so that half needs neither arch nor scipy.stats, which import slowly.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
-from arch.univariate import backtest
-from scipy import special, stats
+from scipy import special
 
 from volmon.analysis.health import TAIL
 from volmon.arrays import Array
-from volmon.evaluation.scores import SIGNIFICANCE
 
+SIGNIFICANCE = 0.05
 # With fewer, under 2.5 breaches of 99% VaR are expected and the tests' approximations mean little.
 FEWEST_FORECASTS_TO_TEST = 250
 _SHORTFALL_TAIL = 0.025
@@ -65,21 +68,31 @@ def count_breaches(breaches: int, forecasts: int, tail: float = TAIL) -> Coverag
     expected, chance = tail * forecasts, float(special.bdtrc(breaches - 1, forecasts, tail))
     if forecasts < FEWEST_FORECASTS_TO_TEST:
         return Coverage(forecasts, breaches, expected, chance)
-    surprise = special.rel_entr([breaches, forecasts - breaches], [expected, forecasts - expected])
-    kupiec_p = float(special.chdtrc(1, max(2 * surprise.sum(), 0)))
+    kupiec_p = float(special.chdtrc(1, _surprise_at_count(breaches, forecasts, tail)))
     return Coverage(forecasts, breaches, expected, chance, kupiec_p)
+
+
+def _surprise_at_count(breaches: int, forecasts: int, tail: float) -> float:
+    seen = np.array([breaches, forecasts - breaches], dtype=float)
+    return _likelihood_ratio(seen, forecasts * np.array([tail, 1 - tail]))
+
+
+def _likelihood_ratio(seen: Array, expected: Array) -> float:
+    return max(2 * float(special.rel_entr(seen, expected).sum()), 0)
 
 
 def judge_value_at_risk(returns: Array, value_at_risk: Array, tail: float = TAIL) -> Coverage:
     """Kupiec's and Christoffersen's tests, on forecasts whose periods do not overlap."""
-    counted = count_breaches(int((-returns > value_at_risk).sum()), len(returns), tail)
+    breached = np.asarray(-returns > value_at_risk, dtype=int)
+    counted = count_breaches(int(breached.sum()), len(returns), tail)
     if counted.kupiec_p is None:
         return counted
-    spacing = backtest.christoffersen_independence(returns, value_at_risk)
-    both = backtest.christoffersen_conditional_coverage(returns, value_at_risk, tail)
-    return replace(
-        counted, independence_p=float(spacing.pval), conditional_coverage_p=float(both.pval)
-    )
+    # Each day by whether it and the day before were breaches, against the two being independent.
+    pairs = np.bincount(2 * breached[:-1] + breached[1:], minlength=4).reshape(2, 2).astype(float)
+    spacing = _likelihood_ratio(pairs, np.outer(pairs.sum(axis=1), pairs.sum(axis=0)) / pairs.sum())
+    both = spacing + _surprise_at_count(counted.breaches, counted.forecasts, tail)
+    independence_p, conditional_p = special.chdtrc([1, 2], [spacing, both]).tolist()
+    return replace(counted, independence_p=independence_p, conditional_coverage_p=conditional_p)
 
 
 def judge_expected_shortfall(
@@ -101,28 +114,31 @@ def z2_threshold(days: int, significance: float = SIGNIFICANCE) -> float:
     >>> round(z2_threshold(250), 2), round(z2_threshold(4027), 2)
     (-0.7, -0.17)
     """
-    skew, spread = _z2_skew_and_spread(days)
-    return float(stats.pearson3.ppf(significance, skew, scale=spread))
+    return float(_z2_distribution(days).ppf(significance))
 
 
 def z2_p_value(z2: float, days: int) -> float:
-    skew, spread = _z2_skew_and_spread(days)
-    return float(stats.pearson3.cdf(z2, skew, scale=spread))
+    return float(_z2_distribution(days).cdf(z2))
 
 
-def _z2_skew_and_spread(days: int) -> tuple[float, float]:
+@cache
+def _z2_distribution(days: int) -> Any:
     """Z2 is a mean of independent daily terms, so its moments are known without simulation.
 
     They are for normal returns, as the published thresholds are. Heavier tails would lower the
     threshold a little, so the test errs towards rejecting.
     """
+    from scipy.stats import pearson3
+
     variance, third_moment = _daily_term_moments()
-    return -third_moment / variance**1.5 / np.sqrt(days), np.sqrt(variance / days)
+    return pearson3(-third_moment / variance**1.5 / np.sqrt(days), scale=np.sqrt(variance / days))
 
 
 @cache
 def _daily_term_moments() -> tuple[float, float]:
     """Central moments of loss / (tail · ES) on a breach and 0 otherwise, whose mean is 1."""
+    from scipy import stats
+
     beyond = stats.truncnorm(stats.norm.isf(_SHORTFALL_TAIL), np.inf)
     second, third = (
         _SHORTFALL_TAIL * beyond.moment(power) / (_SHORTFALL_TAIL * beyond.mean()) ** power

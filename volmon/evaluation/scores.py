@@ -10,8 +10,8 @@ from arch.covariance.kernel import Bartlett
 from scipy import special
 
 from volmon.arrays import Array
+from volmon.evaluation.coverage import SIGNIFICANCE
 
-SIGNIFICANCE = 0.05
 CONFIDENCE_SET_SIZE = 0.1
 FEWEST_DAYS_TO_COMPARE = 60
 SCORES = ("log_score", "qlike", "quantile_loss")

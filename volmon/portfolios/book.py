@@ -17,7 +17,7 @@ from volmon.portfolios.attribution import Attribution, PairRisk, PositionRisk, R
 from volmon.portfolios.benchmark import AgainstBenchmark, Benchmark, Comparison
 from volmon.portfolios.correlations import Correlations
 from volmon.portfolios.factors import STILL, Factor, still_factor
-from volmon.portfolios.groups import Group, groups_of, is_in, unknown_column
+from volmon.portfolios.groups import Group, grouped, groups_of, is_in, unknown_column
 from volmon.portfolios.horizon import HorizonRisk, book_horizon, risk_over
 from volmon.portfolios.model import RiskModel, held_markets
 from volmon.portfolios.options.implied import (
@@ -41,7 +41,7 @@ from volmon.portfolios.positions import (
 )
 from volmon.portfolios.questions import Questions, Where
 from volmon.portfolios.rates import RateRisk, rate_risk
-from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay
+from volmon.portfolios.record.published import RecordedAnalysis, RecordedDay, Revalued
 from volmon.portfolios.trading import Trade, traded_keys, trades_between
 from volmon.risk.ahead import Coming
 from volmon.risk.instruments import IN_MONEY
@@ -88,6 +88,8 @@ class Book:
     held_through: Callable[[date], RiskModel | None] = field(default=lambda _: None, repr=False)
     """Of the positions that were held through a watched day."""
     asked: Asked = field(default_factory=Asked, repr=False)
+    revalued: Callable[[date], Revalued | None] = field(default=lambda _: None, repr=False)
+    """A watched day, with no model. It may read the store."""
 
     @property
     def market(self) -> Market:
@@ -234,6 +236,13 @@ class Book:
     def columns(self) -> list[str]:
         """Those that it is grouped `by`, and has."""
         return [by for by in self.asked.questions.by if not unknown_column(self.portfolio, [by])]
+
+    @cached_property
+    def breakdowns(self) -> list[str]:
+        """Its `columns`, and then currency and type where there is more than one."""
+        asked, holdings = {by.strip().casefold() for by in self.columns}, self.model.holdings
+        others = (by for by in ("currency", "type") if by not in asked)
+        return self.columns + [by for by in others if len(grouped(holdings, by, self.currency)) > 1]
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
@@ -399,5 +408,6 @@ def unwatched_book(
     if (before := held_through(portfolio, known, eve, day)) != holdings:
         held = RiskModel.of(before, known, shocks_per_year)
     latest = RecordedDay.of(held, len(held.panel.days) - 1, balance_of(portfolio, known, eve).nav)
-    analysis = RecordedAnalysis.of(todays, [latest], is_watched=False)
+    nav = balance_of(portfolio, known, todays.panel.last_day).nav
+    analysis = RecordedAnalysis.of(todays, [latest], nav, is_watched=False)
     return Book(portfolio, known, todays, held, analysis, asked=asked)

@@ -7,6 +7,7 @@ from volmon.analysis.health import BASEL_DAYS
 from volmon.portfolios.book import Book
 from volmon.portfolios.groups import unknown_column
 from volmon.report.portfolio import gain
+from volmon.report.units import share_of_nav
 
 # CESR/10-788: the horizon, the most VaR over NAV and over the benchmark's, and the most breaches.
 _UCITS_DAYS, _UCITS_SHARE, _UCITS_RATIO, _UCITS_BREACHES = 20, 0.2, 2, 4
@@ -22,8 +23,7 @@ def of_nav(amount: float, nav: float | None, *, is_gain: bool = False) -> str:
     money = gain(amount) if is_gain else text.money(amount)
     if not nav or math.isnan(amount):
         return money
-    share = text.percent(amount / nav, 1 if abs(amount) >= nav / 10 else 2)
-    return f"{'+' * (is_gain and amount > 0)}{share} ({money})"
+    return f"{'+' * (is_gain and amount > 0)}{share_of_nav(amount / nav)} ({money})"
 
 
 def sized(amount: float, book: Book) -> str:

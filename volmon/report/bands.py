@@ -39,7 +39,7 @@ class ShockMark:
 
 def units_of(source: Source) -> Units:
     if isinstance(source, Analysis):
-        return Units(Exposure(source.moves.kind))
+        return Units.of(Exposure(source.moves.kind), source)
     kinds = (kind for kind in SeriesKind if kind.unit.column in source)
     return Units(Exposure(next(kinds, SeriesKind.PRICE)))
 
@@ -56,7 +56,8 @@ def daily_table(source: Source) -> pd.DataFrame:
 
 def shown_closes(source: Source) -> Array:
     """Each day's move at the close, even through zero, where there is no log return."""
-    shown = units_of(source).shown_move(daily_table(source)["log_return"].to_numpy())
+    units = units_of(source).during(slice(None))
+    shown = units.shown_move(daily_table(source)["log_return"].to_numpy())
     if isinstance(source, Analysis) and not source.moves.kind.is_additive:
         return np.where(np.isnan(shown), 100 * source.moves.learnable.simple, shown)
     return shown
@@ -70,7 +71,7 @@ def move_words(source: Source, rows: Iterable[int], decimals: int = 1) -> list[s
         if isinstance(source, Analysis) and math.isnan(moves[row]):
             is_false = row in source.moves.false_rows
             return "false close" if is_false else units.day_move(source.moves, row)
-        return units.move(moves[row], decimals)
+        return units.during(row).move(moves[row], decimals)
 
     return list(map(words, rows))
 
@@ -90,16 +91,16 @@ def moves_in_band(source: Source, rows: slice) -> pd.DataFrame:
         if not source.moves.kind.is_additive:
             prices = np.log(np.where(prices > 0, prices, np.nan))
         beyond = prices[1:] - prices[0]
-    shown = units_of(source).shown_move(np.column_stack([*(close + beyond), -floor, top]))
-    shown = np.column_stack([shown_closes(source)[rows], shown])
+    shown = units_of(source).during(rows).shown_move(np.array([*(close + beyond), -floor, top]))
+    shown = np.column_stack([shown_closes(source)[rows], *shown])
     return pd.DataFrame(shown, table.index[rows], ["close", "low", "high", "band_low", "band_high"])
 
 
 def volatility_in_band(source: Source, rows: slice) -> pd.DataFrame:
     """Columns `middle`, `low` and `high`: annualized, with its 90% credible interval."""
     table = daily_table(source)
-    volatility = np.column_stack([table[name] for name in VOLATILITY])[rows]
-    shown = units_of(source).shown_volatility(volatility)
+    volatility = np.array([table[name] for name in VOLATILITY])[:, rows]
+    shown = units_of(source).after(rows).shown_volatility(volatility).T
     return pd.DataFrame(shown, table.index[rows], ["middle", "low", "high"])
 
 

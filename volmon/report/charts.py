@@ -47,7 +47,7 @@ def market_chart(
     canvas, right = Canvas(width, _HEIGHT), width - 2 * _MARGIN
     name = _fitted(text.one_line(market.name), right - _MARGIN)
     canvas.text(_MARGIN, 704, name, palette.INK, size=_NAME_SIZE)
-    facts = _window_facts(table, units) if is_window else _day_facts(analysis, table.index[-1])
+    facts = _window_facts(analysis, rows) if is_window else _day_facts(analysis, table.index[-1])
     facts += " (provisional)" if analysis.provisional else ""
     canvas.text(_MARGIN, 672, facts, palette.MUTED, size=_TITLE_SIZE)
     marks = bands.shock_marks(analysis, rows, catalogue, market.region)
@@ -73,12 +73,14 @@ def _day_facts(analysis: Analysis, day: pd.Timestamp) -> str:
     (move,) = bands.move_words(analysis, [row])
     if analysis.moves.kind.is_read_by_level:
         move += f" to {units.level(table['close'].iat[row])}"
-    volatility = units.volatility(table["annualized_volatility"].iat[row])
-    return f"{day:%Y-%m-%d}: {move}, volatility {volatility}"
+    volatility = units.after(row).volatility(table["annualized_volatility"].iat[row])
+    return f"{day:%Y-%m-%d}: {move}{' of NAV' * bool(units.nav)}, volatility {volatility}"
 
 
-def _window_facts(table: pd.DataFrame, units: Units) -> str:
-    peak = units.volatility(table["annualized_volatility"].max())
+def _window_facts(analysis: Analysis, rows: slice) -> str:
+    table, units = analysis.table.iloc[rows], bands.units_of(analysis)
+    volatility = table["annualized_volatility"].fillna(0)
+    peak = units.after(table.index[volatility.argmax()].date()).volatility(volatility.max())
     return f"{table.index[0]:%Y-%m-%d} to {table.index[-1]:%Y-%m-%d}: peak volatility {peak}"
 
 

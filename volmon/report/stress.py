@@ -24,13 +24,13 @@ _MOST_POSITIONS = 30
 _NAMED_POSITIONS = 3
 
 
-def stressed_in_words(risk: StressedRisk | None) -> str:
+def stressed_in_words(risk: StressedRisk | None, nav: float | None = None) -> str:
     if risk is None:
         return f"Stressed one-day VaR needs {STRESSED_DAYS} days of prices."
     implied = f" Implied in part: {text.some(risk.implied)}." if risk.implied else ""
     return (
-        f"Stressed one-day 99% VaR {text.money(risk.value_at_risk_99)} and 97.5% ES "
-        f"{text.money(risk.expected_shortfall_975)}, over the worst {STRESSED_DAYS} days: "
+        f"Stressed one-day 99% VaR {of_nav(risk.value_at_risk_99, nav)} and 97.5% ES "
+        f"{of_nav(risk.expected_shortfall_975, nav)}, over the worst {STRESSED_DAYS} days: "
         f"{risk.start} to {risk.end}.{implied}"
     )
 
@@ -69,7 +69,7 @@ def stress_summary(result: StressResult, *, in_detail: bool) -> Group:
     parts += [_crises("Mostly implied", implied, result.nav)] if implied else []
     if result.crises:
         parts.append("Today's positions are put on as each spell begins, and then left alone.")
-    for loss in result.crises if in_detail else (priced or implied)[:1]:
+    for loss in result.crises if in_detail else filter(None, [result.worst_crisis]):
         parts += [_positions(loss), *_groups(loss.groups)] if len(loss.positions) > 1 else []
     if result.unpriced:
         parts.append(f"Not tested, as no market has prices then: {', '.join(result.unpriced)}.")

@@ -43,7 +43,7 @@ def overview_cells(
     figures: Outlook, *, simulated: bool = False, risks: Sequence[Risk] = ()
 ) -> dict[str, str]:
     """One market's row among several, by heading."""
-    units, exposure = Units(figures.position), figures.position
+    units, exposure = Units.of(figures.position, figures.analysis), figures.position
     level = f" to {units.level(figures.close)}" if exposure.kind.is_read_by_level else ""
     side = _RISE_MARK if exposure.loses_on_rise else ""
     cells = {

@@ -8,10 +8,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup, escape
 
 from volmon import text
-from volmon.report import options
+from volmon.report import answers, options
 from volmon.report.portfolio import announced_in_words, balance_in_words, gain, position_note
 from volmon.report.stress import crisis_note, stressed_in_words
+from volmon.report.units import share_of_nav
 from volmon.report.wording import ahead, limits
+from volmon.report.wording.portfolios import largest_parts
 from volmon.version import VERSION
 
 _CODE = re.compile("`([^`]+)`")
@@ -25,6 +27,8 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.tests["nan"] = math.isnan
 _ENVIRONMENT.globals["version"] = VERSION
 _ENVIRONMENT.globals["options"] = options
+_ENVIRONMENT.globals["zip"] = zip
+_ENVIRONMENT.globals["answers"] = answers
 _ENVIRONMENT.filters.update(
     number=text.number,
     gain=gain,
@@ -33,6 +37,9 @@ _ENVIRONMENT.filters.update(
     loss=text.loss,
     money=text.money,
     counted=text.count,
+    p_value=text.p_value,
+    share_of_nav=share_of_nav,
+    largest_parts=largest_parts,
 )
 _ENVIRONMENT.filters["limit_name"] = limits.limit_name
 _ENVIRONMENT.filters.update(

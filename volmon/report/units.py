@@ -1,19 +1,27 @@
 """A series' figures as people read them: in per cent, in basis points or in money."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Self
 
 import numpy as np
 
 from volmon import text
+from volmon.analysis.daily import Analysis
 from volmon.analysis.moves import Moves
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
 from volmon.market.kinds import MONEY, SeriesKind
+from volmon.portfolios.record.published import RecordedAnalysis
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk
 
 _MOST_DECIMALS = 5
+
+
+def share_of_nav(share: float) -> str:
+    return text.percent(share, 1 if abs(share) >= 0.1 else 2)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,31 @@ class Units:
     """
 
     exposure: Exposure
+    nav: Numbers | None = None
+    """Where a portfolio's is known, its figures are shown in per cent of it."""
+    _record: RecordedAnalysis | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, exposure: Exposure, analysis: Analysis | None) -> Self:
+        """For figures about the next day."""
+        if isinstance(analysis, RecordedAnalysis) and analysis.navs is not None:
+            return cls(exposure, analysis.navs[-1], analysis)
+        return cls(exposure)
+
+    def during(self, rows: int | slice | date = -1) -> Self:
+        """For a day's P&L and the VaR that judged it, which are shares of the NAV as it began."""
+        return self._at(rows, slice(-1))
+
+    def after(self, rows: int | slice | date) -> Self:
+        """For what was believed on a day's evening."""
+        return self._at(rows, slice(1, None))
+
+    def _at(self, rows: int | slice | date, entries: slice) -> Self:
+        if self._record is None or self._record.navs is None:
+            return self
+        if isinstance(rows, date):
+            rows = int(self._record.moves.days[:-1].searchsorted(np.datetime64(rows)))
+        return replace(self, nav=self._record.navs[entries][rows])
 
     @property
     def move_name(self) -> str:
@@ -40,14 +73,15 @@ class Units:
     @property
     def suffix(self) -> str:
         """What follows a number from `shown_move` or `shown_volatility`."""
-        return self.exposure.unit.suffix
+        return self.exposure.unit.suffix if self.nav is None else "%"
 
     def shown_move(self, move: Numbers) -> Array:
         """For a chart or a cell: a simple return in per cent, basis points, or money."""
         return self.shown_volatility(self.exposure.unit.simple(move))
 
     def shown_volatility(self, volatility: Numbers) -> Array:
-        return np.asarray(self.exposure.unit.shown_per_unit * volatility)
+        per_unit = self.exposure.unit.shown_per_unit if self.nav is None else 100 / self.nav
+        return np.asarray(per_unit * volatility)
 
     def shown_loss(self, loss: float) -> float:
         return self.exposure.adverse(float(self.shown_move(self.exposure.adverse(loss))))
@@ -61,24 +95,31 @@ class Units:
         shown = round(float(self.shown_move(move)), _MOST_DECIMALS)
         return ("+" if shown > 0 else "") + self._words(shown, decimals, digits=1)
 
+    def exposed_move(self, move: float) -> str:
+        """A share of NAV is followed by the money."""
+        money = "" if self.nav is None else f" ({Units(self.exposure).move(move)})"
+        return self.move(move) + money
+
     def day_move(self, moves: Moves, row: int = -1) -> str:
         """A day's move, even one through zero, which has no log return."""
         move, simple_return = moves.frame[["log_return", "simple_return"]].iloc[row]
         if math.isnan(move) and math.isfinite(simple_return):
             return text.signed(100 * simple_return, 0) + self.suffix
         day = moves.frame.index[row].date()
-        return "doubtful" if any(doubt.day == day for doubt in moves.doubts) else self.move(move)
+        is_doubtful = any(doubt.day == day for doubt in moves.doubts)
+        return "doubtful" if is_doubtful else self.during(row).move(move)
 
     def volatility(self, volatility: float, decimals: int = 0) -> str:
         return self._words(float(self.shown_volatility(volatility)), decimals, digits=2)
 
     def loss(self, loss: float, decimals: int = 1) -> str:
-        """As a share of the position, in basis points, or for a portfolio in money."""
+        """As a share of the position, in basis points, or for a portfolio of no NAV in money."""
         return self._words(self.shown_loss(loss), decimals, digits=2)
 
     def money(self, loss: float) -> str:
         """What the loss costs the position; empty where `loss` has said all that is known."""
-        cost = None if self.exposure.amount is None else self.exposure.in_money(loss)
+        is_said = self.exposure.amount is None and self.nav is None
+        cost = None if is_said else self.exposure.in_money(loss)
         return "" if cost is None else text.money(cost)
 
     def exposed_loss(self, loss: float) -> str:
@@ -94,7 +135,7 @@ class Units:
         if not math.isfinite(shown):
             return text.NO_VALUE
         if self.exposure.unit is MONEY:
-            return text.money(shown)
+            return text.money(shown) if self.nav is None else share_of_nav(shown / 100)
         exponent = int(f"{shown:.{digits - 1}e}".partition("e")[2])
         needed = min(digits - 1 - exponent, _MOST_DECIMALS)
         return text.number(shown, max(decimals, needed)) + self.suffix

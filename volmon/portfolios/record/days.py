@@ -28,7 +28,7 @@ from volmon.portfolios.positions import (
     value_positions,
 )
 from volmon.portfolios.record.history import History
-from volmon.portfolios.record.published import Forecast, RecordedDay
+from volmon.portfolios.record.published import Forecast, RecordedDay, Revalued
 from volmon.portfolios.record.versions import Version
 from volmon.risk.instruments import sensitivities_of
 
@@ -125,6 +125,25 @@ class Days:
                 return self.models(self._held(portfolio, since, day), [since, day])
         return None
 
+    def revalued(self, day: date) -> Revalued | None:
+        """With no model, so that a year of daily trades is quick."""
+        with suppress(KeyError, InputError):
+            for _, since, portfolio in self._traded(self.history.held_on(day), [day], day):
+                holdings = self._held(portfolio, since, day)
+                return Revalued(holdings, self._moves(holdings, since, day)[0], self.worked[day].pnl)
+        return None
+
+    def _moves(
+        self, holdings: Sequence[Holding], since: date, day: date
+    ) -> tuple[dict[str, float], bool]:
+        """Of each market, from real prices alone; and whether there is any."""
+        span = np.array([since, day], "M8[D]")
+        symbols = sensitivities_of(each.instrument for each in holdings)
+        moves = {symbol: self.factors[symbol].returns_on(span) for symbol in symbols}
+        returns = {symbol: float(move[-1]) for symbol, (move, _) in moves.items()}
+        returns |= {key: float(each[0]) for key, each in between(span[:1], span[1:]).items()}
+        return returns, any(priced[-1] for _, priced in moves.values())
+
     def recorded(self, todays: RiskModel) -> list[RecordedDay]:
         self._complete(todays)
         return [
@@ -165,13 +184,9 @@ class Days:
 
     def _work_out(self, day: date, since: date, portfolio: Portfolio) -> None:
         holdings = self._held(portfolio, since, day)
-        instruments, span = [each.instrument for each in holdings], np.array([since, day], "M8[D]")
-        factors = [self.factors[symbol] for symbol in sensitivities_of(instruments)]
-        moves = {factor.symbol: factor.returns_on(span) for factor in factors}
-        returns = {symbol: float(move[-1]) for symbol, (move, _) in moves.items()}
-        returns |= {key: float(each[0]) for key, each in between(span[:1], span[1:]).items()}
-        pnl = math.fsum(float(each.pnl(returns)) for each in instruments)
-        is_priced = any(priced[-1] for _, priced in moves.values())
+        returns, is_priced = self._moves(holdings, since, day)
+        pnl = math.fsum(float(each.instrument.pnl(returns)) for each in holdings)
+        factors = (self.factors[s] for s in sensitivities_of(h.instrument for h in holdings))
         missing = " ".join(factor.symbol for factor in factors if factor.lacks(day))
 
         old = self.worked.get(day)
@@ -187,7 +202,7 @@ class Days:
                 return
         model = self.models(holdings, [since, day])
         nav = balance_of(portfolio, self.factors, since).nav
-        found = RecordedDay.of(model, int(model.panel.days.searchsorted(span[-1])), nav)
+        found = RecordedDay.of(model, int(model.panel.days.searchsorted(np.datetime64(day))), nav)
         if math.isfinite(found.forecast.value_at_risk_99):
             self.issue(evening, found.forecast, may_replace=False, is_late=True)
         if evening in self._standing:

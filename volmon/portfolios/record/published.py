@@ -21,7 +21,8 @@ from volmon.bayes.warped import KNOTS, Warped, warp_of
 from volmon.portfolios.forecasting import FORMS
 from volmon.portfolios.horizon import HorizonRisk
 from volmon.portfolios.model import RiskModel
-from volmon.portfolios.positions import gross_value
+from volmon.portfolios.positions import Holding, NetPosition, gross_value
+from volmon.risk.instruments import Returns
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,21 @@ class RecordedDay:
         )
 
 
+@dataclass(frozen=True)
+class Revalued:
+    """What was held through a watched day, as it began, and its markets' moves."""
+
+    holdings: tuple[Holding, ...]
+    returns: Returns
+    recorded_pnl: float
+
+    @property
+    def implied_pnl(self) -> float:
+        """The part of the day's P&L that real prices do not give."""
+        priced = float(NetPosition(self.holdings).pnl(self.returns))
+        return rest if abs(rest := self.recorded_pnl - priced) >= 0.005 else 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class _AsIssued:
     """A forecaster that repeats what was issued, and goes on from today's positions."""
@@ -138,9 +154,13 @@ class RecordedAnalysis(Analysis):
     recorded: Sequence[RecordedDay]
     is_watched: bool
     """If so, the days before the recorded ones count for nothing."""
+    navs: Array | None
+    """As each day began, and then now. Today's stands in for one that was not recorded."""
 
     @classmethod
-    def of(cls, model: RiskModel, recorded: Sequence[RecordedDay], *, is_watched: bool) -> Self:
+    def of(
+        cls, model: RiskModel, recorded: Sequence[RecordedDay], nav: float | None, is_watched: bool
+    ) -> Self:
         todays, moves = model.analysis, model.analysis.moves
         dates = np.array([each.day for each in recorded], dtype="M8[D]")
         first = int(moves.days.searchsorted(dates[0])) if recorded else len(moves)
@@ -177,6 +197,7 @@ class RecordedAnalysis(Analysis):
             [*moves.frame["data_note"].iloc[:first], *(each.note for each in recorded)],
         ).announcing([each.among(entries) for each in moves.lengths.announcements], moves.coming)
         forecasts = mixture(todays.forecasts, judging, "")
+        navs = [each.nav or nav for each in judging]
         return cls(
             spliced,
             todays.model,
@@ -190,6 +211,7 @@ class RecordedAnalysis(Analysis):
             entries=entries,
             recorded=recorded,
             is_watched=is_watched,
+            navs=np.append(np.full(first, nav), np.array(navs)) if nav else None,
         )
 
     @property

@@ -124,6 +124,11 @@ class StressResult:
         return next(iter(self.moves), None)
 
     @property
+    def worst_crisis(self) -> CrisisLoss | None:
+        """One that is mostly implied only if all are."""
+        return min(self.crises, key=lambda loss: loss.is_mostly_implied, default=None)
+
+    @property
     def scenarios(self) -> tuple[MoveLoss | CrisisLoss, ...]:
         return *self.moves, *self.crises
 

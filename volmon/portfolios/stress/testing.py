@@ -188,7 +188,8 @@ class Stress:
         )
 
 
-def stress_of_book(book: Book, watched: Sequence[Factor] = ()) -> Stress:
+def stress_of_book(book: Book, watched: Sequence[Factor] = (), by: Sequence[str] = ()) -> Stress:
+    """Its groups are `by` those columns, or else by its own."""
     return Stress(
         book.market,
         book.day,
@@ -197,7 +198,7 @@ def stress_of_book(book: Book, watched: Sequence[Factor] = ()) -> Stress:
         watched,
         book.value_at_risk_99,
         lambda moves: book.model.after(moves).value_at_risk(),
-        {column: grouped(book.model.holdings, column, book.currency) for column in book.columns},
+        {column: grouped(book.model.holdings, column, book.currency) for column in by or book.columns},
         book.balance.nav,
     )
 

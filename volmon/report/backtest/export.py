@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from volmon.analysis.settings import DEFAULT_DISCOUNT
-from volmon.evaluation import peers, scores
+from volmon.evaluation import coverage, peers, scores
 from volmon.evaluation.horizons import TEN_DAY_PATHS
 from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.results import Results
@@ -47,7 +47,7 @@ def settings(results: Results) -> dict[str, Any]:
         "quick": plan.quick,
         "refit_every_days": peers.REFIT_EVERY,
         "longest_fit_days": peers.LONGEST_SAMPLE,
-        "significance": scores.SIGNIFICANCE,
+        "significance": coverage.SIGNIFICANCE,
         "confidence_set_size": scores.CONFIDENCE_SET_SIZE,
         "ten_day_paths": TEN_DAY_PATHS,
     }

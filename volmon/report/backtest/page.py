@@ -8,10 +8,11 @@ from datetime import timedelta
 from volmon import text
 from volmon.analysis.settings import DEFAULT_DISCOUNT
 from volmon.evaluation.comparison import VOLMON
+from volmon.evaluation.coverage import SIGNIFICANCE
 from volmon.evaluation.crises import CrisisRecord
 from volmon.evaluation.market import MarketBacktest
 from volmon.evaluation.results import Results
-from volmon.evaluation.scores import CONFIDENCE_SET_SIZE, SCORES, SIGNIFICANCE
+from volmon.evaluation.scores import CONFIDENCE_SET_SIZE, SCORES
 from volmon.market.kinds import BASIS_POINTS, SeriesKind
 from volmon.report.backtest import charts, export, wording
 from volmon.report.backtest.verdict.paragraphs import verdict

@@ -9,6 +9,7 @@ from volmon.analysis.daily import Analysis
 from volmon.market.catalogue import Catalogue
 from volmon.market.identity import Market
 from volmon.output import file_stem, write_atomically
+from volmon.report.bands import units_of
 from volmon.report.charts import market_chart
 from volmon.report.tables import daily_csv
 from volmon.risk.instruments import Exposure
@@ -27,14 +28,15 @@ def write_downloads(
     rows, columns = _row_hashes(table), tuple(table.columns)
 
     drawn_from = rows, _row_hashes(analysis.moves.frame[["down", "up", "traded"]])
-    if _digest(picture, *drawn_from, about=(market, catalogue.events)) not in stamp:
+    about = market, catalogue.events, units_of(analysis).nav
+    if _digest(picture, *drawn_from, about=about) not in stamp:
         picture = market_chart(market, analysis, catalogue)
     kept = csv.count(b"\n") - 1
     if _digest(csv, rows[:kept], about=columns) in stamp:
         csv += daily_csv(table.iloc[kept:]).partition("\n")[2].encode()
     else:
         csv = daily_csv(table).encode()
-    stamp = _digest(picture, *drawn_from, about=(market, catalogue.events))
+    stamp = _digest(picture, *drawn_from, about=about)
     stamp += _digest(csv, rows, about=columns)
     for path, before, after in zip(paths, old, (picture, csv, stamp), strict=True):
         if after != before:

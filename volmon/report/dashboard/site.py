@@ -12,6 +12,7 @@ from volmon.report.dashboard.across import across_section
 from volmon.report.dashboard.alert_log import alert_log
 from volmon.report.dashboard.downloads import write_downloads
 from volmon.report.dashboard.heat import heat_strip
+from volmon.report.dashboard.issued import breaches_of
 from volmon.report.dashboard.standing import Standing, current, worst_first
 from volmon.report.dashboard.subject_page import Site, subject_page
 from volmon.report.installed import installed_file
@@ -33,6 +34,8 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         neighbours=standings if len(standings) <= _MOST_NEIGHBOURS else [],
         paths={s.market.symbol: s.path for s in standings},
         vix=next((s.analysis for s in markets if is_same(s.market.symbol, _VIX)), None),
+        # Not in a fork, as they may read the store.
+        breaches={p.market.symbol: breaches_of(p.book, output_dir) for p in view.portfolios if p.book},
     )
     last_days = BySymbol({s.market.symbol: s.outlook.day for s in standings if s.outlook})
     told = Told(alerts)

@@ -20,6 +20,7 @@ from volmon.report.bands import move_words, shown_closes
 from volmon.report.dashboard.history import spans
 from volmon.report.units import Units
 from volmon.report.wording.holds import explain
+from volmon.report.wording.words import subject_units
 from volmon.risk.outlook import Outlook
 from volmon.view import MarketView, MonitorView, PortfolioView
 
@@ -61,7 +62,16 @@ class Standing:
 
     @property
     def units(self) -> Units:
-        return Units(self.subject.exposure)
+        return subject_units(self.subject)
+
+    @property
+    def volatility_change(self) -> str:
+        """Since the close before, each as a share of its own day's NAV where that is known."""
+        assert self.outlook is not None
+        units, change = self.units, self.outlook.annualized_volatility_change
+        if units.nav and (before := units.during().nav):
+            change -= (self.outlook.annualized_volatility - change) * float(units.nav / before - 1)
+        return "+" * (change > 0) + units.volatility(change, 1).replace("%", " pts")
 
     @property
     def currency(self) -> str | None:

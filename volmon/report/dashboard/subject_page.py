@@ -11,6 +11,7 @@ from volmon.report.dashboard import history
 from volmon.report.dashboard.across import contagion_chart
 from volmon.report.dashboard.alert_log import AlertLog
 from volmon.report.dashboard.holdings import correlation_map, largest_first
+from volmon.report.dashboard.issued import Breach, limits_chart, tests_of
 from volmon.report.dashboard.simulated import simulated_figures
 from volmon.report.dashboard.standing import Standing
 from volmon.report.portfolio import caveats
@@ -30,6 +31,7 @@ class Site:
     neighbours: Sequence[Standing]
     paths: Mapping[str, str]  # of the pages, by symbol
     vix: Analysis | None
+    breaches: Mapping[str, Sequence[Breach]]  # of each portfolio
 
 
 def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
@@ -60,6 +62,8 @@ def subject_page(standing: Standing, log: AlertLog, site: Site) -> str:
             positions=largest_first(subject.book),
             correlations=correlation_map(subject.book),
             caveats=caveats(subject.book),
+            limits_chart=limits_chart(subject.book, standing.limits),
+            tests=tests_of(subject.book),
             all_priced_from=max(f.days[0] for f in subject.book.panel.factors).item(),
         )
     return page(

@@ -22,7 +22,7 @@ from volmon.report.wording.ahead import ahead_lines
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.facts import words_for
 from volmon.report.wording.limits import limit_lines
-from volmon.report.wording.portfolios import loss_lines
+from volmon.report.wording.portfolios import loss_lines, change_lines
 from volmon.report.wording.words import LONGEST_SUBJECT, Words, risk_lines
 from volmon.view import MonitorView
 
@@ -110,6 +110,7 @@ def compose(
     chart, chart_name = _chart(lead, view)
     catch_up = _catch_up(facts, view) if was_down else ""
     subject = _subject(items, "Catch-up: " if catch_up else "")
+    has_nav = any(each.book and each.book.balance.nav for each in view.portfolios)
     shared = {
         "subject": subject,
         "catch_up": catch_up,
@@ -119,9 +120,11 @@ def compose(
         "chart_name": chart_name,
         "view": view,
         "has_digest": any(fact.kind is AlertKind.DIGEST for fact in facts),
-        "has_money": any(each.exposure.amount for each in view.markets),
+        "has_money": has_nav or any(each.exposure.amount for each in view.markets),
+        "has_nav": has_nav,
     }
     all_caveats = caveats(subjects, view)
+    why_changed = [line for each in subjects for line in change_lines(each)]
     changes = [fact for fact in facts if isinstance(fact, LimitChange)]
     just_told = {(each.symbol, each.use.limit) for each in changes if each.day == each.now.day}
     other_limits = [use for use in view.limits if (use.market.symbol, use.limit) not in just_told]
@@ -133,7 +136,7 @@ def compose(
         table = [rows[each.market.symbol] for each in view.subjects if each.market.symbol in shown]
         values |= {"rows": table, "more_rows": len(subjects) - len(table)}
         values |= {"across": notes[: room.notes], "caveats": all_caveats[: room.notes]}
-        values |= {"ahead": ahead_lines(view, room.notes)}
+        values |= {"ahead": ahead_lines(view, room.notes), "changes": why_changed[: room.notes]}
         values |= {"limits": limit_lines(unbroken, room.notes)}
         values |= {"broken": limit_lines(broken, room.notes), "has_told": bool(just_told or broken)}
         plain, html = (render(f"message/email.{end}", **values) for end in ("txt", "html"))

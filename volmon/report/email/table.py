@@ -11,8 +11,8 @@ from volmon.analysis.daily import PROVISIONAL_DAYS
 from volmon.limits.gauges import LimitState
 from volmon.market.kinds import SeriesKind
 from volmon.report.portfolio import qualifiers
-from volmon.report.units import Units
 from volmon.report.wording.shocks import brief_move
+from volmon.report.wording.words import subject_units
 from volmon.risk.outlook import next_day_risk
 from volmon.view import MarketView, MonitorView, PortfolioView
 
@@ -68,9 +68,9 @@ def row_of(subject: MarketView, view: MonitorView, quote: Quote | None) -> Row:
     name, latest, feed = subject.market.name, subject.outlook, subject.feed
     if latest is None:
         return Row(name, feed.state, limit=_mark(subject, view))
-    analysis, units = latest.analysis, Units(subject.exposure)
+    analysis, units = latest.analysis, subject_units(subject)
     shocks = [shock for shock in analysis.shocks[-1:] if shock.day == latest.day]
-    move = brief_move(units, shocks[0]) if shocks else units.day_move(analysis.moves)
+    move = brief_move(units.during(), shocks[0]) if shocks else units.day_move(analysis.moves)
     if subject.market.kind is SeriesKind.VOLATILITY_INDEX:
         move += f" to {units.level(latest.close)}"
     flags = (
@@ -78,10 +78,10 @@ def row_of(subject: MarketView, view: MonitorView, quote: Quote | None) -> Row:
         "VaR breach" if latest.breach else "",
     )
     if quote and quote.day >= analysis.table.index[-2].date():
-        was = f"was {units.loss(quote.value_at_risk_99)}"
+        was = f"was {units.after(quote.day).loss(quote.value_at_risk_99)}"
     else:
         before = next_day_risk(analysis, subject.exposure, 0.99, row=-2).value_at_risk
-        was = f"from {units.loss(before)}"
+        was = f"from {units.during().loss(before)}"
     is_short = subject.exposure.loses_on_rise and not subject.market.kind.is_additive
     return Row(
         f"{name}, short" if is_short else name,

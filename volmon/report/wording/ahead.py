@@ -6,6 +6,7 @@ from datetime import date
 from volmon import text
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
+from volmon.report.wording.words import subject_units
 from volmon.risk.ahead import Coming, Exposed
 from volmon.risk.instruments import Exposure
 from volmon.risk.outlook import Outlook
@@ -39,7 +40,7 @@ def ahead_lines(view: MonitorView, most: int | None = None) -> list[str]:
     ]
     groups: defaultdict[tuple[date, str], list[str]] = defaultdict(list)
     for coming, subject in sorted(found, key=lambda it: (it[0].date, -it[0].widening)):
-        words = f"{subject.market.name} {_risk(coming, subject.exposure)}"
+        words = f"{subject.market.name} {_risk(coming, subject_units(subject))}"
         groups[coming.date, coming.name].append(words)
     lines = [
         f"{_when(day)}, {name}: {text.some(parts, _MOST_IN_A_LINE, '; ')}."
@@ -51,8 +52,9 @@ def ahead_lines(view: MonitorView, most: int | None = None) -> list[str]:
 
 def own_lines(figures: Outlook) -> list[str]:
     """Those of one market or portfolio."""
+    units = Units.of(figures.position, figures.analysis)
     return [
-        f"{_when(coming.date)}, {coming.name}: {_risk(coming, figures.position)}."
+        f"{_when(coming.date)}, {coming.name}: {_risk(coming, units)}."
         for coming in figures.announcements
         if coming.matters
     ]
@@ -74,13 +76,12 @@ def _notices(view: MonitorView) -> list[str]:
     return [f"{words}." for words in (*failures, *notices, view.calendar_notice) if words]
 
 
-def _risk(coming: Coming, exposure: Exposure) -> str:
-    units = Units(exposure)
+def _risk(coming: Coming, units: Units) -> str:
     words = (
         f"expected move ±{units.volatility(coming.expected_move, 1)}, "
         f"{coming.widening:.{1 if coming.widening >= 1.1 else 2}f} times the usual"
     )
-    if exposure.has_money:
+    if units.exposure.has_money:
         words += f", 99% VaR {units.exposed_loss(coming.value_at_risk_99)}"
     held = text.some(list(map(_held, coming.positions)), _MOST_IN_A_LINE, "; ")
     return f"{words} ({held})" if held else words

@@ -5,9 +5,8 @@ from volmon.alerts.alert import Phase
 from volmon.alerts.conditions import Breach, ConditionChange, CrisisChange, RedZone
 from volmon.alerts.fact import DayFact
 from volmon.analysis.health import is_too_short
-from volmon.report.units import Units
 from volmon.report.wording.portfolios import loss_lines
-from volmon.report.wording.words import Words, risk_lines, volatility_line
+from volmon.report.wording.words import Words, risk_lines, subject_units, volatility_line
 
 
 def crisis(fact: CrisisChange) -> Words:
@@ -18,7 +17,7 @@ def crisis(fact: CrisisChange) -> Words:
     headline, details = f"{title}: {name} {verb} the crisis regime on {fact.day}", []
     if not fact.is_past:
         volatility = analysis.table["annualized_volatility"].iloc[-1]
-        headline += f", volatility {Units(subject.exposure).volatility(volatility)}"
+        headline += f", volatility {subject_units(subject).volatility(volatility)}"
         rank = text.percent(min(analysis.regime["percentile"].iloc[-1], 0.999), 1)
         details.append(
             f"{volatility_line(subject, analysis)} That is above {rank} of its earlier days."
@@ -44,7 +43,7 @@ def red_zone(fact: RedZone) -> Words:
 def breach(fact: Breach) -> Words:
     name, (loss, limit) = fact.subject.market.name, _loss_and_limit(fact)
     if fact.replaces:
-        now = Units(fact.subject.exposure).day_move(fact.analysis.moves, fact.row)
+        now = subject_units(fact.subject).during(fact.row).exposed_move(fact.analysis.table["log_return"].iloc[fact.row])
         return Words(
             f"Correction: {name} did not breach its VaR on {fact.day}",
             [f"That day's P&L is now {now}. This replaces “{fact.replaces.headline}”."],
@@ -74,7 +73,7 @@ def health_line(fact: DayFact) -> str:
 
 
 def _loss_and_limit(fact: DayFact) -> tuple[str, str]:
-    health, units = fact.analysis.health.iloc[fact.row], Units(fact.subject.exposure)
+    health, units = fact.analysis.health.iloc[fact.row], subject_units(fact.subject).during(fact.row)
     loss = units.exposure.adverse(health["log_return"])
     return units.exposed_loss(loss), units.exposed_loss(health["value_at_risk_99"])
 

@@ -1,34 +1,69 @@
 """Words for the positions behind a portfolio's loss or risk, and for a cut in them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from datetime import date
 
 from volmon import text
 from volmon.limits.remedies import Remedy
+from volmon.portfolios.book import Book
+from volmon.portfolios.groups import grouped
+from volmon.portfolios.positions import NetPosition
 from volmon.portfolios.questions import Where
+from volmon.report.answers import trades_in_words
+from volmon.report.portfolio import change_in_words, gain
 from volmon.view import MarketView, PortfolioView
 
 _MOST_PARTS = 5
 
 
 def loss_lines(subject: MarketView, day: date, where: Where = ()) -> list[str]:
-    """The largest parts of a day's P&L, in whole amounts that add up."""
+    """The largest parts of a day's P&L."""
     book = subject.book if isinstance(subject, PortfolioView) else None
     if book is None:
         return []
     gains = (book.part(where) if where else book).positions_on(day)
-    parts = sorted((each for each in gains if each.pnl), key=lambda each: -abs(each.pnl))
+    parts = [(each.name, each.pnl) for each in gains if each.pnl]
     resized = ["Its VaR was issued before these positions were known."] * book.was_resized_for(day)
     if len(parts) < 2:
         return resized
-    total, named = round(sum(each.pnl for each in parts)), parts[:_MOST_PARTS]
-    names = [each.name for each in named]
-    if rest := len(parts) - len(named):
+    total = text.signed(sum(pnl for _, pnl in parts), 0)
+    return [f"P&L of {total}: {largest_parts(parts)}.", *resized]
+
+
+def cause_lines(book: Book, day: date) -> list[str]:
+    """A watched day's P&L by position and by group, with its currencies' part."""
+    if (held := book.revalued(day)) is None:
+        return []
+
+    def parts(column: str) -> str:
+        groups = grouped(held.holdings, column, book.currency)
+        gains = [(name, float(each.pnl(held.returns))) for name, each in groups.items()]
+        return largest_parts([*gains, ("implied", held.implied_pnl)])
+
+    lines = [f"By {column}: {parts(column)}." for column in book.columns if column != "symbol"]
+    currency = round(float(NetPosition(held.holdings).currency_pnl(held.returns)))
+    return [f"{parts('symbol')}.", *lines, *[f"From currencies: {gain(currency)}."] * bool(currency)]
+
+
+def largest_parts(gains: Iterable[tuple[str, float]]) -> str:
+    """In whole amounts that add up."""
+    parts = sorted((each for each in gains if each[1]), key=lambda each: -abs(each[1]))
+    names = [name for name, _ in parts[:_MOST_PARTS]]
+    if rest := len(parts) - len(names):
         names.append(text.count(rest, "other"))
-    amounts = [round(each.pnl) for each in parts[: len(names) - 1]]
-    amounts.append(total - sum(amounts))
-    listed = ", ".join(f"{n} {text.signed(a, 0)}" for n, a in zip(names, amounts, strict=True))
-    return [f"P&L of {text.signed(total, 0)}: {listed}.", *resized]
+    amounts = [round(pnl) for _, pnl in parts[: len(names) - 1]]
+    amounts.append(round(sum(pnl for _, pnl in parts)) - sum(amounts))
+    return ", ".join(f"{n} {text.signed(a, 0)}" for n, a in zip(names, amounts, strict=False))
+
+
+def change_lines(subject: MarketView) -> list[str]:
+    """Why a portfolio's VaR changed, with the positions that were traded."""
+    book = subject.book if isinstance(subject, PortfolioView) else None
+    if book is None or math.isnan(book.change.before) or not round(book.change.total):
+        return []
+    sentences = filter(None, [change_in_words(book), trades_in_words(book)])
+    return [f"{book.market.name}: {'. '.join(sentences)}."]
 
 
 def remedy_lines(remedy: Remedy, in_words: Callable[[float], str]) -> list[str]:

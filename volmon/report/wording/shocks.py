@@ -14,7 +14,7 @@ from volmon.report.units import Units
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.data import roll_lines
 from volmon.report.wording.portfolios import loss_lines
-from volmon.report.wording.words import Words, risk_lines, volatility_line
+from volmon.report.wording.words import Words, risk_lines, subject_units, volatility_line
 from volmon.risk.instruments import Exposure
 from volmon.view import MarketView, PortfolioView
 
@@ -27,7 +27,7 @@ _TITLES = {Severity.SHOCK: "Shock", Severity.EXTREME: "Extreme shock"}
 
 def closing(fact: ClosingShock) -> Words:
     subject, analysis, shock, earlier = fact.subject, fact.analysis, fact.shock, fact.replaces
-    units, title = Units(subject.exposure), _TITLES[fact.severity]
+    units, title = subject_units(subject).during(shock.day), _TITLES[fact.severity]
     details = [
         describe_move(analysis, shock),
         *loss_lines(subject, shock.day),
@@ -53,11 +53,10 @@ def closing(fact: ClosingShock) -> Words:
 
 
 def _risk_before_and_after(subject: MarketView, shock: Shock) -> str:
-    """A year's volatility in money means little to anyone, so a portfolio gives its VaR."""
-    units = Units(subject.exposure)
-    if isinstance(subject, PortfolioView) and subject.book:
-        before, after = map(units.loss, (subject.book.change.before, subject.book.value_at_risk_99))
-        return f"VaR {before} → {after}"
+    """A portfolio gives its VaR, which means something even without a NAV."""
+    units = subject_units(subject)
+    if isinstance(subject, PortfolioView) and (book := subject.book):
+        return f"VaR {units.during().loss(book.change.before)} → {units.loss(book.value_at_risk_99)}"
     before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
     return f"volatility {before} → {after}"
 
@@ -80,10 +79,10 @@ def provisional(fact: ProvisionalShock) -> Words:
 
 
 def correction(fact: Correction) -> Words:
-    units, name = Units(fact.subject.exposure), fact.subject.market.name
+    units, name = subject_units(fact.subject).during(fact.day), fact.subject.market.name
     now = "has no usable return"
     if not math.isnan(fact.log_return):
-        now = f"closes at {units.move(fact.log_return)}"
+        now = f"closes at {units.exposed_move(fact.log_return)}"
     return Words(
         f"Correction: {name} on {fact.day} was not a shock",
         [
@@ -97,13 +96,13 @@ def correction(fact: Correction) -> Words:
 
 def describe_move(analysis: Analysis, shock: Shock) -> str:
     """What happened, and how rare its largest move was."""
-    units = Units(Exposure(analysis.moves.kind))
+    units = Units.of(Exposure(analysis.moves.kind), analysis).during(shock.day)
     closed, moved, extreme = (
         units.move(shock.log_return),
         units.move(shock.move),
         _extreme(shock.move),
     )
-    at_close = f"The day's P&L was {closed}"
+    at_close = f"The day's P&L was {units.exposed_move(shock.log_return)}"
     if analysis.bars:
         close = analysis.table["close"][pd.Timestamp(shock.day)]
         at_close = f"Closed {closed} at {units.level(close)}"
@@ -121,7 +120,9 @@ def brief_move(units: Units, shock: Shock) -> str:
     if shock.within_day:
         return f"{moved} within the day (closed {closed})"
     tells_it_all = shock.log_return / shock.move >= _CLOSE_TELLS
-    return closed if tells_it_all else f"{closed} ({_extreme(shock.move)} {moved})"
+    if tells_it_all:
+        return units.exposed_move(shock.log_return)
+    return f"{closed} ({_extreme(shock.move)} {moved})"
 
 
 def _aftermath(fact: ClosingShock) -> list[str]:
@@ -147,7 +148,7 @@ def _as_told(units: Units, sent: Alert) -> str:
     is_close = sent.kind is AlertKind.SHOCK and units.move(move) == units.move(
         sent.figures["log_return"]
     )
-    return f"a {'close' if is_close else _extreme(move)} of {units.move(move)}"
+    return f"a {'close' if is_close else _extreme(move)} of {units.exposed_move(move)}"
 
 
 def _extreme(move: float) -> str:

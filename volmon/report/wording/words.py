@@ -19,11 +19,15 @@ class Words:
     recap: Sequence[str] = ()  # what was already mailed, and so is the first to go
 
 
+def subject_units(subject: MarketView) -> Units:
+    return Units.of(subject.exposure, subject.analysis)
+
+
 def risk_lines(subject: MarketView) -> list[str]:
     """The risk as it stands now, whatever day the alert is about."""
     if (latest := subject.outlook) is None:
         return []
-    loss = Units(subject.exposure).exposed_loss
+    loss = subject_units(subject).exposed_loss
     return [
         f"Next day: 99% VaR {loss(latest.value_at_risk_99)}, "
         f"97.5% ES {loss(latest.valued_shortfall_975)}, from the close of {latest.day}."
@@ -33,9 +37,10 @@ def risk_lines(subject: MarketView) -> list[str]:
 def volatility_line(subject: MarketView, analysis: Analysis) -> str:
     """The latest day's change."""
     before, after = analysis.table.iloc[-2], analysis.table.iloc[-1]
-    shown = Units(subject.exposure).volatility
+    units = subject_units(subject)
+    shown, was = units.volatility, units.during().volatility(before["annualized_volatility"])
     return (
-        f"Annualized volatility went from {shown(before['annualized_volatility'])} to "
+        f"Annualized volatility went from {was} to "
         f"{shown(after['annualized_volatility'])} (90% interval "
         f"{shown(after['annualized_volatility_low'])} to "
         f"{shown(after['annualized_volatility_high'])})."

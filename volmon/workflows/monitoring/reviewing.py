@@ -181,7 +181,8 @@ class Review:
         is_in_time = self._begun(todays.panel.factors) <= day
         days.issue(day, forecast, may_replace=is_in_time, is_late=False)
 
-        analysis = RecordedAnalysis.of(todays, days.recorded(todays), is_watched=True)
+        nav = balance_of(portfolio, known, day).nav
+        analysis = RecordedAnalysis.of(todays, days.recorded(todays), nav, is_watched=True)
         marked = {*self._marks, *known}
         watched = {symbol: factor for symbol in marked if (factor := self._watched(symbol))}
         first = history.log[0].since
@@ -190,7 +191,7 @@ class Review:
         workings = Workings(len(history.log), marks, history.splits, is_adjusted)
         self._record = TrackRecord(history.log, days.issued, days.worked, workings)
         held = cache(days.held_through)
-        return Book(portfolio, known, todays, held(day) or todays, analysis, held, asked)
+        return Book(portfolio, known, todays, held(day) or todays, analysis, held, asked, days.revalued)
 
     def _settled_through(self, usual: date) -> date:
         """The last day that no new version and no changed price can have altered."""
