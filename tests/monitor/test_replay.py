@@ -168,7 +168,7 @@ def test_the_demo_flags_lehman_and_can_be_run_again(desk):
 
     assert result.status == 0
     (email,) = desk.emails("demo")
-    assert "Long-short −163,720 on 2008-09-15" in email["Subject"]
+    assert "S&P 500 −4.7% on 2008-09-15" in email["Subject"]
     assert "S&P 500 −4.7%" in email["Subject"]
     assert email["Subject"] in result.out
     assert "demo/index.html" in result.out

@@ -15,11 +15,14 @@ _MOST_LIMITS = 20
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("volmon-demo"),
+    fund: Annotated[
+        bool, typer.Option("--fund", help="Add a fund, with desks and a limit.")
+    ] = False,
 ) -> None:
     """Run on the bundled samples, offline, as of the Lehman close."""
     from volmon.workflows import replay as past
 
-    result = past.demo(out)
+    result = past.demo(out, with_fund=fund)
     print_run(result, out)
     finish(result.problems)
 

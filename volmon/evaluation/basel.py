@@ -41,6 +41,21 @@ class Period:
     add_on: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class ExceptionAt975:
+    day: date
+    loss: float
+    value_at_risk_975: float
+
+
+def exceptions_at_975(scored: pd.DataFrame, value_at_risk: Array) -> tuple[ExceptionAt975, ...]:
+    losses = scored["loss"].to_numpy()
+    return tuple(
+        ExceptionAt975(scored.index[row].date(), float(losses[row]), float(value_at_risk[row]))
+        for row in np.flatnonzero(losses > value_at_risk).tolist()
+    )
+
+
 def add_on(exceptions: int) -> float:
     return _ADD_ONS[min(exceptions, len(_ADD_ONS) - 1)]
 

@@ -9,8 +9,17 @@ import numpy as np
 import pandas as pd
 
 from volmon.analysis.daily import Analysis, analyze_market
+from volmon.analysis.health import BASEL_DAYS
 from volmon.analysis.settings import ModelSettings
-from volmon.evaluation.basel import BaselRecord, Period, basel_record, periods, rolling_breaches
+from volmon.evaluation.basel import (
+    BaselRecord,
+    ExceptionAt975,
+    Period,
+    basel_record,
+    exceptions_at_975,
+    periods,
+    rolling_breaches,
+)
 from volmon.evaluation.comparison import (
     CLOSE_ONLY_GARCH,
     VOLMON,
@@ -40,6 +49,14 @@ DISCOUNTS = (0.85, 0.9, 0.92, 0.94, 0.96, 0.97, 0.98, 0.99)
 
 
 @dataclass(frozen=True, slots=True)
+class TestedPosition:
+    symbol: str
+    value: float  # for a rate, its dv01
+    is_rate: bool
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
 class MarketBacktest:
     """The figures for one series. Whatever is None or empty has its reason in `notes`."""
 
@@ -59,7 +76,10 @@ class MarketBacktest:
     term_structure: tuple[HorizonRecord, ...]
     detection: Detection
     crises: tuple[CrisisRecord, ...]
+    earlier_exceptions: tuple[Loss, ...] = ()  # before the first day, in a zone or a crisis
+    exceptions_975: tuple[ExceptionAt975, ...] = ()
     notes: tuple[str, ...] = ()
+    positions: tuple[TestedPosition, ...] = ()  # a portfolio's
 
     @property
     def volmon(self) -> ModelRecord:
@@ -104,6 +124,10 @@ def backtest_market(
 ) -> tuple[MarketBacktest, DailyDetail | None]:
     analysis, scored = days.analysis, days.scored
     forecasts = gather_forecasts(days, plan.quick, book)
+    at_975 = forecasts[VOLMON].table["value_at_risk_975"].to_numpy()
+    basel, span = basel_record(days), days.span
+    first_counted = min(span.first_alert, span.first_scored - (BASEL_DAYS - 1) * bool(basel))
+    earlier = days.table.iloc[max(first_counted, 0) : span.first_scored]
     backtest = MarketBacktest(
         market=market,
         exposure=exposure,
@@ -113,14 +137,16 @@ def backtest_market(
         days=len(scored),
         models=compare_models(scored, forecasts, plan.quick),
         tails=tails_by_kind(analysis, scored["row"].to_numpy()),
-        basel=basel_record(days),
-        periods=periods(scored, forecasts[VOLMON].table["value_at_risk_975"].to_numpy()),
+        basel=basel,
+        periods=periods(scored, at_975),
         exceptions=losses_on(scored[scored["breach"]]),
         odd_closes=days.odd_closes,
         ten_day=None if plan.quick else ten_day_record(days),
         term_structure=horizon_records(days, forecasts["gjr"]) if "gjr" in forecasts else (),
         detection=_detection(market, days, plan),
         crises=review_crises(market, exposure, days, plan, headline),
+        earlier_exceptions=losses_on(earlier[earlier["breach"]]),
+        exceptions_975=exceptions_at_975(scored, at_975),
     )
     if not detailed:
         return backtest, None

@@ -45,6 +45,7 @@ def overview_cells(
     """One market's row among several, by heading."""
     units, exposure = Units.of(figures.position, figures.analysis), figures.position
     level = f" to {units.level(figures.close)}" if exposure.kind.is_read_by_level else ""
+    level += " of NAV" * bool(units.nav)
     side = _RISE_MARK if exposure.loses_on_rise else ""
     cells = {
         "Date": str(figures.day),

@@ -10,9 +10,8 @@ from volmon.output import replacing
 from volmon.report.export.long_csv import write_long_csv
 from volmon.report.export.tables import export_tables
 from volmon.report.export.workbook import write_workbook
-from volmon.workflows.outbox import list_alerts
-from volmon.workflows.status import read_status
-from volmon.workflows.survey import with_added_markets
+from volmon.store.state import open_snapshot
+from volmon.workflows.survey import survey, with_added_markets
 
 _WRITERS = {".xlsx": write_workbook, ".csv": write_long_csv}
 
@@ -24,11 +23,12 @@ def export(config: Config, moment: Moment, path: Path, first: date | None = None
         raise InputError(f"--out must end in {' or '.join(_WRITERS)}; got {path}")
     if path.resolve() in (file.resolve() for file in _input_files(config)):
         raise InputError(f"{path} holds prices or positions that the config reads; choose another")
-    view = read_status(config, moment).view
-    if not any(subject.analysis for subject in view.subjects):
-        raise InputError("no prices are stored yet; use `volmon run` first")
-    with replacing(path) as file:
-        write(export_tables(view, list_alerts(config), first or date.min), file)
+    with open_snapshot(config.state_dir) as store:  # past positions are read as they are written
+        view = survey(config, store, moment).view
+        if not any(subject.analysis for subject in view.subjects):
+            raise InputError("no prices are stored yet; use `volmon run` first")
+        with replacing(path) as file:
+            write(export_tables(view, store.outbox.records(), first or date.min), file)
 
 
 def _input_files(config: Config) -> list[Path]:

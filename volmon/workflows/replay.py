@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,20 +15,36 @@ from volmon.errors import InputError, VolmonError
 from volmon.evaluation.replay import Absent, Email, Replay
 from volmon.market.catalogue import Crisis
 from volmon.market.timetable import Moment
+from volmon.output import write_atomically
 from volmon.report.timeline import failures, write_preview, write_timeline
 from volmon.report.wording.facts import as_alert
-from volmon.sources.portfolios import PortfolioSettings
 from volmon.sources.samples import SAMPLES
 from volmon.sources.settings import SourceSettings
 from volmon.sources.source import Recorded, Source
-from volmon.store.state import open_scratch
+from volmon.store.state import Store, open_scratch
 from volmon.view import MonitorView
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.monitoring.run import RunResult, monitor
 from volmon.workflows.survey import portfolios_without, with_added_markets
 
 LEHMAN = date(2008, 9, 15)
-_DEMO_POSITIONS = {"sample:sp500": 5_000_000, "sample:nasdaq": -2_000_000}
+_DEMO_WEEKS = 3  # for which the fund is watched before that
+_DEMO_POSITIONS = """\
+symbol,type,quantity,multiplier,desk
+sample:sp500,share,50000,,Core
+sample:nasdaq,share,12000,,Core
+sample:sp500,future,{futures},50,Hedges
+USD,cash,10000000,,Core
+"""
+_DEMO_FUND: dict[str, Any] = {
+    "name": "Fund",
+    "currency": "USD",
+    "by": "desk",
+    "benchmark": SAMPLES[0],
+    "horizon": 20,
+}
+_DEMO_LIMIT = {"for": "Fund", "value_at_risk_above": "3%", "warn_at": "90%"}
+_DEMO_SCENARIO = {"name": "S&P 500 down 10%", "moves": {SAMPLES[0]: "-10%"}}
 
 
 @dataclass(frozen=True)
@@ -42,13 +59,31 @@ def sample_config() -> Config:
     return Config.of(markets=list(SAMPLES), lead=next(iter(SAMPLES)))
 
 
-def demo(out: Path) -> RunResult:
-    """A first run on the samples, as of the Lehman close."""
-    book = PortfolioSettings.of(name="Long-short", positions=_DEMO_POSITIONS)
-    config = sample_config().model_copy(update={"output_dir": out, "portfolios": (book,)})
+def demo(out: Path, *, with_fund: bool = False) -> RunResult:
+    """A run on the samples, as of the Lehman close."""
     with open_scratch() as store:
+        config = _watch_a_fund(out, store) if with_fund else sample_config()
+        config = config.model_copy(update={"output_dir": out})
         moment = _after_the_closes(config, LEHMAN)
         return monitor(config, store, moment, live_prices(None), [FileChannel(out / "alerts")])
+
+
+def _watch_a_fund(out: Path, store: Store) -> Config:
+    """On the Fridays before, so that it has a record. Then it adds to its hedge."""
+    file = (out / "demo-positions.csv").absolute()
+    write_atomically(file, _DEMO_POSITIONS.format(futures=-300))
+    config = Config.of(
+        markets=list(SAMPLES),
+        lead=SAMPLES[0],
+        portfolios=[_DEMO_FUND | {"file": file}],
+        limits=[_DEMO_LIMIT],
+        scenarios=[_DEMO_SCENARIO],
+    )
+    for weeks in reversed(range(_DEMO_WEEKS)):
+        moment = _after_the_closes(config, LEHMAN - timedelta(days=3, weeks=weeks))
+        monitor(config, store, moment, live_prices(None), [], dashboard=False)
+    write_atomically(file, _DEMO_POSITIONS.format(futures=-400))
+    return config
 
 
 def replay(

@@ -163,5 +163,6 @@ def stress_config(
         if subject.analysis is None
     ]
     problems += [lack for each in view.portfolios if each.book for lack in unanswered(each.book)]
-    stresses = list(filter(None, map(view.stress_of, subjects)))
+    stresses = [stress_of_book(each.book, view.factors) for each in view.portfolios if each.book]
+    stresses += filter(None, (view.stress_of(m) for m in view.markets if m.exposure.has_money))
     return scenarios.run(stresses) if stresses else [], problems

@@ -130,7 +130,8 @@ class Days:
         with suppress(KeyError, InputError):
             for _, since, portfolio in self._traded(self.history.held_on(day), [day], day):
                 holdings = self._held(portfolio, since, day)
-                return Revalued(holdings, self._moves(holdings, since, day)[0], self.worked[day].pnl)
+                returns, _ = self._moves(holdings, since, day)
+                return Revalued(holdings, returns, self.worked[day].pnl)
         return None
 
     def _moves(

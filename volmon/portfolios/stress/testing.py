@@ -198,7 +198,10 @@ def stress_of_book(book: Book, watched: Sequence[Factor] = (), by: Sequence[str]
         watched,
         book.value_at_risk_99,
         lambda moves: book.model.after(moves).value_at_risk(),
-        {column: grouped(book.model.holdings, column, book.currency) for column in by or book.columns},
+        {
+            column: grouped(book.model.holdings, column, book.currency)
+            for column in by or book.columns
+        },
         book.balance.nav,
     )
 

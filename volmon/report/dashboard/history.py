@@ -164,7 +164,9 @@ def largest_shocks(analysis: Analysis) -> list[PastShock]:
     table, units = bands.daily_table(analysis), bands.units_of(analysis)
     days, notes = days_of(table), table["data_note"].to_numpy()
     figures = {shock.day: shock for shock in analysis.shocks}
-    sizes = {day: abs(float(units.during(day).shown_move(each.move))) for day, each in figures.items()}
+    sizes = {
+        day: abs(float(units.during(day).shown_move(each.move))) for day, each in figures.items()
+    }
 
     def describe(row: int) -> PastShock:
         day = days[row].item()

@@ -57,7 +57,9 @@ def tests_of(book: Book) -> dict[str, Coverage]:
     """By period: the last 250 watched days, and all of them if there are more."""
     days = book.analysis.health[["log_return", "value_at_risk_99"]].dropna()
     return {
-        f"{span.index[0].date()} to {span.index[-1].date()}": judge_value_at_risk(*span.to_numpy().T)
+        f"{span.index[0].date()} to {span.index[-1].date()}": judge_value_at_risk(
+            *span.to_numpy().T
+        )
         for span in (days.iloc[-BASEL_DAYS:], days)
         if book.is_watched and len(span)
     }

@@ -35,7 +35,9 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         paths={s.market.symbol: s.path for s in standings},
         vix=next((s.analysis for s in markets if is_same(s.market.symbol, _VIX)), None),
         # Not in a fork, as they may read the store.
-        breaches={p.market.symbol: breaches_of(p.book, output_dir) for p in view.portfolios if p.book},
+        breaches={
+            p.market.symbol: breaches_of(p.book, output_dir) for p in view.portfolios if p.book
+        },
     )
     last_days = BySymbol({s.market.symbol: s.outlook.day for s in standings if s.outlook})
     told = Told(alerts)

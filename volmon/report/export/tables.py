@@ -13,11 +13,12 @@ from volmon.analysis.daily import Analysis
 from volmon.analysis.hindsight import real_breaches
 from volmon.json_types import json_ready
 from volmon.portfolios.book import Book
+from volmon.report.export import fund
 from volmon.report.export.columns import SubjectUnits, units_of
 from volmon.report.options import label
 from volmon.report.portfolio import position_note
 from volmon.risk.published import published_table, shared_headings
-from volmon.view import MarketView, MonitorView
+from volmon.view import MarketView, MonitorView, PortfolioView
 
 
 class Part(NamedTuple):
@@ -41,6 +42,16 @@ def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date)
     books = [(one, one.book) for one in view.portfolios if one.book]
     options = [_part(one, _options(book)) for one, book in books if book.options]
     day_headings = shared_headings(analysed[0][1].table, [one.exposure for one, _ in analysed], ())
+    stresses = [(one, view.stress_losses(one)) for one in view.subjects if one.exposure.has_money]
+    stress = {one.market.symbol: result for one, result in stresses}
+    # Only for those who have them.
+    answers = {
+        ("limits", "limit"): [(one, fund.limits(view.limits_of(one))) for one in view.subjects],
+        ("stress", "scenario"): [(one, fund.stress(result)) for one, result in stresses if result],
+        ("groups", "group"): [(one, fund.groups(b, stress[one.market.symbol])) for one, b in books],
+        ("trades", "position"): [(one, fund.trades(book)) for one, book in books],
+    }
+    positions = (_part(one, rows) for one, book in books for rows in fund.positions(book, first))
     return [
         _small_table("next_day", [_part(one, [_next_day(one)]) for one in view.subjects]),
         _small_table(
@@ -56,6 +67,12 @@ def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date)
             day_headings,
             (_since(first, one, published_table(a, one.exposure)) for one, a in analysed),
         ),
+        *(
+            _small_table(name, parts, item)
+            for (name, item), found in answers.items()
+            if (parts := [_part(one, rows) for one, rows in found if rows])
+        ),
+        *[Dataset("positions", fund.POSITION_HEADINGS, positions, "position")] * bool(books),
     ]
 
 
@@ -100,6 +117,11 @@ def _next_day(subject: MarketView) -> dict[str, object]:
         "days_scored": latest.days,
         "provisional": latest.provisional,
         **({exposure.key: exposure.amount} if exposure.amount else {}),
+        **(
+            fund.figures(subject.book)
+            if isinstance(subject, PortfolioView) and subject.book
+            else {}
+        ),
     }
 
 

@@ -43,7 +43,11 @@ def red_zone(fact: RedZone) -> Words:
 def breach(fact: Breach) -> Words:
     name, (loss, limit) = fact.subject.market.name, _loss_and_limit(fact)
     if fact.replaces:
-        now = subject_units(fact.subject).during(fact.row).exposed_move(fact.analysis.table["log_return"].iloc[fact.row])
+        now = (
+            subject_units(fact.subject)
+            .during(fact.row)
+            .exposed_move(fact.analysis.table["log_return"].iloc[fact.row])
+        )
         return Words(
             f"Correction: {name} did not breach its VaR on {fact.day}",
             [f"That day's P&L is now {now}. This replaces “{fact.replaces.headline}”."],
@@ -73,7 +77,10 @@ def health_line(fact: DayFact) -> str:
 
 
 def _loss_and_limit(fact: DayFact) -> tuple[str, str]:
-    health, units = fact.analysis.health.iloc[fact.row], subject_units(fact.subject).during(fact.row)
+    health, units = (
+        fact.analysis.health.iloc[fact.row],
+        subject_units(fact.subject).during(fact.row),
+    )
     loss = units.exposure.adverse(health["log_return"])
     return units.exposed_loss(loss), units.exposed_loss(health["value_at_risk_99"])
 

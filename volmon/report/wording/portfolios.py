@@ -43,7 +43,11 @@ def cause_lines(book: Book, day: date) -> list[str]:
 
     lines = [f"By {column}: {parts(column)}." for column in book.columns if column != "symbol"]
     currency = round(float(NetPosition(held.holdings).currency_pnl(held.returns)))
-    return [f"{parts('symbol')}.", *lines, *[f"From currencies: {gain(currency)}."] * bool(currency)]
+    return [
+        f"{parts('symbol')}.",
+        *lines,
+        *[f"From currencies: {gain(currency)}."] * bool(currency),
+    ]
 
 
 def largest_parts(gains: Iterable[tuple[str, float]]) -> str:

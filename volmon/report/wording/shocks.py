@@ -56,7 +56,9 @@ def _risk_before_and_after(subject: MarketView, shock: Shock) -> str:
     """A portfolio gives its VaR, which means something even without a NAV."""
     units = subject_units(subject)
     if isinstance(subject, PortfolioView) and (book := subject.book):
-        return f"VaR {units.during().loss(book.change.before)} → {units.loss(book.value_at_risk_99)}"
+        return (
+            f"VaR {units.during().loss(book.change.before)} → {units.loss(book.value_at_risk_99)}"
+        )
     before, after = map(units.volatility, (shock.volatility_before, shock.volatility_after))
     return f"volatility {before} → {after}"
 

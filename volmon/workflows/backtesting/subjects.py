@@ -11,10 +11,11 @@ from volmon.analysis.daily import Analysis, analyze_market
 from volmon.config import Config
 from volmon.errors import InputError
 from volmon.evaluation.days import find_days
-from volmon.evaluation.market import DailyDetail, MarketBacktest, backtest_market
+from volmon.evaluation.market import DailyDetail, MarketBacktest, TestedPosition, backtest_market
 from volmon.evaluation.plan import BacktestPlan
 from volmon.market.kinds import SeriesKind
 from volmon.report.backtest.notes import book_notes, window_notes
+from volmon.report.portfolio import position_note
 from volmon.report.wording.facts import words_for
 from volmon.risk.instruments import Exposure, stated_exposure
 from volmon.sources.portfolios import PortfolioSettings
@@ -84,4 +85,6 @@ def _backtest_portfolio(plan: BacktestPlan, given: GivenPortfolio, detailed: boo
         market, Exposure(market.kind), days, plan, book.model, headline=_headline, detailed=detailed
     )
     notes = book_notes(book, days, plan) + window_notes(figures, days, plan)
-    return Tested(replace(figures, notes=tuple(notes)), detail)
+    held = sorted((each for each in book.positions if each.value), key=lambda it: -abs(it.value))
+    positions = tuple(TestedPosition(p.symbol, p.value, p.is_rate, position_note(p)) for p in held)
+    return Tested(replace(figures, notes=tuple(notes), positions=positions), detail)

@@ -191,7 +191,9 @@ class Review:
         workings = Workings(len(history.log), marks, history.splits, is_adjusted)
         self._record = TrackRecord(history.log, days.issued, days.worked, workings)
         held = cache(days.held_through)
-        return Book(portfolio, known, todays, held(day) or todays, analysis, held, asked, days.revalued)
+        return Book(
+            portfolio, known, todays, held(day) or todays, analysis, held, asked, days.revalued
+        )
 
     def _settled_through(self, usual: date) -> date:
         """The last day that no new version and no changed price can have altered."""
