@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from arch.univariate import backtest
 from scipy import stats
 
 from volmon.evaluation.coverage import (
@@ -98,3 +99,15 @@ def test_z2_rejects_a_shortfall_that_is_a_tenth_too_small():
 
     assert not judge_expected_shortfall(returns, value_at_risk, shortfall).understated
     assert judge_expected_shortfall(returns, 0.9 * value_at_risk, 0.9 * shortfall).understated
+
+
+@pytest.mark.parametrize("rate", [0, 0.004, 0.03, 0.3, 1])
+def test_christoffersens_tests_match_archs(rate):
+    returns, limits = -2.0 * (np.random.default_rng(3).random(600) < rate), np.ones(600)
+
+    found = judge_value_at_risk(returns, limits)
+
+    both = backtest.christoffersen_conditional_coverage(returns, limits, 0.01)
+    spacing = backtest.christoffersen_independence(returns, limits)
+    assert found.independence_p == pytest.approx(spacing.pval, abs=1e-6)
+    assert found.conditional_coverage_p == pytest.approx(both.pval, rel=1e-6)

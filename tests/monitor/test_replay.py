@@ -173,3 +173,16 @@ def test_the_demo_flags_lehman_and_can_be_run_again(desk):
     assert email["Subject"] in result.out
     assert "demo/index.html" in result.out
     assert len(list(desk.folder.glob("demo/charts/*.png"))) >= 2
+
+
+def test_the_plain_demo_says_nothing_of_funds_and_the_funds_has_its_report(desk):
+    desk.volmon("demo", "--out", "plain")
+    result = desk.volmon("demo", "--fund", "--out", "fund")
+
+    pages = [*desk.folder.glob("plain/**/*.html"), *desk.folder.glob("plain/alerts/*.eml")]
+    assert not [page for page in pages if "NAV" in page.read_text().partition("base64")[0]]
+    assert result.status == 0
+    assert "Limit broken: Fund 99% VaR" in result.out
+    page = (desk.folder / "fund/portfolios/Fund.html").read_text()
+    for part in ("By desk", "Hedges", "future", "resized", "UCITS test", "Breach, and its causes"):
+        assert part in page

@@ -232,6 +232,21 @@ def test_a_portfolio_is_tested_in_money_on_todays_positions_beside_its_own_peers
     assert f"{table['pnl'].min():,.0f}".replace("-", "−") in report_html(result)
 
 
+def test_a_portfolios_backtest_lists_its_positions_and_every_exception_that_it_counts(positions):
+    (book,) = volmon.backtest(portfolio=positions, start="2012-09-01", quick=True).markets
+
+    live = volmon.portfolio(positions)
+    assert {p.symbol: p.value for p in book.positions} == {
+        p.symbol: p.value for p in live.positions
+    }
+    last_250 = live.table.iloc[-250:]
+    listed = [each.day for each in (*book.earlier_exceptions, *book.exceptions)]
+    counted = [day for day in listed if day >= last_250.index[0].date()]
+    assert counted == list(last_250.index[last_250["breach"]].date)
+    assert len(counted) == book.basel.last_breaches > len(book.exceptions)
+    assert len(book.exceptions_975) == sum(period.exceptions_975 for period in book.periods)
+
+
 def test_a_configs_portfolios_are_tested_with_its_markets_and_fail_alone(positions):
     config = positions.with_name("config.yaml")
     config.write_text(
