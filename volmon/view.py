@@ -1,5 +1,6 @@
 """Everything that one run knows, as pages and messages receive it."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
@@ -157,6 +158,8 @@ class MonitorView:
             if isinstance(subject, PortfolioView):
                 if book := subject.book:
                     stress = stress_of_book(book, self.factors, book.breakdowns)
+                    # That takes a model for each scenario, and only the command shows it.
+                    stress = replace(stress, value_at_risk_after=lambda _: math.nan)
             elif analysis := subject.analysis:
                 stress = stress_of_market(subject.market, analysis, subject.exposure, self.factors)
             self._stresses[subject.market.symbol] = stress

@@ -183,6 +183,6 @@ def test_the_plain_demo_says_nothing_of_funds_and_the_funds_has_its_report(desk)
     assert not [page for page in pages if "NAV" in page.read_text().partition("base64")[0]]
     assert result.status == 0
     assert "Limit broken: Fund 99% VaR" in result.out
-    page = (desk.folder / "fund/portfolios/Fund.html").read_text()
+    page = next(desk.folder.glob("fund/portfolios/*.html")).read_text()
     for part in ("By desk", "Hedges", "future", "resized", "UCITS test", "Breach, and its causes"):
         assert part in page

@@ -52,7 +52,7 @@ def fund(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(fund):
-    return (fund.folder / "output/portfolios/Fund.html").read_text()
+    return next(fund.folder.glob("output/portfolios/*.html")).read_text()
 
 
 def words(markup):
@@ -106,6 +106,7 @@ def test_each_breakdown_has_the_same_totals(fund, page):
     assert f" {gain(fund, BEFORE, eve, LAST):+,.0f} " in totals[0]
     assert f" {fund.view.book.value_at_risk_99:,.0f} " in totals[0]
     assert "<i>Abroad" not in page
+    assert not re.search(r"\bnan\b", words(page.partition("<main>")[2].partition("</main>")[0]))
 
 
 def test_a_scenario_has_its_direct_loss_beside_the_implied(fund, page):
@@ -149,7 +150,7 @@ def test_the_export_has_each_days_positions_and_builds_no_model_for_them(fund, m
 
     monkeypatch.setattr(export, "export_tables", with_no_more_models)
     assert fund.volmon("export", "--out", fund.folder / "a.xlsx", "--as-of", LAST)[0] == 0
-    sheets = pd.read_excel(fund.folder / "a.xlsx", sheet_name=None)
+    sheets = pd.read_excel(fund.folder / "a.xlsx", sheet_name=None, engine="openpyxl")
 
     days = sheets["positions"].groupby(sheets["positions"]["date"].dt.date)
     assert days["pnl"].sum().to_dict() == pytest.approx({d: fund.true_pnl(d) for d in days.groups})

@@ -97,7 +97,9 @@ class Units:
 
     def exposed_move(self, move: float) -> str:
         """A share of NAV is followed by the money."""
-        money = "" if self.nav is None else f" ({Units(self.exposure).move(move)})"
+        money = (
+            "" if self.nav is None or math.isnan(move) else f" ({Units(self.exposure).move(move)})"
+        )
         return self.move(move) + money
 
     def day_move(self, moves: Moves, row: int = -1) -> str:
@@ -120,7 +122,7 @@ class Units:
         """What the loss costs the position; empty where `loss` has said all that is known."""
         is_said = self.exposure.amount is None and self.nav is None
         cost = None if is_said else self.exposure.in_money(loss)
-        return "" if cost is None else text.money(cost)
+        return "" if cost is None or math.isnan(cost) else text.money(cost)
 
     def exposed_loss(self, loss: float) -> str:
         return self.loss(loss) + (f" ({money})" if (money := self.money(loss)) else "")

@@ -18,10 +18,11 @@ from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.warped import KNOTS, Warped, warp_of
+from volmon.portfolios.factors import STILL
 from volmon.portfolios.forecasting import FORMS
 from volmon.portfolios.horizon import HorizonRisk
 from volmon.portfolios.model import RiskModel
-from volmon.portfolios.positions import Holding, NetPosition, gross_value
+from volmon.portfolios.positions import Holding, NetPosition, gross_value, net_positions
 from volmon.risk.instruments import Returns
 
 
@@ -108,6 +109,14 @@ class Revalued:
     holdings: tuple[Holding, ...]
     returns: Returns
     recorded_pnl: float
+
+    @property
+    def positions(self) -> dict[str, NetPosition]:
+        """By symbol, and by type unless it is a share."""
+        held = (each for each in net_positions(self.holdings) if each.line.symbol != STILL)
+        return {
+            f"{each.line.symbol} {each.line.type}".removesuffix(" share"): each for each in held
+        }
 
     @property
     def implied_pnl(self) -> float:

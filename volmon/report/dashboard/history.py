@@ -36,6 +36,7 @@ _RECENT_DAYS = 60
 class Day:
     day: date
     close: float
+    log_return: float
     move: str
     span: str
     shock: str
@@ -138,6 +139,7 @@ def recent_days(analysis: Analysis) -> list[Day]:
     columns = [
         days_of(table)[rows].tolist(),
         *_at(rows, table.reindex(columns=["close"]), "close"),
+        *_at(rows, table, "log_return"),
         bands.move_words(analysis, rows, 2),
         [spanned.get(row, "") for row in rows],
         *_at(rows, table, "shock"),

@@ -18,7 +18,7 @@ from volmon.limits.settings import Measure, Unit
 from volmon.output import file_stem, write_atomically
 from volmon.portfolios.book import Book
 from volmon.portfolios.record.published import Forecast, RecordedAnalysis
-from volmon.report.dashboard.chart_data import Chart, Layer, Pane
+from volmon.report.dashboard.chart_data import Chart, Layer, Pane, Shape
 from volmon.report.wording.portfolios import cause_lines
 from volmon.version import VERSION
 
@@ -82,7 +82,8 @@ def limits_chart(book: Book, uses: Sequence[LimitUse]) -> Chart | None:
         is_share = any(use.unit is Unit.PER_CENT for use in own) if own else bool(book.balance.nav)
         per_unit, unit = (100 / sizes, "%") if is_share else (pd.Series(1.0, sizes.index), "")
         layer = partial(Layer, unit=unit, decimals=2 * is_share)
-        layers = [layer("As issued", "line", "blue", pd.Series(figures, sizes.index) * per_unit)]
+        shape: Shape = "line" if len(figures) > 1 else "rings"
+        layers = [layer("As issued", shape, "blue", pd.Series(figures, sizes.index) * per_unit)]
         if days == 1:
             hypothetical = before.where(rows < analysis.first_recorded) * per_unit
             layers.append(layer("Hypothetical", "line", "faint", hypothetical))

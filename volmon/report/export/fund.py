@@ -6,8 +6,6 @@ from datetime import date
 
 from volmon.limits.gauges import LimitUse
 from volmon.portfolios.book import Book
-from volmon.portfolios.factors import STILL
-from volmon.portfolios.positions import net_positions
 from volmon.portfolios.record.published import RecordedAnalysis
 from volmon.portfolios.stress.results import StressResult
 from volmon.report.wording.limits import limit_name, line_in_words
@@ -103,12 +101,12 @@ def positions(book: Book, first: date) -> Iterator[list[Row]]:
             yield [{"date": day.day, "position": "(no longer priced)", "pnl": day.pnl}]
             continue
         rows: list[Row] = []
-        for each in (each for each in net_positions(held.holdings) if each.line.symbol != STILL):
+        for name, each in held.positions.items():
             quantities, line = [one.line.quantity for one in each.holdings], each.line
             is_rate = not line.is_currency and each.value and not each.gross_value
             rows.append(
                 {
-                    "position": f"{line.symbol} {line.type}".removesuffix(" share"),
+                    "position": name,
                     "quantity": sum(quantities) if all(quantities) else None,
                     "dv01" if is_rate else "value": each.value,
                     "pnl": float(each.pnl(held.returns)),

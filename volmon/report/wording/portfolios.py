@@ -1,7 +1,7 @@
 """Words for the positions behind a portfolio's loss or risk, and for a cut in them."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 
 from volmon import text
@@ -36,18 +36,16 @@ def cause_lines(book: Book, day: date) -> list[str]:
     if (held := book.revalued(day)) is None:
         return []
 
-    def parts(column: str) -> str:
-        groups = grouped(held.holdings, column, book.currency)
+    def parts(groups: Mapping[str, NetPosition]) -> str:
         gains = [(name, float(each.pnl(held.returns))) for name, each in groups.items()]
         return largest_parts([*gains, ("implied", held.implied_pnl)])
 
-    lines = [f"By {column}: {parts(column)}." for column in book.columns if column != "symbol"]
-    currency = round(float(NetPosition(held.holdings).currency_pnl(held.returns)))
-    return [
-        f"{parts('symbol')}.",
-        *lines,
-        *[f"From currencies: {gain(currency)}."] * bool(currency),
+    lines = [f"{parts(held.positions)}."]
+    lines += [
+        f"By {by}: {parts(grouped(held.holdings, by, book.currency))}." for by in book.columns
     ]
+    currency = round(float(NetPosition(held.holdings).currency_pnl(held.returns)))
+    return lines + [f"From currencies: {gain(currency)}."] * bool(currency)
 
 
 def largest_parts(gains: Iterable[tuple[str, float]]) -> str:
