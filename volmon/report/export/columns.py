@@ -54,6 +54,7 @@ COLUMNS = {
     "breaches": Column("days", "Of the 99% VaR, among days_scored"),
     "days_scored": Column("days", "The last 250, or as many as there are"),
     "provisional": Column("1 or 0", "Whether there are under 250 days of history"),
+    "hypothetical": Column("1 or 0", "Whether the day is from before the portfolio was watched"),
     "exposure": Column(MONEY_UNIT, "The position's value, negative for a short"),
     "dv01": Column(MONEY_UNIT, "The loss from a rise of one basis point"),
     "value": Column(MONEY_UNIT, "Negative for a short; in positions, as the day began"),
