@@ -239,11 +239,10 @@ def test_a_portfolios_backtest_lists_its_positions_and_every_exception_that_it_c
     assert {p.symbol: p.value for p in book.positions} == {
         p.symbol: p.value for p in live.positions
     }
-    last_250 = live.table.iloc[-250:]
+    in_a_zone = live.table.iloc[-(249 + book.days) :]
     listed = [each.day for each in (*book.earlier_exceptions, *book.exceptions)]
-    counted = [day for day in listed if day >= last_250.index[0].date()]
-    assert counted == list(last_250.index[last_250["breach"]].date)
-    assert len(counted) == book.basel.last_breaches > len(book.exceptions)
+    assert listed == list(in_a_zone.index[in_a_zone["breach"]].date)
+    assert len(listed) >= book.basel.most_breaches > len(book.exceptions)
     assert len(book.exceptions_975) == sum(period.exceptions_975 for period in book.periods)
 
 

@@ -80,7 +80,7 @@ def _day_facts(analysis: Analysis, day: pd.Timestamp) -> str:
 def _window_facts(analysis: Analysis, rows: slice) -> str:
     table, units = analysis.table.iloc[rows], bands.units_of(analysis)
     volatility = table["annualized_volatility"].fillna(0)
-    peak = units.after(table.index[volatility.argmax()].date()).volatility(volatility.max())
+    peak = units.after(table.index[int(volatility.argmax())].date()).volatility(volatility.max())
     return f"{table.index[0]:%Y-%m-%d} to {table.index[-1]:%Y-%m-%d}: peak volatility {peak}"
 
 

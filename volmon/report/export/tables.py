@@ -45,7 +45,7 @@ def export_tables(view: MonitorView, alerts: Sequence[AlertRecord], first: date)
     stresses = [(one, view.stress_losses(one)) for one in view.subjects if one.exposure.has_money]
     stress = {one.market.symbol: result for one, result in stresses}
     # Only for those who have them.
-    answers = {
+    answers: dict[tuple[str, str], list[tuple[MarketView, list[fund.Row]]]] = {
         ("limits", "limit"): [(one, fund.limits(view.limits_of(one))) for one in view.subjects],
         ("stress", "scenario"): [(one, fund.stress(result)) for one, result in stresses if result],
         ("groups", "group"): [(one, fund.groups(b, stress[one.market.symbol])) for one, b in books],
