@@ -184,5 +184,13 @@ def test_the_plain_demo_says_nothing_of_funds_and_the_funds_has_its_report(desk)
     assert result.status == 0
     assert "Limit broken: Fund 99% VaR" in result.out
     page = next(desk.folder.glob("fund/portfolios/*.html")).read_text()
-    for part in ("By desk", "Hedges", "future", "resized", "UCITS test", "Breach, and its causes"):
+    for part in (
+        "By desk",
+        "Hedges",
+        "future",
+        "1200 put",
+        "resized",
+        "UCITS test",
+        "Breach, and its causes",
+    ):
         assert part in page

@@ -30,11 +30,12 @@ from volmon.workflows.survey import portfolios_without, with_added_markets
 LEHMAN = date(2008, 9, 15)
 _DEMO_WEEKS = 3  # for which the fund is watched before that
 _DEMO_POSITIONS = """\
-symbol,type,quantity,multiplier,desk
-sample:sp500,share,50000,,Core
-sample:nasdaq,share,12000,,Core
-sample:sp500,future,{futures},50,Hedges
-USD,cash,10000000,,Core
+symbol,type,quantity,multiplier,strike,expiry,implied_volatility,desk
+sample:sp500,share,50000,,,,,Core
+sample:nasdaq,share,12000,,,,,Core
+sample:sp500,future,{futures},50,,,,Hedges
+sample:sp500,put,100,100,1200,2008-12-19,{implied},Hedges
+USD,cash,10000000,,,,,Core
 """
 _DEMO_FUND: dict[str, Any] = {
     "name": "Fund",
@@ -71,7 +72,7 @@ def demo(out: Path, *, with_fund: bool = False) -> RunResult:
 def _watch_a_fund(out: Path, store: Store) -> Config:
     """On the Fridays before, so that it has a record. Then it adds to its hedge."""
     file = (out / "demo-positions.csv").absolute()
-    write_atomically(file, _DEMO_POSITIONS.format(futures=-300))
+    write_atomically(file, _DEMO_POSITIONS.format(futures=-200, implied="22%"))
     config = Config.of(
         markets=list(SAMPLES),
         lead=SAMPLES[0],
@@ -82,7 +83,7 @@ def _watch_a_fund(out: Path, store: Store) -> Config:
     for weeks in reversed(range(_DEMO_WEEKS)):
         moment = _after_the_closes(config, LEHMAN - timedelta(days=3, weeks=weeks))
         monitor(config, store, moment, live_prices(None), [], dashboard=False)
-    write_atomically(file, _DEMO_POSITIONS.format(futures=-400))
+    write_atomically(file, _DEMO_POSITIONS.format(futures=-300, implied="29%"))
     return config
 
 

@@ -112,11 +112,10 @@ class Revalued:
 
     @property
     def positions(self) -> dict[str, NetPosition]:
-        """By symbol, and by type unless it is a share."""
+        """By symbol, with an option's terms or any type but a share."""
         held = (each for each in net_positions(self.holdings) if each.line.symbol != STILL)
-        return {
-            f"{each.line.symbol} {each.line.type}".removesuffix(" share"): each for each in held
-        }
+        named = ((f"{p.line.symbol} {p.line.terms or p.line.type}", p) for p in held)
+        return {name.removesuffix(" share"): position for name, position in named}
 
     @property
     def implied_pnl(self) -> float:

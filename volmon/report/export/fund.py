@@ -103,7 +103,9 @@ def positions(book: Book, first: date) -> Iterator[list[Row]]:
         rows: list[Row] = []
         for name, each in held.positions.items():
             quantities, line = [one.line.quantity for one in each.holdings], each.line
-            is_rate = not line.is_currency and each.value and not each.gross_value
+            is_rate = (
+                not (line.is_currency or line.is_option) and each.value and not each.gross_value
+            )
             rows.append(
                 {
                     "position": name,

@@ -86,5 +86,5 @@ def _backtest_portfolio(plan: BacktestPlan, given: GivenPortfolio, detailed: boo
     )
     notes = book_notes(book, days, plan) + window_notes(figures, days, plan)
     held = sorted((each for each in book.positions if each.value), key=lambda it: -abs(it.value))
-    positions = tuple(TestedPosition(p.symbol, p.value, p.is_rate, position_note(p)) for p in held)
+    positions = tuple(TestedPosition(p.label, p.value, p.is_rate, position_note(p)) for p in held)
     return Tested(replace(figures, notes=tuple(notes), positions=positions), detail)
