@@ -19,7 +19,7 @@ from volmon.output import file_stem, write_atomically
 from volmon.portfolios.book import Book
 from volmon.portfolios.record.published import Forecast, RecordedAnalysis
 from volmon.report.dashboard.chart_data import Chart, Layer, Pane, Shape
-from volmon.report.wording.portfolios import cause_lines
+from volmon.report.wording.causes import cause_lines
 from volmon.version import VERSION
 
 _KEPT_CAUSES = TypeAdapter(dict[str, list[str]])

@@ -19,10 +19,11 @@ from volmon.report.email.table import caveats, row_of, table_subjects
 from volmon.report.templating import quoting_code, render
 from volmon.report.wording import across
 from volmon.report.wording.ahead import ahead_lines
+from volmon.report.wording.causes import change_lines
 from volmon.report.wording.conditions import health_line
 from volmon.report.wording.facts import words_for
 from volmon.report.wording.limits import limit_lines
-from volmon.report.wording.portfolios import change_lines, loss_lines
+from volmon.report.wording.portfolios import loss_lines
 from volmon.report.wording.words import LONGEST_SUBJECT, Words, risk_lines
 from volmon.view import MonitorView
 

@@ -1,17 +1,11 @@
 """Words for the positions behind a portfolio's loss or risk, and for a cut in them."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import date
 
 from volmon import text
 from volmon.limits.remedies import Remedy
-from volmon.portfolios.book import Book
-from volmon.portfolios.groups import grouped
-from volmon.portfolios.positions import NetPosition
 from volmon.portfolios.questions import Where
-from volmon.report.answers import trades_in_words
-from volmon.report.portfolio import change_in_words, gain
 from volmon.view import MarketView, PortfolioView
 
 _MOST_PARTS = 5
@@ -31,23 +25,6 @@ def loss_lines(subject: MarketView, day: date, where: Where = ()) -> list[str]:
     return [f"P&L of {total}: {largest_parts(parts)}.", *resized]
 
 
-def cause_lines(book: Book, day: date) -> list[str]:
-    """A watched day's P&L by position and by group, with its currencies' part."""
-    if (held := book.revalued(day)) is None:
-        return []
-
-    def parts(groups: Mapping[str, NetPosition]) -> str:
-        gains = [(name, float(each.pnl(held.returns))) for name, each in groups.items()]
-        return largest_parts([*gains, ("implied", held.implied_pnl)])
-
-    lines = [f"{parts(held.positions)}."]
-    lines += [
-        f"By {by}: {parts(grouped(held.holdings, by, book.currency))}." for by in book.columns
-    ]
-    currency = round(float(NetPosition(held.holdings).currency_pnl(held.returns)))
-    return lines + [f"From currencies: {gain(currency)}."] * bool(currency)
-
-
 def largest_parts(gains: Iterable[tuple[str, float]]) -> str:
     """In whole amounts that add up."""
     parts = sorted((each for each in gains if each[1]), key=lambda each: -abs(each[1]))
@@ -57,15 +34,6 @@ def largest_parts(gains: Iterable[tuple[str, float]]) -> str:
     amounts = [round(pnl) for _, pnl in parts[: len(names) - 1]]
     amounts.append(round(sum(pnl for _, pnl in parts)) - sum(amounts))
     return ", ".join(f"{n} {text.signed(a, 0)}" for n, a in zip(names, amounts, strict=False))
-
-
-def change_lines(subject: MarketView) -> list[str]:
-    """Why a portfolio's VaR changed, with the positions that were traded."""
-    book = subject.book if isinstance(subject, PortfolioView) else None
-    if book is None or math.isnan(book.change.before) or not round(book.change.total):
-        return []
-    sentences = filter(None, [change_in_words(book), trades_in_words(book)])
-    return [f"{book.market.name}: {'. '.join(sentences)}."]
 
 
 def remedy_lines(remedy: Remedy, in_words: Callable[[float], str]) -> list[str]:
