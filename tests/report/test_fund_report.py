@@ -7,12 +7,14 @@ from datetime import date
 
 import pandas as pd
 import pytest
+from arch.univariate import backtest
 from scipy import stats
 
 from tests.support import world
 from tests.support.fund import Fund
 from volmon.portfolios.model import RiskModel
 from volmon.report.dashboard.issued import breaches_of
+from volmon.text import p_value
 from volmon.workflows import export
 
 FIRST, FALL, LAST = date(2019, 6, 3), date(2019, 6, 6), date(2019, 6, 11)
@@ -181,3 +183,21 @@ def test_an_earlier_months_causes_are_not_worked_out_again(fund, monkeypatch):
     (breach,) = breaches_of(book, fund.folder / "output")
 
     assert "TECH" in breach.causes[0]
+
+
+def test_a_year_of_issued_vars_is_tested_and_with_no_nav_a_per_cent_is_of_gross(tmp_path):
+    limits = [{"for": "Fund", "value_at_risk_above": "5%"}]
+    lines = [("US", "value", 4e6), ("TECH", "value", -1e6)]
+    fund = Fund(tmp_path, FIRST, lines, ["US", "TECH"], limits=limits)
+    fund.run()
+    fund.next_day(275).run()
+
+    page = next(tmp_path.glob("output/portfolios/*.html")).read_text()
+
+    for days in (fund.record[-250:], fund.record):
+        issued = days["pnl"], days["value_at_risk_99"]
+        kupiec = backtest.kupiec_pof(*issued, 0.01).pval
+        spacing = backtest.christoffersen_independence(*issued).pval
+        assert f"{p_value(kupiec)} {p_value(spacing)} " in section(page, "Breaches and tests")
+    assert "1-day 99% VaR, in per cent of gross" in page
+    assert "NAV" not in page + fund.result.message.text

@@ -44,7 +44,7 @@ _DEMO_FUND: dict[str, Any] = {
     "benchmark": SAMPLES[0],
     "horizon": 20,
 }
-_DEMO_LIMIT = {"for": "Fund", "value_at_risk_above": "4%", "warn_at": "90%"}
+_DEMO_LIMIT = {"for": "Fund", "value_at_risk_above": "3.5%", "warn_at": "90%"}
 _DEMO_SCENARIO = {"name": "S&P 500 down 10%", "moves": {SAMPLES[0]: "-10%"}}
 
 
