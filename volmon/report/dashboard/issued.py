@@ -78,7 +78,7 @@ def limits_chart(book: Book, uses: Sequence[LimitUse]) -> Chart | None:
     on_whole = [u for u in uses if u.limit.measure is Measure.VALUE_AT_RISK and not u.limit.where]
 
     def pane(days: int, figures: Mapping[pd.Timestamp, float]) -> Pane:
-        own = [use for use in on_whole if (use.limit.horizon or 1) == days]
+        own = [use for use in on_whole if (use.limit.horizon or 1) == days and use.value >= 0]
         is_share = any(use.unit is Unit.PER_CENT for use in own) if own else bool(book.balance.nav)
         per_unit, unit = (100 / sizes, "%") if is_share else (pd.Series(1.0, sizes.index), "")
         layer = partial(Layer, unit=unit, decimals=2 * is_share)
