@@ -491,3 +491,16 @@ def test_a_breach_says_when_its_positions_came_after_the_forecast(tmp_path):
     fund.next_day().run()
 
     assert any("issued before these positions" in " ".join(a.details) for a in fund.alerts())
+
+
+def test_an_estimated_day_is_restated_however_long_the_next_run_takes(tmp_path):
+    fund = Fund(tmp_path, CALM)
+    fund.run()
+    fund.next_day().late = {"GERMAN"}
+    fund.run()
+
+    fund.late = set()
+    fund.next_day(15).run()
+
+    assert (fund.record["data_note"] == "").all()
+    fund.check_pnl()

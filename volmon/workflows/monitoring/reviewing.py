@@ -169,7 +169,7 @@ class Review:
                 day = max(day, latest_day(history.stated(sold), known, through))
         todays = models(value_positions(portfolio, known, day), [day])
         days = Days(history, known, models, list(record.issued), dict(record.worked))
-        days.work_out(self._settled_through(min(last, day - RECENT)), day)
+        days.work_out(self._settled_through(max(last, date.min + RECENT) - RECENT), day)
 
         coming = history.portfolio(history.held_on(todays.panel.next_day) or current)
         ahead = (
