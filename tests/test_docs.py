@@ -29,6 +29,17 @@ def test_the_demo_prints_what_the_readme_shows(desk):
     assert [line.rstrip() for line in printed.splitlines()] == shown.splitlines()[1:]
 
 
+@pytest.mark.parametrize("page", ["docs/watch-markets.md", "docs/watch-a-fund.md"])
+def test_each_path_prints_what_it_shows(desk, undrawn, page):
+    desk.config_path.write_text(examples(page, "yaml")[0])
+    (desk.folder / "positions.csv").write_text("".join(examples(page, "csv")))
+
+    for command, *shown in map(str.splitlines, examples(page, "console")):
+        printed = desk.volmon(*shlex.split(command)[2:]).out.splitlines()
+
+        assert {line.rstrip() for line in printed} >= set(shown) - {"..."}
+
+
 def test_the_readme_leads_from_init_to_an_email_and_a_backtest(desk, yahoo, mail):
     yahoo.serve("^GSPC", sp500())
     desk.save(read_sample("sample:nasdaq")[:"2008"])
