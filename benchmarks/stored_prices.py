@@ -16,7 +16,8 @@ from tests.support.prices import random_bars
 from volmon.config import load_config
 from volmon.market.timetable import Moment
 from volmon.prices.ledger.revisions import Change, Revision, Use, as_stored
-from volmon.store.state import DATABASE_NAME, open_store
+from volmon.store.database import DATABASE_NAME
+from volmon.store.state import open_store
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.monitoring.run import monitor
 

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 
-from volmon.alerts.digest import DigestSettings
-from volmon.alerts.message import FILE_CHANNEL
+from volmon.alerts.alert import FILE_CHANNEL
+from volmon.alerts.settings import DigestSettings
 from volmon.analysis.settings import ModelSettings, ShockSettings
 from volmon.delivery.settings import ChatSettings, EmailSettings, VariableName
 from volmon.errors import InputError
@@ -81,6 +81,13 @@ class Config(Settings):
     intraday_minutes: int | None = Field(default=None, ge=1, le=24 * 60)
     events: Annotated[tuple[Event, ...], _ONE_OR_MORE] = ()
     announcements: Annotated[tuple[Place, ...], _ONE_OR_MORE] = Field(default=(), repr=False)
+
+    _origin: tuple[Path, bytes] = (Path(), b"")
+
+    @property
+    def origin(self) -> tuple[Path, bytes]:
+        """Its file, and what that held when it was read."""
+        return self._origin
 
     @property
     def catalogue(self) -> Catalogue:
@@ -223,18 +230,21 @@ class _TextLoader(yaml.BaseLoader):
         return mapping
 
 
-def load_config(path: Path) -> Config:
-    """Raises InputError, naming the file, the key and the remedy."""
+def load_config(path: Path, content: bytes | None = None) -> Config:
+    """Raises InputError, naming the file, the key and the remedy. `content` is the file's."""
     try:
-        given = _parse(_read(path))
-        return Config.model_validate(given, context={"folder": path.absolute().parent})
+        content = content or _read(path)
+        given = _parse(decode(content).replace("\xa0", " "))  # as pasted from a web page
+        config = Config.model_validate(given, context={"folder": path.absolute().parent})
+        config._origin = path.absolute(), content
+        return config
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read(path: Path) -> str:
+def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_CONFIG_BYTES + 1)
@@ -244,7 +254,7 @@ def _read(path: Path) -> str:
         ) from None
     if len(content) > MAX_CONFIG_BYTES:
         raise InputError(f"is over the limit of {MAX_CONFIG_BYTES // 10**6} MB; is it the config?")
-    return decode(content).replace("\xa0", " ")  # as pasted from a web page
+    return content
 
 
 def _parse(text: str) -> dict[str, Any]:

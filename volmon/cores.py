@@ -1,4 +1,7 @@
-"""All work on several cores: `spread` for a step of a run, `map_sources` for a long batch."""
+"""All work on several cores: `spread` for a step of a run, `map_sources` for a long batch.
+
+`in_a_child` gives a whole job a process, whose memory is freed when it ends.
+"""
 
 import multiprocessing
 import os
@@ -10,10 +13,9 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import chdir
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Generic, TypeVar
-
-from joblib import Parallel, cpu_count, delayed
 
 from volmon.errors import VolmonError
 
@@ -22,6 +24,8 @@ Result = TypeVar("Result")
 
 _LEAST_SHARE = 3  # markets that repay a fork
 _LARGEST_BATCH = 16  # of results, which are held twice while they are sent back
+_STOPS = signal.SIGINT, signal.SIGTERM
+_JOB = "volmon job"  # the name of a process that has the cores to itself
 
 _inherited: Callable[[int], Any]  # in a worker: its job, by an item's position
 
@@ -48,15 +52,23 @@ def spread(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]
 def cores_for(items: int) -> int:
     """How many cores `spread` would use."""
     # macOS's libraries do not survive a fork, nor does a lock that another thread holds.
-    is_alone = threading.active_count() == 1 and multiprocessing.parent_process() is None
+    is_worker = multiprocessing.parent_process() and multiprocessing.current_process().name != _JOB
+    is_alone = threading.active_count() == 1 and not is_worker
     most = items // _LEAST_SHARE
     return min(most, cpu_count()) if most > 1 and is_alone and sys.platform == "linux" else 1
+
+
+def cpu_count() -> int:
+    import joblib  # which brings NumPy with it
+
+    return int(joblib.cpu_count())
 
 
 def _start_worker(job: Callable[[int], Any]) -> None:
     global _inherited
     _inherited = job
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -69,6 +81,33 @@ def _end_with_parent() -> None:
 
 def _work(position: int) -> Any:
     return _inherited(position)
+
+
+def in_a_child(job: Callable[[], Result]) -> Result:
+    """`job()`, which no SIGINT or SIGTERM cuts short. Raises VolmonError if it fails or dies."""
+    start = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing
+    answers, answer = start.Pipe(duplex=False)
+    child = start.Process(target=_answer, args=(job, answer), name=_JOB)
+    with answers:
+        with answer:
+            child.start()
+        try:
+            result: Result | VolmonError = answers.recv()
+        except EOFError:
+            result = VolmonError("its process died, perhaps for want of memory")
+    child.join()
+    if isinstance(result, VolmonError):
+        raise result
+    return result
+
+
+def _answer(job: Callable[[], object], answer: Connection) -> None:
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_IGN)
+    try:
+        answer.send(job())
+    except VolmonError as error:
+        answer.send(error)
 
 
 @dataclass(frozen=True)
@@ -86,6 +125,8 @@ def map_sources(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     Only the results are kept in memory, so a job should return no more than its caller needs.
     A single item runs in this process, which saves starting a pool.
     """
+    from joblib import Parallel, delayed
+
     workers = max(1, min(len(items), cpu_count()))
     pool = Parallel(n_jobs=workers, return_as="generator_unordered", max_nbytes=None)
     attempt = partial(_attempt, job, Path.cwd())

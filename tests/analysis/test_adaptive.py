@@ -9,7 +9,7 @@ from scipy import integrate, stats
 from tests.support.forecasting import analysis_of, closes_from
 from tests.support.prices import random_bars, shared_bars, shared_path
 from volmon.analysis.daily import analyze_market
-from volmon.analysis.members import FORMS
+from volmon.analysis.members import named_forms
 from volmon.evaluation.comparison import CLOSE_ONLY_GARCH
 from volmon.evaluation.coverage import judge_expected_shortfall
 from volmon.evaluation.peers import peer_forecasts
@@ -145,7 +145,7 @@ def test_the_vectorised_model_equals_a_plain_loop():
     assert list(log_scores) == pytest.approx(log_scores_by_plain_loop(bars), rel=1e-7)
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", named_forms().values())
 def test_a_members_scale_is_its_mean_distance_from_the_mode(form):
     z = np.sinh(np.linspace(0, 9, 20_001))
 

@@ -23,7 +23,7 @@ def test_a_kept_calendar_equals_a_built_one(monkeypatch):
 
 def test_a_calendar_that_was_cut_short_is_built_again(tmp_path):
     built = in_a_new_process("XETR")
-    (path,) = tmp_path.rglob("*.pkl")
+    (path,) = tmp_path.rglob("*.npz")
     path.write_bytes(path.read_bytes()[:999])
 
     assert in_a_new_process("XETR") == built

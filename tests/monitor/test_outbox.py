@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -129,7 +130,7 @@ def test_refused_chat_can_be_dismissed_but_waiting_mail_only_on_request(
     desk.volmon("alerts", "retry")
 
     assert len(web.paths) == 1
-    assert [each.fate for each in desk.records()[0].deliveries] == ["sent", "pending", "dismissed"]
+    assert [each.fate for each in desk.records()[0].deliveries] == ["saved", "pending", "dismissed"]
     desk.volmon("alerts", "dismiss", "--pending")
     assert status(desk).status == 0
 
@@ -298,3 +299,17 @@ def test_status_needs_attention_before_any_run_and_once_runs_stop(desk):
     assert late.status == 1
     assert late.json["markets"][0]["state"] == "late"
     assert late.json["last_good_run"]["as_of"] == "2008-08-15"
+
+
+def test_an_alert_that_was_only_saved_is_not_called_sent(desk):
+    desk.save(sp500())
+    desk.configure()
+    desk.run("2008-09-15")
+
+    desk.volmon("export", "--out", "all.csv", "--as-of", "2008-09-15")
+
+    listed, exported = desk.volmon("alerts", "list").out, (desk.folder / "all.csv").read_text()
+    for text in (listed, exported):
+        assert {"saved", "sent"} & set(re.findall(r"\w+", text)) == {"saved"}
+    (alert, *_) = desk.volmon("alerts", "list", "--json").json
+    assert (alert["status"], alert["fate"]) == ("sent", "saved")

@@ -1,5 +1,6 @@
 """The scheduler, on a simulated clock and as a real process."""
 
+import os
 import signal
 import subprocess
 import time
@@ -15,9 +16,11 @@ from tests.support.desk import sp500
 from tests.support.mail import words_of
 from tests.support.prices import random_bars, shared_bars
 from tests.support.yahoo import EMPTY, RATE_LIMITED
+from volmon.cores import in_a_child
 from volmon.market.calendars import get_calendar
 from volmon.sources.samples import read_sample
 from volmon.store.state import open_snapshot
+from volmon.workflows import daemon
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.schedule import Job, tick
 
@@ -282,3 +285,35 @@ def test_a_close_that_is_the_next_open_is_judged_as_that_day_begins(desk, yahoo)
 
     yahoo.serve("GBPUSD=X", pound[:"2016-06-28"], as_recorded=True)
     assert tick_at(desk, "2016-06-28 00:00").message is None
+
+
+def test_the_daemon_rests_until_a_bar_is_due_or_a_file_is_saved(desk, monkeypatch):
+    desk.save(sp500()[:"2008-09-12"])
+    desk.configure(alerts={"digest": "off"})
+    tick_once, jobs = daemon.Daemon(desk.config_path), []
+    monkeypatch.setattr(daemon, "in_a_child", lambda job: jobs.append(job) or in_a_child(job))
+    desk.config_path.write_text("half: [an edit")
+
+    for clock in ("20:00", "20:01", "20:44"):
+        tick_once(at(f"2008-09-15 {clock}"))
+    assert len(jobs) == 1
+    tick_once(at("2008-09-15 20:45"))
+    assert len(jobs) == 2
+
+    desk.save(sp500()[:"2008-09-15"])
+    os.utime(desk.folder / "prices.csv", (at("2008-09-15 20:46").timestamp(),) * 2)
+    tick_once(at("2008-09-15 20:47"))
+    assert len(desk.alerts("shock")) == 1
+
+
+def test_the_daemon_outlives_a_job_that_is_killed(desk, monkeypatch, caplog):
+    desk.configure(["sample:sp500"])
+    tick_once = daemon.Daemon(desk.config_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(daemon, "_job", lambda *_: os._exit(9))
+        tick_once(at("2008-09-15 22:00"))
+
+    tick_once(at("2008-09-15 22:15"))
+
+    assert "its process died" in caplog.text
+    assert len(desk.alerts("shock")) == 1

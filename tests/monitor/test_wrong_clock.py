@@ -7,7 +7,7 @@ import pytest
 from apscheduler.schedulers import base
 
 from tests.support.desk import sp500
-from volmon.workflows import schedule
+from volmon.workflows import daemon
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.outbox import add_silence
 from volmon.workflows.schedule import Job, tick
@@ -97,9 +97,9 @@ def test_the_ticking_itself_goes_on(monkeypatch, wrong_readings):
         def now(cls, zone):
             return datetime.now(zone) + next(errors, timedelta(0))
 
-    monkeypatch.setattr(schedule, "TICK", timedelta(milliseconds=20))
+    monkeypatch.setattr(daemon, "TICK", timedelta(milliseconds=20))
     ticks, enough = [], Event()
-    scheduler = schedule.ticker(lambda now: ticks.append(now) or (ticks[5:] and enough.set()))
+    scheduler = daemon.ticker(lambda now: ticks.append(now) or (ticks[5:] and enough.set()))
     monkeypatch.setattr(base, "datetime", Clock)
 
     Thread(target=scheduler.start, daemon=True).start()

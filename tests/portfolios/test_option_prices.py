@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import QuantLib as ql
 
+from volmon.analysis.members import forms
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.warped import KNOTS, Warped
-from volmon.portfolios.forecasting import FORMS
 from volmon.portfolios.options import pricing
 
 TODAY = ql.Date(14, 2, 2020)
@@ -74,10 +74,12 @@ def test_a_premium_that_no_volatility_gives_has_none(premium):
 
 
 def test_a_warped_mixture_is_the_mixture_seen_through_its_line():
-    weights = np.full((len(FORMS), 2), 1 / len(FORMS))
+    weights = np.full((len(forms(of_a_book=True)), 2), 1 / len(forms(of_a_book=True)))
     bent = np.maximum(KNOTS, -2) + 0.5 * KNOTS.clip(0, 3) + 0.01 * KNOTS
-    warped = Warped(FORMS, np.array([2.0, 3.0]), weights, np.column_stack([bent, KNOTS]))
-    plain = Mixture(FORMS, 1.0, weights[:, 0])
+    warped = Warped(
+        forms(of_a_book=True), np.array([2.0, 3.0]), weights, np.column_stack([bent, KNOTS])
+    )
+    plain = Mixture(forms(of_a_book=True), 1.0, weights[:, 0])
     chances = (np.arange(400_000) + 0.5) / 400_000
     draws = 2 * np.interp(plain.quantile(chances), KNOTS, bent)
 

@@ -10,6 +10,9 @@ from typing import Any
 
 from volmon.market.symbols import key_of
 
+FILE_CHANNEL = ".eml copy"
+_SAVED = "saved"
+
 
 class AlertKind(StrEnum):
     SHOCK = "shock"
@@ -95,7 +98,9 @@ class Delivery:
 
     @property
     def fate(self) -> str:
-        return "dismissed" if self.is_dismissed else self.status
+        """A file that was written has reached nobody, so it is not called sent."""
+        is_saved = self.channel == FILE_CHANNEL and self.status is Status.SENT
+        return "dismissed" if self.is_dismissed else _SAVED if is_saved else self.status
 
     def as_dict(self) -> dict[str, object]:
         return vars(self) | {"tried_at": self.tried_at and self.tried_at.isoformat()}
@@ -114,6 +119,12 @@ class AlertRecord:
     deliveries: tuple[Delivery, ...] = ()
 
     @property
+    def fate(self) -> str:
+        """Its status for people, which tells a message that was only saved from one that left."""
+        has_left = any(each.fate == Status.SENT for each in self.deliveries)
+        return _SAVED if self.status is Status.SENT and not has_left else self.status
+
+    @property
     def message_file(self) -> str | None:
         return self.message_id and message_file(self.message_id)
 
@@ -123,6 +134,7 @@ class AlertRecord:
             "day": self.alert.day.isoformat(),
             "raised_at": self.raised_at.isoformat(),
             "status": self.status,
+            "fate": self.fate,
             "reason": self.reason,
             "message_file": self.message_file,
             "deliveries": [delivery.as_dict() for delivery in self.deliveries],

@@ -1,53 +1,26 @@
 """The regular message that shows the monitor is alive, and what would make an all-clear false."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from enum import Enum, auto
 from itertools import takewhile
-from typing import Annotated, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pandas as pd
-from pydantic import PlainValidator
 
 from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Phase, Severity, Told
 from volmon.alerts.data import is_fall_through_zero
 from volmon.alerts.fact import Fact
 from volmon.alerts.message import Silence
+from volmon.alerts.settings import DigestSettings, Frequency
 from volmon.alerts.standing import Condition, Notes, Standings
 from volmon.limits.gauges import LimitState
 from volmon.market.symbols import is_same, key_of
 from volmon.prices.feed import FeedState
-from volmon.settings import ANY_CASE, Settings
 from volmon.view import MarketView, MonitorView, PortfolioView
-
-Frequency = Literal["weekly", "daily", "off"]
 
 _WEEK = timedelta(days=7)
 _COVERED = Condition("digest")  # its noted day is the last that one has accounted for
-
-
-def _local_time(typed: object) -> time:
-    parts = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d) +(\S+)", str(typed).strip())
-    try:
-        if parts:
-            zone = ZoneInfo("UTC" if parts[3].upper() == "UTC" else parts[3])
-            return time(int(parts[1]), int(parts[2]), tzinfo=zone)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        pass
-    raise ValueError(f"must be a time and its zone, such as 07:00 Europe/London; got {typed!r}")
-
-
-class DigestSettings(Settings):
-    digest: Annotated[Frequency, ANY_CASE] | None = None  # unset: weekly for `schedule` alone
-    # After New York's bar is due, and before Europe starts work.
-    digest_at: Annotated[time, PlainValidator(_local_time)] = time(5, tzinfo=ZoneInfo("UTC"))
-
-    @property
-    def frequency(self) -> Frequency:
-        return self.digest or ("weekly" if "digest_at" in self.model_fields_set else "off")
 
 
 class Worry(Enum):

@@ -38,7 +38,6 @@ def message_id(day: date, kind: str, *contents: object) -> str:
 
 
 CHART_ID = "chart@volmon"
-FILE_CHANNEL = ".eml copy"
 
 
 @dataclass(frozen=True)

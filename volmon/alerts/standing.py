@@ -11,12 +11,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import IntEnum
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from volmon.alerts.alert import Phase
-from volmon.alerts.fact import Fact
 
-AnyFact = TypeVar("AnyFact", bound=Fact)
+if TYPE_CHECKING:  # the store imports this, and a rerun has no use for facts
+    from volmon.alerts.fact import Fact
+
+AnyFact = TypeVar("AnyFact", bound="Fact")
 
 
 class Stage(IntEnum):

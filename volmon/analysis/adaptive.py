@@ -13,7 +13,7 @@ from volmon.analysis.announced import extra_variance
 from volmon.analysis.evidence import CAP_IN_TYPICAL_RETURNS, Evidence
 from volmon.analysis.forecaster import CREDIBLE_LEVEL, Volatility
 from volmon.analysis.lead import LeadScales, follow_lead
-from volmon.analysis.members import FORMS, Memories, scales_of, weigh_traits
+from volmon.analysis.members import Memories, forms, scales_of, weigh_traits
 from volmon.analysis.weighing import aftershock_of, weigh
 from volmon.arrays import Array
 from volmon.bayes.gamma import Gamma
@@ -45,7 +45,7 @@ class AdaptivePaths:
     def forecast(self) -> Mixture:
         # Not a matrix product, after which BLAS's threads would spin on the other cores.
         pooled = np.einsum("r,rp->p", self.rule_weights, scales_of(self.memories))
-        return Mixture(FORMS, self.factor * self.aftershock * pooled, self.form_weights)
+        return Mixture(forms(), self.factor * self.aftershock * pooled, self.form_weights)
 
     @property
     def volatility(self) -> Array:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtr
 
 from volmon import text
 from volmon.analysis.moves import Moves
@@ -38,7 +38,7 @@ def basel_zones(
     counts = np.atleast_1d(breaches)
     # Few pairs of a count and a length differ, and the CDF is slow.
     which, pairs = pd.factorize(counts + 1j * np.asarray(days))
-    as_few = bdtr(pairs.real, pairs.imag.astype(int), tail)[which]
+    as_few = scipy.special.bdtr(pairs.real, pairs.imag.astype(int), tail)[which]
     return np.asarray(_ZONES[(as_few >= _ZONE_PROBABILITIES).sum(axis=0) * (counts > 0)])
 
 

@@ -5,6 +5,7 @@ by that scale.
 """
 
 from dataclasses import dataclass, fields
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -119,24 +120,33 @@ SCALE_RULES = (
     ScaleRule(-1.0, long_memory=False),
 )
 
-# A Student-t's degrees of freedom are twice the shape of the Gamma belief behind it.
-_FORMS = {
-    "normal tails": _two_piece(StudentT(30, 1.0), StudentT(30, 1.0), skew=0.05, mode=0.1),
-    "heavy tails": _two_piece(StudentT(4, 1.0), StudentT(4, 1.0), skew=0.0, mode=0.05),
-    "Laplace tails": _two_piece(DoubleLomax(8, 1.0), DoubleLomax(8, 1.0), skew=0.0, mode=0.05),
-    "tails heavier below": _two_piece(StudentT(6, 1.0), StudentT(30, 1.0), skew=0.1, mode=0.3),
-    "tails heavier above": _two_piece(StudentT(10, 1.0), StudentT(4, 1.0), skew=-0.2, mode=-0.4),
-}
-FORMS = tuple(_FORMS.values())
-# A short book is a long one mirrored, and does not jump upward as a volatility index does.
-BOOK_FORMS = _FORMS | {"tails heavier above": _FORMS["tails heavier below"].mirrored()}
+
+@cache
+def named_forms(*, of_a_book: bool = False) -> dict[str, TwoPiece]:
+    """Made on first use, so that a command that forecasts nothing need not wait for SciPy."""
+    # A Student-t's degrees of freedom are twice the shape of the Gamma belief behind it.
+    t, lomax = partial(StudentT, scale=1.0), DoubleLomax(8, 1.0)
+    below = _two_piece(t(6), t(30), skew=0.1, mode=0.3)
+    above = _two_piece(t(10), t(4), skew=-0.2, mode=-0.4)
+    return {
+        "normal tails": _two_piece(t(30), t(30), skew=0.05, mode=0.1),
+        "heavy tails": _two_piece(t(4), t(4), skew=0.0, mode=0.05),
+        "Laplace tails": _two_piece(lomax, lomax, skew=0.0, mode=0.05),
+        "tails heavier below": below,
+        # A short book is a long one mirrored, and does not jump upward as a volatility index does.
+        "tails heavier above": below.mirrored() if of_a_book else above,
+    }
+
+
+def forms(*, of_a_book: bool = False) -> tuple[TwoPiece, ...]:
+    return tuple(named_forms(of_a_book=of_a_book).values())
 
 
 def weigh_traits(rule_weights: Array, form_weights: Array) -> dict[str, float]:
     """The total weight on each trait, from one day's weights."""
     leverage = np.array([rule.leverage for rule in SCALE_RULES])
     long_memory = np.array([rule.long_memory for rule in SCALE_RULES])
-    totals = dict(zip(_FORMS, form_weights, strict=True)) | {
+    totals = dict(zip(named_forms(), form_weights, strict=True)) | {
         "reacts to falls": rule_weights[leverage > 0].sum(),
         "treats falls and rises alike": rule_weights[leverage == 0].sum(),
         "reacts to rises": rule_weights[leverage < 0].sum(),

@@ -11,8 +11,8 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
 
 from volmon.analysis.daily import Analysis
 from volmon.analysis.forecaster import Paths
@@ -201,11 +201,12 @@ def _walk(start: Start, count: int, seed: int, lean: float = 0.0) -> Iterator[_D
     generator = np.random.default_rng([seed, start.row])
     paths, first_volatility = start.paths, start.first_volatility
     form = replace(paths.forecast, scale=1.0)
-    quantiles, unit_variance = form.quantile(ndtr(_NORMAL_SCORES)), float(form.variance)
+    quantiles = form.quantile(scipy.special.ndtr(_NORMAL_SCORES))
+    unit_variance = float(form.variance)
     scale = np.full(count, first_volatility / math.sqrt(unit_variance))
     largest, lattice = _LARGEST_DRAW * first_volatility, _LATTICE_STEP * np.arange(count)
     for widening in start.widening.tolist():
-        normal_score = ndtri(_even_draws(scale, lattice + generator.random())) + lean
+        normal_score = scipy.special.ndtri(_even_draws(scale, lattice + generator.random())) + lean
         draws = quantiles.take(_nearest_step(normal_score), mode="clip")
         log_return = (draws * scale).clip(-largest, largest)
         yield _Day(unit_variance * (widening * scale) ** 2, widening * log_return, normal_score)

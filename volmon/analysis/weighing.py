@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from volmon.analysis.members import FORMS
+from volmon.analysis.members import forms
 from volmon.arrays import Array
 from volmon.bayes.counts import track_event_rate
 from volmon.bayes.discounting import discounted_sum
@@ -59,7 +59,7 @@ def weigh(scales: Array, moves: Array, closed_days: Numbers = 0.0) -> Blend:
 
     scale = pooled * calibration
     aftershock = aftershock_of(previous(outcomes / (scale * widening)))
-    ordinary = mix_forms(FORMS, scale * aftershock, outcomes / widening)
+    ordinary = mix_forms(forms(), scale * aftershock, outcomes / widening)
     return Blend(rule_weights, calibration, aftershock, ordinary, widening)
 
 

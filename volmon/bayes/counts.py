@@ -9,8 +9,8 @@ Only the counts are discounted, so without evidence a belief returns to its prio
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from volmon.arrays import Array
 from volmon.bayes.belief import Belief
@@ -30,7 +30,7 @@ class Beta(Belief):
         return np.asarray(self.successes / (self.successes + self.failures))
 
     def quantile(self, probability: float) -> Array:
-        return np.asarray(betaincinv(self.successes, self.failures, probability))
+        return np.asarray(scipy.special.betaincinv(self.successes, self.failures, probability))
 
 
 def track_proportion(successes: ArrayLike, trials: ArrayLike, prior: Beta, discount: float) -> Beta:

@@ -1,8 +1,8 @@
 """Forgetting: every belief here is built from discounted sums, computed for a whole history."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.linalg.lapack import dtbtrs
 
 from volmon.arrays import Array
 
@@ -21,7 +21,9 @@ def discounted_sum(values: ArrayLike, discount: float, start: float | Array = 0.
     # importing it would add a second to every command.
     days = terms.shape[-1]
     band = np.full((2, days), -discount, order="F")
-    totals, _ = dtbtrs(band, terms.reshape(-1, days).T, uplo="L", diag="U", overwrite_b=True)
+    totals, _ = scipy.linalg.lapack.dtbtrs(
+        band, terms.reshape(-1, days).T, uplo="L", diag="U", overwrite_b=True
+    )
     return np.asarray(totals.T.reshape(terms.shape), dtype=np.float64)
 
 

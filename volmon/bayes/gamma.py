@@ -11,8 +11,8 @@ and widens the belief; a discount of 1 is ordinary Bayes. Then, unless the obser
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import gammaincinv
 
 from volmon.arrays import Array
 from volmon.bayes.belief import Belief
@@ -34,7 +34,7 @@ class Gamma(Belief):
     def quantile(self, probability: float) -> Array:
         # Under forgetting the shape soon settles, so few values need the slow inverse.
         shapes, which = np.unique(self.shape, return_inverse=True)
-        return np.asarray(gammaincinv(shapes, probability)[which] / self.rate)
+        return np.asarray(scipy.special.gammaincinv(shapes, probability)[which] / self.rate)
 
     def discounted(self, discount: float) -> "Gamma":
         """The belief a day later, before that day is seen."""

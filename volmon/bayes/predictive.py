@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import betainc, betaincinv, betaln, stdtr, stdtrit, xlogy
 
 from volmon.arrays import Array, Mask
 from volmon.errors import InputError
@@ -154,16 +154,16 @@ class StudentT(Distribution):
 
     def cdf(self, x: Numbers) -> Array:
         if not (isinstance(self.degrees, int) and self.degrees in _SERIES_DEGREES):
-            return np.asarray(stdtr(self.degrees, x / self.scale))
+            return np.asarray(scipy.special.stdtr(self.degrees, x / self.scale))
         tangent = np.asarray(x * self._spread**-0.5)
         below = _student_cdf_by_series(self.degrees, tangent)
         far = below < _SMALLEST_SERIES_TAIL
         if far.any():
-            below[far] = stdtr(self.degrees, tangent[far] * math.sqrt(self.degrees))
+            below[far] = scipy.special.stdtr(self.degrees, tangent[far] * math.sqrt(self.degrees))
         return below
 
     def quantile(self, probability: Numbers) -> Array:
-        return np.asarray(self.scale * stdtrit(self.degrees, probability))
+        return np.asarray(self.scale * scipy.special.stdtrit(self.degrees, probability))
 
     def partial_mean(self, x: Numbers) -> Array:
         return -_ratio_or_infinity(
@@ -183,7 +183,7 @@ class StudentT(Distribution):
 
     @cached_property
     def _log_peak(self) -> Array:
-        return np.asarray(-betaln(0.5, self.degrees / 2) - np.log(self._spread) / 2)
+        return np.asarray(-scipy.special.betaln(0.5, self.degrees / 2) - np.log(self._spread) / 2)
 
 
 @dataclass(frozen=True)
@@ -235,19 +235,21 @@ class CompoundGamma(Distribution):
     def log_density(self, x: Numbers) -> Array:
         ratio = np.maximum(x, 0) / self.scale
         both_shapes = self.known_shape + self.shape
-        kernel = xlogy(self.known_shape - 1, ratio) - both_shapes * np.log1p(ratio)
-        log_total = betaln(self.known_shape, self.shape) + np.log(self.scale)
+        kernel = scipy.special.xlogy(self.known_shape - 1, ratio) - both_shapes * np.log1p(ratio)
+        log_total = scipy.special.betaln(self.known_shape, self.shape) + np.log(self.scale)
         return np.where(np.less(x, 0), -np.inf, kernel - log_total)
 
     def cdf(self, x: Numbers) -> Array:
-        return np.asarray(betainc(self.known_shape, self.shape, self._share(x)))
+        return np.asarray(scipy.special.betainc(self.known_shape, self.shape, self._share(x)))
 
     def quantile(self, probability: Numbers) -> Array:
-        share = betaincinv(self.known_shape, self.shape, probability)
+        share = scipy.special.betaincinv(self.known_shape, self.shape, probability)
         return np.asarray(self.scale * share / (1 - share))
 
     def partial_mean(self, x: Numbers) -> Array:
-        return np.asarray(self.mean * betainc(self.known_shape + 1, self.shape - 1, self._share(x)))
+        return np.asarray(
+            self.mean * scipy.special.betainc(self.known_shape + 1, self.shape - 1, self._share(x))
+        )
 
     @property
     def mean(self) -> Array:

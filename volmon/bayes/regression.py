@@ -7,8 +7,8 @@ Equivalently `t·m += τxy`, so both are discounted sums. Discounting keeps `m` 
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri
 
 from volmon.arrays import Array
 from volmon.bayes.belief import Belief
@@ -23,7 +23,7 @@ class Normal(Belief):
     precision: Array | float
 
     def quantile(self, probability: float) -> Array:
-        return np.asarray(self.mean + ndtri(probability) / np.sqrt(self.precision))
+        return np.asarray(self.mean + scipy.special.ndtri(probability) / np.sqrt(self.precision))
 
 
 def track_slope(

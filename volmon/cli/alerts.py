@@ -36,7 +36,7 @@ def list_(
     for position, record in enumerate(records):
         is_open = any(each.fate in (Status.PENDING, Status.FAILED) for each in record.deliveries)
         if not limit or position < limit or is_open:
-            typer.echo(f"{record.status:<9}{record.alert.headline}")
+            typer.echo(f"{record.fate:<9}{record.alert.headline}")
             raised = f"{record.alert.phase}, {record.raised_at:%Y-%m-%d %H:%M} UTC"
             for line in [raised, *([_fate(each) for each in record.deliveries] or [record.reason])]:
                 typer.echo(f"{'':<9}{line}")
@@ -129,7 +129,7 @@ def _fate(delivery: "Delivery") -> str:
 
 def _print_sent(deliveries: Sequence["Delivery"]) -> list[str]:
     """Returns what went wrong with the others."""
-    from volmon.alerts.message import FILE_CHANNEL
+    from volmon.alerts.alert import FILE_CHANNEL
 
     for delivery in deliveries:
         if not delivery.reason:

@@ -114,7 +114,7 @@ def _analyze_many(
     sources: list[str], request: "Request", output: Format, levels: Sequence[float], simulated: bool
 ) -> None:
     from volmon.report import many
-    from volmon.report.summary import overview
+    from volmon.report.terminal import overview
     from volmon.sources.choosing import source_label
     from volmon.workflows.analyze import analyze_many
 

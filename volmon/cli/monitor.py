@@ -12,6 +12,7 @@ from volmon.cli.terminal import console, finish, print_json, warn
 from volmon.errors import InputError
 
 if TYPE_CHECKING:
+    from volmon.workflows.monitoring.rerun import Repeated
     from volmon.workflows.monitoring.run import RunResult
 
 AsOfOption = Annotated[
@@ -46,6 +47,7 @@ def run(
     from volmon.workflows.monitoring.live import run_dry, run_live
 
     settings, moment = load_config(config), Moment(datetime.now(UTC), as_of)
+    result: RunResult | Repeated
     if dry_run:
         result = run_dry(settings, moment, live_prices(None))
         print_run(result, None)
@@ -60,52 +62,44 @@ def run(
 
 def schedule(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Stay up, and run each market after its own close."""
-    from volmon.config import load_config
-    from volmon.workflows.schedule import run_schedule
+    from volmon.workflows.daemon import run_schedule
 
-    run_schedule(load_config(config))
+    run_schedule(config)
 
 
 def status(
     config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False, as_of: AsOfOption = None
 ) -> None:
     """Show the latest figures; exit 1 if something needs attention."""
-    from volmon.config import load_config
-    from volmon.market.timetable import Moment
-    from volmon.report.summary import monitor_overview
-    from volmon.workflows.status import read_status
+    from volmon.report.terminal import monitor_overview
+    from volmon.workflows.memo import recall_status
 
-    found = read_status(load_config(config), Moment(datetime.now(UTC), as_of))
-    if as_json:
-        print_json(found.as_dict())
-    else:
-        console().print(monitor_overview(found.view))
-        typer.echo(f"\nLast run: {found.last_run or 'never'}")
-        typer.echo(f"Last good run: {found.last_good_run or 'never'}")
-        for line in [
-            *found.notes,
-            *found.silences,
-            *(found.problems or ["Nothing needs attention."]),
-        ]:
-            typer.echo(line)
-        if found.unsent:
-            typer.echo("Every run retries what is pending; `volmon alerts retry` tries it all now.")
-    raise typer.Exit(1 if found.problems else 0)
+    now = datetime.now(UTC)
+    if as_json or not (shown := recall_status(config, now, as_of)):
+        from volmon.config import load_config
+        from volmon.market.timetable import Moment
+        from volmon.workflows.status import read_status
+
+        found = read_status(load_config(config), Moment(now, as_of))
+        if as_json:
+            print_json(found.as_dict())
+            raise typer.Exit(1 if found.problems else 0)
+        shown = found.shown
+    console().print(monitor_overview(shown["cells"]))
+    typer.echo(f"\nLast run: {shown['last_run']}\nLast good run: {shown['last_good_run']}")
+    typer.echo("\n".join(shown["lines"]))
+    raise typer.Exit(1 if shown["needs_attention"] else 0)
 
 
-def print_run(result: "RunResult", output_dir: Path | None) -> None:
-    from volmon.alerts.alert import Status, message_file
-    from volmon.alerts.message import FILE_CHANNEL
-    from volmon.report.summary import monitor_overview
-    from volmon.report.wording.facts import words_for
+def print_run(result: "RunResult | Repeated", output_dir: Path | None) -> None:
+    from volmon.alerts.alert import FILE_CHANNEL, Status, message_file
+    from volmon.report.terminal import monitor_overview
 
     warn(result.notes)
-    console().print(monitor_overview(result.view))
+    console().print(monitor_overview(result.cells))
     typer.echo(f"\n{result.message.subject if result.message else 'No new alerts.'}")
-    for fact, silence in result.judgement.silenced:
-        typer.echo(f"Not sent: {words_for(fact).headline} ({silence})")
-    for fact in [] if result.message else result.judgement.kept:
-        typer.echo(f"{words_for(fact).headline} (kept for the next message)")
+    for line in result.unsent:
+        typer.echo(line)
     if output_dir is None:
         return
     for delivery in result.deliveries:

@@ -9,8 +9,8 @@ from email.utils import format_datetime
 from pathlib import Path
 from typing import cast
 
-from volmon.alerts.alert import Severity, message_file
-from volmon.alerts.message import CHART_ID, FILE_CHANNEL, Message
+from volmon.alerts.alert import FILE_CHANNEL, Severity, message_file
+from volmon.alerts.message import CHART_ID, Message
 from volmon.delivery.channel import Refusal
 from volmon.delivery.settings import EmailSettings
 from volmon.errors import StorageError

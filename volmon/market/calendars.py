@@ -3,22 +3,23 @@
 Calendars schedule and spot gaps; the data decides history.
 """
 
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache, cached_property
 from importlib.metadata import version
-from typing import cast
+from pathlib import Path
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from volmon.arrays import DAY, Days
-from volmon.errors import InputError
+from volmon.errors import InputError, StorageError
+from volmon.output import file_stem, replacing
 from volmon.text import suggest
 from volmon.version import VERSION
 
@@ -35,6 +36,7 @@ _TRUSTED_THROUGHOUT = ("XNYS", "XTKS")
 _FUTURES_TRUSTED_FROM = date(2007, 1, 1)  # until then they also shut on the days beside a holiday
 _ANNOUNCED_THROUGH = 2026  # in the oldest exchange_calendars that volmon accepts
 _RECENT_SESSIONS = 1250  # five years
+_SESSION_ARRAYS = "days", "opens", "closes"
 _KEPT_FOR = timedelta(weeks=1)  # and then built again, in case a country has changed its clocks
 
 
@@ -169,11 +171,14 @@ def get_calendar(name: str) -> TradingCalendar:
         return _new_york_days()
     # Building eight takes a second, and Seoul's alone two.
     folder = user_cache_path("volmon") / f"{VERSION}-calendars-{version('exchange_calendars')}"
-    try:
-        kept = Memory(folder, verbose=0).cache(_build, cache_validation_callback=_is_fresh)
-        return cast(TradingCalendar, kept(name))
-    except OSError:  # a service's user may have no home to write to
-        return _build(name)
+    path = folder / f"{file_stem(name)}.npz"
+    with suppress(Exception):  # whatever is wrong with a kept one, it can be built again
+        if abs(datetime.now(UTC).timestamp() - path.stat().st_mtime) < _KEPT_FOR.total_seconds():
+            return _loaded(path)
+    calendar = _build(name)
+    with suppress(StorageError), replacing(path) as file:  # a service's user may have no home
+        np.savez(file, **_packed(calendar))
+    return calendar
 
 
 def exchange_code(name: str) -> str:
@@ -205,9 +210,24 @@ def _new_york_days() -> TradingCalendar:
     )
 
 
-def _is_fresh(metadata: Mapping[str, float]) -> bool:
-    # joblib's own `expires_after` raises on an entry that another process has half written.
-    return abs(datetime.now(UTC).timestamp() - metadata.get("time", 0)) < _KEPT_FOR.total_seconds()
+def _packed(calendar: TradingCalendar) -> dict[str, Any]:
+    assert calendar.listed
+    assert calendar.trusted
+    first, last, *sessions = vars(calendar.listed).values()
+    return dict(zip(_SESSION_ARRAYS, sessions, strict=True)) | {
+        "words": [calendar.name, calendar.zone.key, calendar.weekmask],
+        "hours": np.array([calendar.usual_open, calendar.usual_close], "m8[s]"),
+        "bounds": np.array([first, last, *calendar.trusted], "M8[D]"),
+    }
+
+
+def _loaded(path: Path) -> TradingCalendar:
+    """A zip file's checksums show any damage."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as kept:
+        (name, zone, weekmask), (opens, closes) = kept["words"].tolist(), kept["hours"].tolist()
+        first, last, *trusted = kept["bounds"].tolist()
+        listed = Sessions(first, last, *(kept[each] for each in _SESSION_ARRAYS))
+    return TradingCalendar(name, ZoneInfo(zone), weekmask, opens, closes, tuple(trusted), listed)
 
 
 def _build(name: str) -> TradingCalendar:

@@ -13,7 +13,7 @@ import numpy as np
 from volmon.analysis.adaptive import AdaptiveFilter, with_interval
 from volmon.analysis.evidence import gather_evidence
 from volmon.analysis.forecaster import Paths
-from volmon.analysis.members import BOOK_FORMS
+from volmon.analysis.members import forms, named_forms
 from volmon.analysis.moves import Moves
 from volmon.analysis.simulation import RISK_DAYS
 from volmon.analysis.weighing import mix_forms, weigh_scales
@@ -44,7 +44,6 @@ _NO_LAG_DAYS = 250
 _LEAST_SHARE = 0.5
 # A book with no risk still needs a distribution.
 _LEAST = 1e-15
-FORMS = tuple(BOOK_FORMS.values())
 
 
 @dataclass(frozen=True)
@@ -179,8 +178,10 @@ class BookFilter:
             added = np.hypot(exposed, announced * np.sqrt(built.announced_share))
             return announced, np.hypot(if_open * np.minimum(built.share, 1), added)
 
-        mixed = mix_forms(FORMS, widened(if_open)[1][learnt], np.append(observed, np.nan)[learnt])
-        form = Mixture(FORMS, 1.0, mixed.weights[:, self._known])
+        mixed = mix_forms(
+            forms(of_a_book=True), widened(if_open)[1][learnt], np.append(observed, np.nan)[learnt]
+        )
+        form = Mixture(forms(of_a_book=True), 1.0, mixed.weights[:, self._known])
         unit_risk, ordinary, alone = (
             form.value_at_risk(0.99),
             bounds.ordinary_value_at_risk,
@@ -245,7 +246,7 @@ class BookFilter:
 def _traits(scale_weights: Array, form_weights: Array) -> dict[str, float]:
     """`scale_weights` has axes (base, leverage)."""
     names = (
-        *BOOK_FORMS,
+        *named_forms(),
         *("built up from its markets", "leans on its own history"),
         *("reacts to losses", "treats losses and gains alike", "reacts to gains"),
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from volmon.analysis.settings import Tail
 from volmon.analysis.simulation import RISK_DAYS, Horizon, Losses, Start, losses_from, simulate_from
@@ -114,6 +114,7 @@ def _stretch(model: RiskModel, position: Instrument, chances: Array, widening: A
     one_day = factor.tails[int(tail is Tail.UPPER), -1] * volatility
     one_day *= np.sqrt((widening[:, column] ** 2).mean())
     if factor.paths is None:
+        ndtri = scipy.special.ndtri
         moves = one_day * np.sqrt(len(widening)) * ndtri(chances.clip(max=0.5)) / ndtri(0.01)
     else:
         first = factor.paths.volatility.item()

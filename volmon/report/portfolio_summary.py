@@ -22,7 +22,7 @@ from volmon.report.portfolio import (
     pair_in_words,
     position_note,
 )
-from volmon.report.summary import plain_table
+from volmon.report.terminal import plain_table
 from volmon.report.wording import limits
 from volmon.report.wording.ahead import own_lines
 

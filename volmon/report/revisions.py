@@ -7,7 +7,7 @@ from rich.table import Table
 
 from volmon import text
 from volmon.prices.ledger.revisions import Change, Revision, in_use, priced
-from volmon.report.summary import plain_table
+from volmon.report.terminal import plain_table
 
 _HELD_ROWS = 5
 

@@ -18,7 +18,7 @@ from volmon.portfolios.stress.results import (
 )
 from volmon.report.answers import of_nav
 from volmon.report.portfolio import gain
-from volmon.report.summary import plain_table
+from volmon.report.terminal import plain_table
 
 _MOST_POSITIONS = 30
 _NAMED_POSITIONS = 3

@@ -1,42 +1,24 @@
 """The latest figures, for a terminal."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.console import Group
 
 from volmon import text
 from volmon.analysis.daily import PROVISIONAL_DAYS, Analysis
-from volmon.limits.gauges import LimitUse
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind
+from volmon.report.terminal import RISE_MARK, plain_table
 from volmon.report.units import Units
-from volmon.report.wording import limits
-from volmon.report.wording.ahead import ahead_lines, own_lines
+from volmon.report.wording.ahead import own_lines
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk
 from volmon.risk.outlook import Outlook
-from volmon.view import MonitorView
 
 _RECENT_SHOCKS = 5
-_RISE_MARK = " ↑"
-
-
-def plain_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: slice = slice(0)
-) -> Table:
-    """The columns of `numbers` are aligned to the right."""
-    table = Table(box=None, pad_edge=False, show_header=any(headings))
-    for heading in headings:
-        table.add_column(heading, overflow="fold")
-    for column in table.columns[numbers]:
-        column.justify = "right"
-    for row in rows:
-        table.add_row(*row)
-    return table
 
 
 def overview_cells(
@@ -46,7 +28,7 @@ def overview_cells(
     units, exposure = Units.of(figures.position, figures.analysis), figures.position
     level = f" to {units.level(figures.close)}" if exposure.kind.is_read_by_level else ""
     level += " of NAV" * bool(units.nav)
-    side = _RISE_MARK if exposure.loses_on_rise else ""
+    side = RISE_MARK if exposure.loses_on_rise else ""
     cells = {
         "Date": str(figures.day),
         "Return": units.day_move(figures.analysis.moves) + level + (" !" if figures.shock else ""),
@@ -59,43 +41,6 @@ def overview_cells(
     if simulated:
         cells["10-day VaR"] = units.exposed_loss(figures.horizon.ten_day_value_at_risk_99) + side
     return cells | {"Regime": figures.regime or "provisional", "Health": figures.zone_in_words}
-
-
-def overview(rows: Sequence[dict[str, str]]) -> Group:
-    headings = list(dict.fromkeys(heading for row in rows for heading in row))
-    cells = ([row.get(heading, text.NO_VALUE) for heading in headings] for row in rows)
-    key = "Volatility is annualized; VaR is the next day's loss; ! marks a shock."
-    if any(cell.endswith(_RISE_MARK) for row in rows for cell in row.values()):
-        key += f"{_RISE_MARK} marks a loss from a rise."
-    return Group(plain_table(headings, cells), key)
-
-
-def monitor_overview(view: MonitorView) -> Group:
-    subjects = overview(
-        [
-            {"Market": each.market.name, "Data": each.feed.state}
-            | (overview_cells(each.outlook) if each.outlook else {})
-            for each in view.subjects
-        ]
-    )
-    uses: list[RenderableType] = ["", _limits(view.limits)] if view.limits else []
-    ahead = ["", "What is ahead", *lines] if (lines := ahead_lines(view)) else []
-    return Group(subjects, *uses, *ahead)
-
-
-def _limits(uses: Sequence[LimitUse]) -> Table:
-    rows = (
-        (
-            use.market.name,
-            limits.limit_name(use.limit),
-            limits.value_in_words(use),
-            limits.line_in_words(use),
-            limits.share_in_words(use),
-            limits.state_in_words(use),
-        )
-        for use in uses
-    )
-    return plain_table(("For", "Measure", "Now", "Limit", "Use", "State"), rows, slice(2, 5))
 
 
 def summary(market: Market, figures: Outlook, *, simulated: bool) -> Group:

@@ -89,6 +89,12 @@ def render(template: str, /, **values: object) -> str:
     return _ENVIRONMENT.get_template(template).render(**values)
 
 
+def compile_all(folder: str) -> None:
+    """Before a fork, or each core would compile them anew."""
+    for name in _ENVIRONMENT.list_templates(filter_func=lambda name: name.startswith(folder)):
+        _ENVIRONMENT.get_template(name)
+
+
 def data_url(png: bytes) -> str:
     """A picture as a page holds it inline."""
     return f"data:image/png;base64,{b64encode(png).decode()}"

@@ -7,7 +7,7 @@ from rich.table import Table
 from volmon import text
 from volmon.portfolios.positions import Portfolio
 from volmon.portfolios.record.versions import Use, Version, in_use
-from volmon.report.summary import plain_table
+from volmon.report.terminal import plain_table
 
 _MOST_LINES = 30
 

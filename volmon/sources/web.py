@@ -1,6 +1,5 @@
 """Price files from a URL, through httpx."""
 
-import asyncio
 import gzip
 import logging
 import ssl
@@ -120,6 +119,8 @@ def _trusting(ca_file: Path | None) -> ssl.SSLContext | bool:
 
 
 async def _download(url: str, verify: ssl.SSLContext | bool) -> bytes:
+    import asyncio
+
     import httpx  # a tenth of a second, which most runs do not need
 
     # FRED hangs unless a library's own name comes first. Only gzip can be unpacked up to a limit.

@@ -9,17 +9,19 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from json import JSONDecodeError
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from volmon.errors import FetchError, NotAskedError, UnknownSymbolError
 from volmon.market.announcements import EARNINGS, NEW_YORK, Announcement
 from volmon.prices.bars import adjust
 from volmon.prices.traded import Traded
 from volmon.sources.source import Reading, Source, SourceProfile
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
 
 # yfinance's "max" reaches back 99 years, which misses the start of the S&P 500.
 _FIRST_DAY = date(1927, 1, 1)
@@ -70,6 +72,8 @@ class Yahoo:
             self._known.add(symbol)
         if self._seconds_left <= 0 and self._failures_in_a_row >= _OUTAGE:
             raise FetchError("Yahoo kept failing until the time for fetching ran out; try later")
+        from tenacity import Retrying, retry_if_exception_type, wait_exponential
+
         retrying = Retrying(
             retry=retry_if_exception_type(_TransientError),
             wait=wait_exponential(),
@@ -105,7 +109,7 @@ class Yahoo:
             raise FetchError("Yahoo listed none")
         return dates
 
-    def _should_give_up(self, state: RetryCallState) -> bool:
+    def _should_give_up(self, state: "RetryCallState") -> bool:
         attempts = 1 if self._failures_in_a_row >= _OUTAGE else _ATTEMPTS
         return state.attempt_number >= attempts or state.upcoming_sleep >= self._seconds_left
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from volmon.errors import InputError, StorageError
 from volmon.output import write_atomically
 
+DATABASE_NAME = "volmon.sqlite"
 _BUSY_SECONDS = 60
 
 

@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock, Timeout
 
 from volmon.errors import StorageError
+from volmon.fingerprint import digest
 from volmon.store.announcements import DateLists
-from volmon.store.database import connect
+from volmon.store.database import DATABASE_NAME, connect
 from volmon.store.judged import JudgedDays
 from volmon.store.markets import Markets
 from volmon.store.origins import Origins
@@ -21,11 +22,15 @@ from volmon.store.receipts import Row
 from volmon.store.runs import Runs
 from volmon.store.standing import StoredStandings
 
-DATABASE_NAME = "volmon.sqlite"
 LOCK_WAIT_SECONDS = 600
 # What was held and issued: unlike prices and alerts, it cannot be found again later.
 _LOGS = ("position_versions", "issued")  # whose rows are numbered, and only ever added
 _POSITION_TABLES = (*_LOGS, "position_lists", "worked_days", "workings", "origins")
+# No message is without an alert, which is far smaller.
+_ROUTINE_TABLES = {
+    *("markets", "sources", "revisions", "revised_bars", "series", "traded"),
+    *("judged", "messages", "runs", "date_lists"),
+}
 
 
 class StateBusyError(StorageError):
@@ -50,6 +55,13 @@ class Store:
 
     def transaction(self) -> sqlite3.Connection:
         return self._database
+
+    def decisions(self) -> str:
+        """A hash of all but the prices, how far they were judged, and the log of runs."""
+        tables = self._database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        queries = [f"SELECT * FROM {name}" for (name,) in tables if name not in _ROUTINE_TABLES]
+        rows = (dict(row) for query in queries for row in self._database.execute(query))
+        return digest(sorted(repr(row | {"noted_day": None}) for row in rows))
 
     def position_rows(self) -> list[Row]:
         return [

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from volmon.errors import InputError, NotAskedError, VolmonError
 from volmon.market.announcements import (
@@ -34,6 +34,9 @@ from volmon.sources.source import Source
 from volmon.sources.tables.cells import listed
 from volmon.sources.web import Web
 from volmon.store.announcements import DateList
+
+if TYPE_CHECKING:
+    from volmon.store.state import Store
 
 Dates = tuple[Announcement, ...]
 
@@ -89,6 +92,19 @@ class Diary:
         self.read([each.earnings for each in markets], urls=fetch is not None)
         if fetch:
             self.ask_for_earnings({one.symbol: fetch(one) for one in markets if not one.earnings})
+
+    def learn(
+        self,
+        markets: Sequence[MarketSettings],
+        fetch: Callable[[SourceSettings], Source],
+        store: "Store",
+    ) -> bool:
+        """Ask whatever is due, and save it. Returns whether any date or failure has changed."""
+        known = self.state
+        self.refresh(markets, fetch)
+        with store.transaction():
+            store.date_lists.save(self.unsaved)
+        return self.state != known
 
     def read(self, places: Iterable[Place | None] = (), *, urls: bool = True) -> None:
         """These and the ones for all markets: files each time, and URLs once a day."""

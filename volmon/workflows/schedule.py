@@ -1,147 +1,115 @@
-"""The long-running monitor. It keeps no plan: each tick asks the store and the calendars."""
+"""The scheduler's job. It keeps no plan, but asks the store and the calendars what is due."""
 
 import logging
-import signal
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from threading import Event
-
-from apscheduler.job import Job as Scheduled
-from apscheduler.jobstores.memory import MemoryJobStore
-from apscheduler.schedulers.blocking import BlockingScheduler
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import partial
 
 from volmon.alerts.alert import Told
 from volmon.alerts.digest import digest_due
 from volmon.config import Config
-from volmon.errors import StorageError, VolmonError
+from volmon.errors import StorageError
+from volmon.fingerprint import last_before, stamp
 from volmon.market.timetable import Moment
 from volmon.sources.files import FileSource
 from volmon.sources.options import ReadOptions
 from volmon.sources.settings import MarketSettings
+from volmon.store.database import DATABASE_NAME
 from volmon.store.markets import MarketRecord
 from volmon.store.receipts import Receipts
 from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
+from volmon.workflows.daemon import RETRY, Rest, failed
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of
 from volmon.workflows.monitoring.fetching import Fetch, live_prices
 from volmon.workflows.monitoring.live import receipts_of, run_live
+from volmon.workflows.monitoring.rerun import Repeated
 from volmon.workflows.monitoring.run import RunResult
 from volmon.workflows.monitoring.watch import timetable_of
 from volmon.workflows.survey import with_added_markets
 
-TICK = timedelta(seconds=30)
-RETRY = timedelta(minutes=15)
 HEARTBEAT = timedelta(hours=4)  # so that one lost ping still leaves no gap of twelve
+_LONGEST_REST = timedelta(hours=1)  # less than a session, in which a close may be awaited
 
 _log = logging.getLogger(__name__)
 
 
-def run_schedule(config: Config) -> None:
-    """Tick until SIGTERM or SIGINT, then let a run in progress finish."""
-    # A missing secret or a corrupt store should stop the start, not every tick.
+def start(config: Config, now: datetime) -> Receipts:
+    """Raises VolmonError for what no later tick could mend."""
     all_channels(config)
     heartbeat_of(config)
-    _log_next_runs(config, datetime.now(UTC))
-
-    stopping = Event()
-    scheduler = ticker(Job(config, lambda: live_prices(config.cache_dir, sleep=stopping.wait)))
-
-    def stop(*_: object) -> None:
-        if not stopping.is_set():
-            stopping.set()
-            raise KeyboardInterrupt  # ends the wait; a run is in another thread, and goes on
-
-    with suppress(KeyboardInterrupt):
-        for signal_number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(signal_number, stop)
-        scheduler.start()
-    if scheduler.running:
-        scheduler.shutdown()
-    _log.info("Stopped")
-
-
-def ticker(job: Callable[[datetime], object]) -> BlockingScheduler:
-    scheduler = BlockingScheduler(timezone=UTC, jobstores={"default": _NeverFarOff()})
-    scheduler.add_job(
-        lambda: job(datetime.now(UTC)),
-        "interval",
-        seconds=TICK.total_seconds(),
-        next_run_time=datetime.now(UTC),
-        misfire_grace_time=None,  # the default drops a tick that is one second late
-        coalesce=True,
-    )
-    # It would warn of every tick skipped during a long run, which is as intended.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    return scheduler
-
-
-class _NeverFarOff(MemoryJobStore):  # type: ignore[misc]
-    """APScheduler plans by the clock, so after a tick dated next year it would wait until then."""
-
-    def get_due_jobs(self, now: datetime) -> list[Scheduled]:
-        for job in self.get_all_jobs():
-            if abs(job.next_run_time - now) > TICK:
-                job.next_run_time = now
-                self.update_job(job)
-        return list(super().get_due_jobs(now))
-
-    def get_next_run_time(self) -> datetime:
-        latest = datetime.now(UTC) + TICK
-        return min(super().get_next_run_time() or latest, latest)
+    _log_next_runs(config, now)
+    return receipts_of(config)
 
 
 class Job:
-    """A tick that survives any error, and then pauses rather than hammer the feed."""
+    """A tick that survives any error, and says how long the next can wait."""
 
-    def __init__(self, config: Config, prices: Callable[[], Fetch]) -> None:
+    def __init__(
+        self, config: Config, prices: Callable[[], Fetch], receipts: Receipts | None = None
+    ) -> None:
         self._config = config
         self._prices = prices
-        self._receipts = receipts_of(config)
-        self._failed_at: datetime | None = None
+        self._receipts = receipts or receipts_of(config)
+        self._pause: Rest | None = None
 
-    def __call__(self, now: datetime) -> None:
-        if _is_recent(self._failed_at, RETRY, now):
-            return
+    def __call__(self, now: datetime) -> Rest:
+        if self._pause and self._pause.lasts(now):
+            return self._pause
         try:
             if result := tick(self._config, now, self._prices(), self._receipts):
                 _log_result(result)
                 _log_next_runs(self._config, now)
+            return _rest(_with_digest(self._config), now)
         except Exception as error:
-            self._failed_at = now
-            _log.error(
-                "The run failed, and is tried again at %s: %s",
-                f"{now + RETRY:%H:%M} UTC",
-                error,
-                exc_info=not isinstance(error, VolmonError),
-            )
+            self._pause = failed(error, now)
+            return self._pause
 
 
 def tick(
     config: Config, now: datetime, fetch: Fetch, receipts: Receipts | None = None
-) -> RunResult | None:
+) -> RunResult | Repeated | None:
     """Run if anything is due. Otherwise no request is made."""
-    alerts = config.alerts.model_copy(update={"digest": config.alerts.digest or "weekly"})
-    config = config.model_copy(update={"alerts": alerts})
+    config = _with_digest(config)
     try:
         with open_store(config.state_dir) as store:
-            due = [
-                market.symbol
-                for market in with_added_markets(config, store).markets
-                if _is_due(config, market, fetch, store.markets.record(market.symbol), now)
-                or _awaits_a_close(config, market, store, now)
-            ]
-            if not (
-                due
-                or _has_new_positions(config, store, now)
-                or _has_mail_due(config, store, now)
-                or _has_heartbeat_due(config, store, now)
-            ):
+            due = _due(config, with_added_markets(config, store).markets, fetch, store, now)
+            if due is None:
                 return None
     except StateBusyError:
         raise
     except StorageError:
         due = None  # the run meets the same trouble, and tells of it
     return run_live(config, Moment(now), fetch, due, receipts)
+
+
+def _with_digest(config: Config) -> Config:
+    alerts = config.alerts.model_copy(update={"digest": config.alerts.digest or "weekly"})
+    return config.model_copy(update={"alerts": alerts})
+
+
+def _due(
+    config: Config, markets: Sequence[MarketSettings], fetch: Fetch, store: Store, now: datetime
+) -> list[str] | None:
+    """The markets to fetch, which may be none, if a run is due."""
+    due = [
+        market.symbol
+        for market in markets
+        if _is_due(config, market, fetch, store.markets.record(market.symbol), now)
+        or _awaits_a_close(config, market, store, now)
+    ]
+    others = _has_new_positions, _has_mail_due, _has_heartbeat_due
+    return due if due or any(has(config, store, now) for has in others) else None
+
+
+def _rest(config: Config, now: datetime) -> Rest:
+    """Each file is stamped before it is judged, so that no save falls between the two."""
+    files = [config.state_dir / DATABASE_NAME, *(each.file for each in config.portfolios)]
+    stamps = {path: stamp(path) for path in files if path}
+    with open_snapshot(config.state_dir) as store:
+        markets = with_added_markets(config, store).markets
+        stamps |= {each.file: stamp(each.file) for each in markets if each.file}
+        due = partial(_due, config, markets, live_prices(None), store)
+        return Rest(now, last_before(lambda at: due(at) is not None, now, _LONGEST_REST), stamps)
 
 
 def _is_due(
@@ -209,7 +177,7 @@ def _is_recent(at: datetime | None, span: timedelta, now: datetime) -> bool:
     return at is not None and at <= now < at + span
 
 
-def _log_result(result: RunResult) -> None:
+def _log_result(result: RunResult | Repeated) -> None:
     _log.info("%s", result.message.subject if result.message else "Checked; nothing to report")
     for problem in result.problems:
         _log.error("%s", problem)

@@ -11,12 +11,14 @@ from volmon.limits.gauges import LimitState
 from volmon.market.timetable import Moment
 from volmon.prices.feed import FeedState
 from volmon.prices.ledger.holds import Cause
+from volmon.report.monitor import monitor_cells
 from volmon.report.options import gap_in_words
 from volmon.report.wording.holds import explain
 from volmon.report.wording.limits import use_in_words
 from volmon.store.runs import Run
-from volmon.store.state import open_snapshot
+from volmon.store.state import Store, open_snapshot
 from volmon.view import MarketView, MonitorView
+from volmon.workflows.memo import Shown
 from volmon.workflows.survey import survey
 
 
@@ -77,6 +79,19 @@ class MonitorStatus:
             if note
         ]
 
+    @property
+    def shown(self) -> Shown:
+        lines = [*self.notes, *self.silences, *(self.problems or ["Nothing needs attention."])]
+        if self.unsent:
+            lines += ["Every run retries what is pending; `volmon alerts retry` tries it all now."]
+        return Shown(
+            cells=monitor_cells(self.view),
+            last_run=str(self.last_run or "never"),
+            last_good_run=str(self.last_good_run or "never"),
+            lines=list(map(str, lines)),
+            needs_attention=bool(self.problems),
+        )
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "needs_attention": bool(self.problems),
@@ -102,16 +117,19 @@ class MonitorStatus:
 
 def read_status(config: Config, moment: Moment) -> MonitorStatus:
     with open_snapshot(config.state_dir) as store:
-        view = survey(config, store, moment).view
-        # Newest first, so each message ends up under its leading alert.
-        leading = {record.message_id: record for record in store.outbox.records()}
-        return MonitorStatus(
-            view,
-            store.runs.last(),
-            store.runs.last(succeeded=True),
-            [(leading[delivery.message_id], delivery) for delivery in store.outbox.unsent()],
-            store.silences.active(moment.now),
-        )
+        return status_of(survey(config, store, moment).view, store, moment)
+
+
+def status_of(view: MonitorView, store: Store, moment: Moment) -> MonitorStatus:
+    # Newest first, so each message ends up under its leading alert.
+    leading = {record.message_id: record for record in store.outbox.records()}
+    return MonitorStatus(
+        view,
+        store.runs.last(),
+        store.runs.last(succeeded=True),
+        [(leading[delivery.message_id], delivery) for delivery in store.outbox.unsent()],
+        store.silences.active(moment.now),
+    )
 
 
 def _run(run: Run | None) -> dict[str, Any] | None:

@@ -65,6 +65,7 @@ class Survey(NamedTuple):
     view: MonitorView
     save: Callable[[Store], None]  # what the watches do not hold
     diary: Diary
+    sold: list[Watch]  # no longer watched, but needed for a track record
 
 
 class Surveyor:
@@ -166,10 +167,14 @@ class Surveyor:
         gone = [name for name in self._store.portfolios.names() if key_of(name) not in named]
         return {name: day for name in gone if (day := self._review(name).remove())}
 
+    @property
+    def sold(self) -> list[Watch]:
+        return [each.watch for each in self._sold.values() if each.watch]
+
     def save(self, store: Store) -> None:
         for review in self._reviews:
             review.save(store)
-        for watch in (each.watch for each in self._sold.values() if each.watch):
+        for watch in self.sold:
             store.markets.save_record(watch.record)
             store.prices.save(watch.record.symbol, watch.prices)
         named = {each.symbol for each in self.config.markets}
@@ -321,7 +326,7 @@ def survey(
         date_failures=surveyor.diary.failures(each.earnings for each in surveyor.markets),
         calendar_notice=surveyor.diary.calendar_notice(moment.seen_at.date()),
     )
-    return Survey(watches, view, surveyor.save, surveyor.diary)
+    return Survey(watches, view, surveyor.save, surveyor.diary, surveyor.sold)
 
 
 def survey_book(surveyor: Surveyor, statement: Statement, *, with_watched: bool = False) -> Book:

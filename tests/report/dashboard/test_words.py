@@ -12,8 +12,16 @@ from markupsafe import Markup
 
 from tests.support.prices import ending_in, random_bars
 from tests.support.views import MADE_AT, monitor_view
-from volmon.alerts.alert import Alert, AlertKind, AlertRecord, Delivery, Phase, Severity, Status
-from volmon.alerts.message import FILE_CHANNEL
+from volmon.alerts.alert import (
+    FILE_CHANNEL,
+    Alert,
+    AlertKind,
+    AlertRecord,
+    Delivery,
+    Phase,
+    Severity,
+    Status,
+)
 from volmon.limits.settings import LimitSettings
 from volmon.market.identity import Market
 from volmon.market.kinds import SeriesKind

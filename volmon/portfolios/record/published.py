@@ -13,13 +13,13 @@ from volmon.analysis.adaptive import with_interval
 from volmon.analysis.daily import Analysis
 from volmon.analysis.forecaster import Paths, Volatility
 from volmon.analysis.health import track_health
+from volmon.analysis.members import forms
 from volmon.analysis.moves import Moves
 from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.mixtures import Mixture
 from volmon.bayes.warped import KNOTS, Warped, warp_of
 from volmon.portfolios.factors import STILL
-from volmon.portfolios.forecasting import FORMS
 from volmon.portfolios.horizon import HorizonRisk
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.positions import Holding, NetPosition, gross_value, net_positions
@@ -182,18 +182,28 @@ class RecordedAnalysis(Analysis):
 
         def mixture(own: object, issued: Sequence[Forecast], prefix: str) -> Mixture:
             assert isinstance(own, Mixture)
-            form = Mixture(FORMS, 1.0, np.array([each.weights for each in issued]).T)
+            form = Mixture(
+                forms(of_a_book=True), 1.0, np.array([each.weights for each in issued]).T
+            )
             warps = [getattr(each, f"{prefix}warp") for each in issued]
             if any(warps):
-                form = Warped(FORMS, 1.0, form.weights, np.transpose([w or KNOTS for w in warps]))
+                form = Warped(
+                    forms(of_a_book=True),
+                    1.0,
+                    form.weights,
+                    np.transpose([w or KNOTS for w in warps]),
+                )
             value_at_risk = np.array([getattr(e, f"{prefix}value_at_risk_99") for e in issued])
             scale = joined(np.asarray(own.scale), value_at_risk / form.value_at_risk(0.99))
             weights = np.hstack([own.weights[:, :first], form.weights])
             if isinstance(form, Warped):
                 return Warped(
-                    FORMS, scale, weights, np.hstack([warp_of(own)[:, :first], form.warp])
+                    forms(of_a_book=True),
+                    scale,
+                    weights,
+                    np.hstack([warp_of(own)[:, :first], form.warp]),
                 )
-            return Mixture(FORMS, scale, weights)
+            return Mixture(forms(of_a_book=True), scale, weights)
 
         volatility = joined(todays.forecaster.volatility.estimate, [f.volatility for f in issued])
         spliced = Moves.of_pnl(

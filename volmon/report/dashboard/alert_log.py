@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from volmon.alerts.alert import AlertRecord, Delivery, Status
-from volmon.alerts.message import FILE_CHANNEL
+from volmon.alerts.alert import FILE_CHANNEL, AlertRecord, Delivery, Status
 from volmon.market.symbols import BySymbol
 
 _UNFOLDED, _MOST = 10, 200

@@ -16,7 +16,7 @@ from volmon.report.dashboard.issued import breaches_of
 from volmon.report.dashboard.standing import Standing, current, worst_first
 from volmon.report.dashboard.subject_page import Site, subject_page
 from volmon.report.installed import installed_file
-from volmon.report.templating import render
+from volmon.report.templating import compile_all, render
 from volmon.view import MonitorView
 
 _VIX = "^VIX"
@@ -50,6 +50,7 @@ def write_dashboard(view: MonitorView, alerts: Sequence[AlertRecord], output_dir
         write_atomically(output_dir / standing.path, subject_page(standing, log, site))
 
     across = across_section(view.across, markets)  # first, or each core would learn contagion anew
+    compile_all("dashboard/")
     spread(write_files, standings)
 
     # After the other pages, so that it never links to one that is not there.

@@ -175,7 +175,7 @@ def _alerts(records: Sequence[AlertRecord], first: date) -> list[dict[str, objec
             "phase": record.alert.phase.value,
             "headline": record.alert.headline,
             "details": " ".join(record.alert.details),
-            "status": record.status.value,
+            "status": str(record.fate),
             "deliveries": "; ".join(f"{one.destination}: {one.fate}" for one in record.deliveries),
         }
         for number, record in enumerate(reversed(records), start=1)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import date
+from typing import TYPE_CHECKING
 
 from volmon import text
 from volmon.market.kinds import SeriesKind
@@ -10,19 +11,21 @@ from volmon.report.wording.words import subject_units
 from volmon.risk.ahead import Coming, Exposed
 from volmon.risk.instruments import Exposure
 from volmon.risk.outlook import Outlook
-from volmon.view import MarketView, MonitorView
+
+if TYPE_CHECKING:  # `analyze` has no use for portfolios and limits
+    from volmon.view import MarketView, MonitorView
 
 _MOST_IN_A_LINE = 3
 # With no money at stake, it takes more to lengthen a message than payrolls do to an index.
 _MATTERS_UNHELD = 1.4
 
 
-def ahead_lines(view: MonitorView, most: int | None = None) -> list[str]:
+def ahead_lines(view: "MonitorView", most: int | None = None) -> list[str]:
     """A line for each day and announcement, and then any doubt about the dates."""
     books = [each.book for each in view.portfolios if each.book]
     told = {(c.date, p.symbol) for book in books for c in book.announcements for p in c.positions}
 
-    def is_news(coming: Coming, subject: MarketView) -> bool:
+    def is_news(coming: Coming, subject: "MarketView") -> bool:
         if not subject.feed.is_up_to_date and coming.date < (view.as_of or view.made_at.date()):
             return False  # its prices stopped before a day that is now over
         if subject.exposure.has_money:
@@ -60,12 +63,12 @@ def own_lines(figures: Outlook) -> list[str]:
     ]
 
 
-def subject_lines(subject: MarketView) -> list[str]:
+def subject_lines(subject: "MarketView") -> list[str]:
     notice = [f"{subject.market.name}: {subject.earnings_notice}."] * bool(subject.earnings_notice)
     return [*(own_lines(subject.outlook) if subject.outlook else ()), *notice]
 
 
-def _notices(view: MonitorView) -> list[str]:
+def _notices(view: "MonitorView") -> list[str]:
     by_notice = defaultdict(list)
     for each in view.markets:
         by_notice[each.earnings_notice].append(each.market.name)

@@ -18,7 +18,6 @@ from volmon.prices.ledger.holds import find_strays
 from volmon.prices.ledger.provenance import second_opinions, standing_in
 from volmon.prices.ledger.reconciling import Download, Reconciliation, reconcile
 from volmon.prices.ledger.revisions import Change, Revision, Use, as_stored, priced
-from volmon.report.wording.holds import explain
 from volmon.sources.choosing import Sources
 from volmon.sources.settings import SourceSettings
 from volmon.sources.source import Reading, Source
@@ -57,6 +56,8 @@ def refresh(watch: Watch, fetch: Fetch) -> Watch:
     first, fallback = watch.prices.first, watch.settings.fallback
     failure = first.failure
     if not failure and first.hold and first.hold.stops:
+        from volmon.report.wording.holds import explain  # which brings all the analysis
+
         failure = explain(first.hold, first.label, watch.market.symbol)
     is_down = fallback is not None and bool(failure or watch.is_owed_a_bar)
     doubts = _unchecked_doubts(watch) if fallback else []

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
@@ -13,12 +14,15 @@ from volmon.delivery.channel import Channel, Refusal
 from volmon.errors import StorageError, VolmonError
 from volmon.market.timetable import Moment
 from volmon.output import remove_drafts
-from volmon.report.email.notices import compose_state_failure
 from volmon.store.receipts import Receipts
 from volmon.store.state import StateBusyError, Store, open_snapshot, open_store
 from volmon.workflows.monitoring.delivering import all_channels, heartbeat_of, send_unqueued
 from volmon.workflows.monitoring.fetching import Fetch
-from volmon.workflows.monitoring.run import HeardBy, RunResult, monitor
+from volmon.workflows.monitoring.rerun import Inputs, Repeated, Replies, rerun
+
+# A rerun needs nothing that analyses, judges or draws, so those are imported where they are used.
+if TYPE_CHECKING:
+    from volmon.workflows.monitoring.run import HeardBy, RunResult
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +33,7 @@ def run_live(
     fetch: Fetch,
     only: Collection[str] | None = None,
     receipts: Receipts | None = None,
-) -> RunResult:
+) -> "RunResult | Repeated":
     """A process that makes many runs passes the same `receipts` to each."""
     heartbeat, receipts = heartbeat_of(config), receipts or receipts_of(config)
     try:
@@ -37,8 +41,10 @@ def run_live(
         with open_store(config.state_dir) as store:
             _tidy(config, store, moment.now)
             channels, heard_by = _resume(store, outside, receipts)
-            result = monitor(
-                config, store, moment, fetch, [copy, *channels], only=only, heard_by=heard_by
+            inputs, replies = Inputs.of(config, store), Replies(fetch)
+            repeated = only is None and rerun(config, store, moment, replies.noting, inputs)
+            result = repeated or _run_whole(
+                config, store, moment, replies.repeating, [copy, *channels], only, heard_by, inputs
             )
             receipts.clear()
             if heartbeat and (refusal := heartbeat.ping(not result.problems)):
@@ -56,8 +62,29 @@ def run_live(
         raise
 
 
-def run_dry(config: Config, moment: Moment, fetch: Fetch) -> RunResult:
+def _run_whole(
+    config: Config,
+    store: Store,
+    moment: Moment,
+    fetch: Fetch,
+    channels: Sequence[Channel],
+    only: Collection[str] | None,
+    heard_by: "HeardBy",
+    inputs: Inputs,
+) -> "RunResult":
+    from volmon.workflows.monitoring.remembering import remember
+    from volmon.workflows.monitoring.run import monitor
+
+    before = store.decisions()
+    result = monitor(config, store, moment, fetch, channels, only=only, heard_by=heard_by)
+    remember(config, store, moment, inputs, result, only is None and store.decisions() == before)
+    return result
+
+
+def run_dry(config: Config, moment: Moment, fetch: Fetch) -> "RunResult":
     """A run on a copy of the state, which sends and writes nothing."""
+    from volmon.workflows.monitoring.run import monitor
+
     with open_snapshot(config.state_dir) as store:
         return monitor(config, store, moment, fetch, [], dashboard=False)
 
@@ -95,7 +122,7 @@ class _Once:
 
 def _resume(
     store: Store, outside: Sequence[Channel], receipts: Receipts
-) -> tuple[list[Channel], HeardBy]:
+) -> tuple[list[Channel], "HeardBy"]:
     """After runs that could save nothing: put back their positions, and repeat no alert."""
     with store.transaction():
         store.restore(receipts.rows())
@@ -124,6 +151,9 @@ def _carry_on(
     cause: str,
 ) -> None:
     """Send the alerts from a copy of the state in memory, and say once a day what is wrong."""
+    from volmon.report.email.notices import compose_state_failure
+    from volmon.workflows.monitoring.run import monitor
+
     _, *outside = all_channels(config)
     is_watching = True
     try:

@@ -17,7 +17,9 @@ from volmon.errors import StorageError
 from volmon.market.timetable import Moment, Timetable
 from volmon.report.dashboard.site import write_dashboard
 from volmon.report.email.compose import compose
-from volmon.report.wording.facts import as_alert
+from volmon.report.monitor import monitor_cells
+from volmon.report.terminal import Cells
+from volmon.report.wording.facts import as_alert, words_for
 from volmon.store.runs import Run
 from volmon.store.state import Store
 from volmon.view import MonitorView
@@ -41,6 +43,20 @@ class RunResult:
     deliveries: Sequence[Delivery]  # those tried in this run
     problems: tuple[str, ...]
     notes: tuple[str, ...]  # on data that was skipped or doubted
+    watches: Sequence[Watch]  # the view's markets, and then any that were sold
+
+    @property
+    def cells(self) -> Cells:
+        return monitor_cells(self.view)
+
+    @property
+    def unsent(self) -> list[str]:
+        """The alerts that were silenced or kept back, in words."""
+        kept = [] if self.message else self.judgement.kept
+        return [
+            *(f"Not sent: {words_for(f).headline} ({why})" for f, why in self.judgement.silenced),
+            *(f"{words_for(fact).headline} (kept for the next message)" for fact in kept),
+        ]
 
 
 def monitor(
@@ -62,7 +78,7 @@ def monitor(
 
     # Only now, so that no request for dates can hold up a price or an alert.
     watches, view = found.watches, found.view
-    if _learn_dates(store, found, fetch):
+    if found.diary.learn([watch.settings for watch in watches], fetch, store):
         found = survey(config, store, moment)
         view, again = found.view, _commit(config, store, moment, found, channels, heard_by)
         judgement, message = (judgement, message) if message else again
@@ -72,16 +88,8 @@ def monitor(
     problems = _problems(watches, view, deliveries, output_failure)
     with store.transaction():
         store.runs.add(Run(moment.now, moment.as_of, problems, output_failure))
-    return RunResult(view, judgement, message, deliveries, problems, _notes(watches, view))
-
-
-def _learn_dates(store: Store, found: Survey, fetch: Fetch) -> bool:
-    """Returns whether URLs or Yahoo have changed anything that the survey rested on."""
-    known = found.diary.state
-    found.diary.refresh([watch.settings for watch in found.watches], fetch)
-    with store.transaction():
-        store.date_lists.save(found.diary.unsaved)
-    return found.diary.state != known
+    notes, every = _notes(watches, view), [*watches, *found.sold]
+    return RunResult(view, judgement, message, deliveries, problems, notes, every)
 
 
 def _commit(
@@ -92,7 +100,7 @@ def _commit(
     channels: Sequence[Channel],
     heard_by: HeardBy,
 ) -> tuple[Judgement, Message | None]:
-    watches, view, save_records, _ = found
+    watches, view, save_records, *_ = found
     told = Told(store.outbox.records())
     silences = store.silences.active(moment.now)
     stood = store.standings.by_subject()
