@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
@@ -40,7 +40,13 @@ def price(sign: int, spot: Numbers, strike: float, days: Numbers, volatility: Nu
     spot = np.maximum(spot, _TINY)
     spread = volatility * np.sqrt(np.maximum(days, 0) / YEAR) + _TINY
     upper = np.log(spot / strike) / spread + spread / 2
-    return np.asarray(sign * (spot * ndtr(sign * upper) - strike * ndtr(sign * (upper - spread))))
+    return np.asarray(
+        sign
+        * (
+            spot * scipy.special.ndtr(sign * upper)
+            - strike * scipy.special.ndtr(sign * (upper - spread))
+        )
+    )
 
 
 def greeks(sign: int, spot: float, strike: float, days: int, volatility: float) -> Greeks:
@@ -49,7 +55,7 @@ def greeks(sign: int, spot: float, strike: float, days: int, volatility: float) 
     upper = math.log(spot / strike) / spread + spread / 2
     height = spot * math.exp(-(upper**2) / 2) / math.sqrt(2 * math.pi)
     return Greeks(
-        delta=sign * spot * float(ndtr(sign * upper)),
+        delta=sign * spot * float(scipy.special.ndtr(sign * upper)),
         gamma=height / spread / 100,
         vega=height * spread / volatility / 100,
         theta=-height * spread / (2 * days),

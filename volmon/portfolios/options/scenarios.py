@@ -12,7 +12,7 @@ from functools import cached_property
 from zlib import crc32
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from volmon.arrays import Array, Mask, Rows
 from volmon.portfolios.announced import Extras
@@ -80,7 +80,9 @@ class Scenarios:
         """Of the P&L, at rising chances. Beyond the scenarios, the extreme one is stretched."""
         found, own = self.shifted(gains, level, elapsed), self.chances
         order = found.pnl.argsort()
-        quantiles = np.interp(ndtri(chances), ndtri(own), found.pnl[order])
+        quantiles = np.interp(
+            scipy.special.ndtri(chances), scipy.special.ndtri(own), found.pnl[order]
+        )
         for end, beyond in ((0, chances < own[0]), (-1, chances > own[-1])):
             stretch = gains(chances[beyond]) / (gains(own[[end]]).item() or np.inf)
             stretch = stretch.clip(1, _LARGEST_STRETCH)
