@@ -10,7 +10,7 @@ from volmon.portfolios.book import Book
 from volmon.portfolios.options.implied import ImpliedGap, OptionFigures, Settlement
 from volmon.portfolios.options.valuing import FORECAST
 from volmon.portfolios.positions import NetPosition, options_in
-from volmon.report.summary import plain_table
+from volmon.report.terminal import plain_table
 
 GREEKS = (
     "Delta is the value of the underlying that moves alike, and gamma what a rise of 1% adds to "
