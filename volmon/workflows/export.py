@@ -11,7 +11,8 @@ from volmon.report.export.long_csv import write_long_csv
 from volmon.report.export.tables import export_tables
 from volmon.report.export.workbook import write_workbook
 from volmon.store.state import open_snapshot
-from volmon.workflows.survey import survey, with_added_markets
+from volmon.workflows.stated import with_added_markets
+from volmon.workflows.survey import survey
 
 _WRITERS = {".xlsx": write_workbook, ".csv": write_long_csv}
 

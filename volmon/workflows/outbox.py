@@ -15,8 +15,8 @@ from volmon.store.state import open_snapshot, open_store
 from volmon.text import one_line
 from volmon.workflows.monitoring.delivering import all_channels, deliver_pending, send_unqueued
 from volmon.workflows.monitoring.run import draw
+from volmon.workflows.stated import with_added_markets
 from volmon.workflows.status import read_status
-from volmon.workflows.survey import with_added_markets
 
 LONGEST_SILENCE = timedelta(days=90)
 

@@ -16,7 +16,7 @@ from volmon.sources.settings import MarketSettings
 from volmon.store.prices import MarketPrices
 from volmon.store.state import Store, open_snapshot, open_store
 from volmon.workflows.monitoring.watch import stored_series
-from volmon.workflows.survey import with_added_markets
+from volmon.workflows.stated import with_added_markets
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from volmon.store.state import Store, open_scratch
 from volmon.view import MonitorView
 from volmon.workflows.monitoring.fetching import live_prices
 from volmon.workflows.monitoring.run import RunResult, monitor
-from volmon.workflows.survey import portfolios_without, with_added_markets
+from volmon.workflows.stated import portfolios_without, with_added_markets
 
 LEHMAN = date(2008, 9, 15)
 _DEMO_WEEKS = 3  # for which the fund is watched before that

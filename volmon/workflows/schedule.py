@@ -25,7 +25,7 @@ from volmon.workflows.monitoring.live import receipts_of, run_live
 from volmon.workflows.monitoring.rerun import Repeated
 from volmon.workflows.monitoring.run import RunResult
 from volmon.workflows.monitoring.watch import timetable_of
-from volmon.workflows.survey import with_added_markets
+from volmon.workflows.stated import with_added_markets
 
 HEARTBEAT = timedelta(hours=4)  # so that one lost ping still leaves no gap of twelve
 _LONGEST_REST = timedelta(hours=1)  # less than a session, in which a close may be awaited

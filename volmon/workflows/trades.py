@@ -18,7 +18,8 @@ from volmon.portfolios.positions import LARGEST_AMOUNT, LineType, Position, bala
 from volmon.sources.portfolios import Statement
 from volmon.sources.settling import with_currencies, with_markets
 from volmon.text import MINUS
-from volmon.workflows.survey import Surveyor, book_of
+from volmon.workflows.survey import book_of
+from volmon.workflows.surveyor import Surveyor
 
 TradesLike = Mapping[str, float | str] | Iterable[str] | str
 Order = tuple[str, float]

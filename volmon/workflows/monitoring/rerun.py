@@ -36,7 +36,7 @@ class Inputs:
     def of(cls, config: Config, store: Store) -> "Inputs":
         files = contents(_files(config))
         if config.portfolios:
-            from volmon.workflows.survey import with_added_markets
+            from volmon.workflows.stated import with_added_markets
 
             config = with_added_markets(config, store)
             files |= contents(path for path in _files(config) if str(path) not in files)
