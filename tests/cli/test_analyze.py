@@ -38,6 +38,14 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
 
 
+def test_analyze_imports_nothing_about_funds():
+    probe = "import sys, volmon.report.summary, volmon.workflows.analyze; print(*sys.modules)"
+
+    modules = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+
+    assert not {"volmon.view", "volmon.portfolios.model"} & set(modules)
+
+
 @pytest.mark.parametrize("model", ["adaptive", "normal", "laplace"])
 def test_csv_json_and_python_give_the_same_table(desk, model):
     desk.save(sp500())

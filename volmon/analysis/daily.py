@@ -55,6 +55,8 @@ class Analysis:
     """The prices behind the moves, for whatever shows a price. The analysis never reads them."""
     full_days: Distribution | None = None
     """A portfolio's forecasts, had every position traded on each day and on the one before."""
+    navs: Array | None = None
+    """A portfolio's as each day began, and then now. Today's stands in for one not recorded."""
 
     @property
     def last_day(self) -> date:

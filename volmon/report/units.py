@@ -13,7 +13,6 @@ from volmon.analysis.moves import Moves
 from volmon.arrays import Array
 from volmon.bayes.predictive import Numbers
 from volmon.market.kinds import MONEY, SeriesKind
-from volmon.portfolios.record.published import RecordedAnalysis
 from volmon.risk.instruments import Exposure
 from volmon.risk.losses import Risk
 
@@ -42,12 +41,12 @@ class Units:
     exposure: Exposure
     nav: Numbers | None = None
     """Where a portfolio's is known, its figures are shown in per cent of it."""
-    _record: RecordedAnalysis | None = field(default=None, repr=False)
+    _record: Analysis | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, exposure: Exposure, analysis: Analysis | None) -> Self:
         """For figures about the next day."""
-        if isinstance(analysis, RecordedAnalysis) and analysis.navs is not None:
+        if analysis and analysis.navs is not None:
             return cls(exposure, analysis.navs[-1], analysis)
         return cls(exposure)
 

@@ -162,8 +162,6 @@ class RecordedAnalysis(Analysis):
     recorded: Sequence[RecordedDay]
     is_watched: bool
     """If so, the days before the recorded ones count for nothing."""
-    navs: Array | None
-    """As each day began, and then now. Today's stands in for one that was not recorded."""
 
     @classmethod
     def of(

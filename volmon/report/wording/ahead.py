@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from volmon import text
 from volmon.market.kinds import SeriesKind
 from volmon.report.units import Units
-from volmon.report.wording.words import subject_units
 from volmon.risk.ahead import Coming, Exposed
 from volmon.risk.instruments import Exposure
 from volmon.risk.outlook import Outlook
@@ -43,7 +42,9 @@ def ahead_lines(view: "MonitorView", most: int | None = None) -> list[str]:
     ]
     groups: defaultdict[tuple[date, str], list[str]] = defaultdict(list)
     for coming, subject in sorted(found, key=lambda it: (it[0].date, -it[0].widening)):
-        words = f"{subject.market.name} {_risk(coming, subject_units(subject))}"
+        words = (
+            f"{subject.market.name} {_risk(coming, Units.of(subject.exposure, subject.analysis))}"
+        )
         groups[coming.date, coming.name].append(words)
     lines = [
         f"{_when(day)}, {name}: {text.some(parts, _MOST_IN_A_LINE, '; ')}."
