@@ -97,7 +97,8 @@ def test_a_weekend_is_ordinary_and_a_day_may_be_of_several_kinds():
 
     assert of("2001-04-09") == ["ordinary"]
     assert of("2001-04-16") == ["after_holiday"]
-    assert of("2001-05-04") == ["after_holiday", "after_longer_closure", "after_large_rise"]
+    after = ["after_holiday", "after_longer_closure", "after_large_rise"]
+    assert of("2001-05-04") == [*after, "other_announcement"]  # payrolls
 
 
 def test_the_volatility_ahead_is_scored_beside_archs_own_forecast(bars):

@@ -153,6 +153,12 @@ def test_an_unclear_trade_is_refused(config, trade):
         ask([("US", "value", 1.0)], config, trades=[trade])
 
 
+@pytest.mark.parametrize("option", ["SPY200619P00300000", "US 2020-06-19 100 put"])
+def test_a_trade_in_an_option_is_refused_by_name(config, option):
+    with pytest.raises(InputError, match="is an option"):
+        ask([("US", "value", 1.0)], config, trades={option: 1e4})
+
+
 def test_a_move_gives_its_direct_loss_beside_the_implied_and_the_rest_can_be_still(config):
     frame = as_frame([("YIELD", "value", 28_600), ("US", "value", 5e7), ("TECH", "value", -1e3)])
 

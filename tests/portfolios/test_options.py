@@ -146,10 +146,13 @@ def test_in_a_crisis_time_passes_and_an_option_settles_at_its_expiry(config):
 
     (crisis,) = volmon.stress(as_frame(lines), as_of=day, config=config, crises="covid").crises
 
+    usual = np.exp(np.log(list(INDEX.values())).mean())
+
     def pnl(start, end):
         expiry = start + timedelta(9)
         spot = US[day] * world.close_on({"US": US}, "US", min(end, expiry)) / US[start]
-        after = put.worth(spot, day + (end - start), followed(0.3, start, end))
+        damping = min(max(INDEX[start], usual) / INDEX[day], 1)
+        after = put.worth(spot, day + (end - start), 0.3 * followed(1, start, end) ** damping)
         return -10 * MULTIPLIER * (after - put.worth(US[day], day))
 
     days = [each for each in US if each <= crisis.end]
@@ -270,3 +273,55 @@ def test_a_markets_page_and_status_rank_its_gap_to_its_index(tmp_path):
     pages = "".join(page.read_text() for page in tmp_path.glob("output/*/*.html"))
     assert "The gap was lower on" in pages
     assert "volatility from its column" in pages
+
+
+def test_a_fall_from_a_crisis_does_not_make_a_bought_call_gain(config):
+    call = Contract("call", round(US[world.CRASH]), date(2020, 5, 15), 0.7)
+
+    fall = volmon.stress(
+        as_frame([("US", call, 10)]), as_of=world.CRASH, config=config, moves="US=-20%"
+    ).move
+
+    assert fall.pnl < -0.25 * 10 * MULTIPLIER * call.worth(US[world.CRASH], world.CRASH)
+
+
+def test_a_quote_with_no_time_value_is_worth_its_payoff_and_a_holiday_expires_early(config):
+    deep = Contract("put", round(1.3 * US[DAY]), date(2020, 4, 10), None)
+    payoff = deep.strike - US[DAY]
+
+    (option,) = book_of([("US", deep._replace(price=payoff - 0.05), 1)], config).options
+
+    assert (option.price, option.expiry) == (pytest.approx(payoff), date(2020, 4, 9))
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_late_underlying_neither_misreads_a_quote_nor_settles_an_option(tmp_path):
+    put = Contract("put", round(US[date(2020, 3, 13)]), date(2020, 4, 17), 0.4)
+    lines = [
+        ("US", "value", 1e6),
+        ("TECH", "value", 1e6),
+        ("US", put._replace(expiry=world.CRASH), 5),
+    ]
+    fund = Fund(tmp_path, "2020-03-13", [*lines, ("US", put, 100)])
+    fund.run()
+
+    quoted = put._replace(price=put.worth(US[world.CRASH], world.CRASH))
+    fund.next_day().late = {"US"}
+    fund.write([*lines, ("US", quoted, 100)])
+    fund.run()
+
+    assert fund.view.book.options[0].implied_volatility == pytest.approx(0.4)
+    assert not [alert for alert in fund.alerts() if "expired" in alert.headline]
+    fund.late = set()
+    assert [alert for alert in fund.run() if "expired" in alert.headline]
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_protected_book_has_no_shock_within_its_own_forecast(tmp_path):
+    put = Contract("put", round(US[date(2020, 3, 6)]), date(2020, 3, 27), 0.3)
+    fund = Fund(tmp_path, "2020-03-06", [("US", "quantity", 100 * MULTIPLIER), ("US", put, 100)])
+    fund.run()
+
+    fund.next_day(10).run()
+
+    assert not fund.record.query("shock != '' and 0.011 < pit < 0.989").size

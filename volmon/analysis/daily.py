@@ -12,7 +12,7 @@ from volmon.analysis.announced import names_by_row
 from volmon.analysis.evidence import WARM_UP_DAYS, Evidence, gather_evidence
 from volmon.analysis.forecaster import Forecaster, Volatility
 from volmon.analysis.forgetting import forgetting
-from volmon.analysis.health import track_health
+from volmon.analysis.health import is_beyond, track_health
 from volmon.analysis.lead import LeadScales, match_lead
 from volmon.analysis.moves import Moves
 from volmon.analysis.plain import LIKELIHOODS, PlainFilter
@@ -120,7 +120,7 @@ class Analysis:
             "shock_rarity_days": self.shock_scores.rarity_days.copy(),
             "data_note": frame["data_note"],
             "regime": _words(REGIMES, regimes),
-            "breach": self.tail * outcome > self.value_at_risk[self.tail][:-1],
+            "breach": is_beyond(self.tail * outcome, self.value_at_risk[self.tail][:-1]),
             "value_at_risk_99_short": self.value_at_risk[Tail.UPPER][:-1],
             "announcement": self.announcements[:-1],
         }

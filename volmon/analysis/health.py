@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from volmon import text
 from volmon.analysis.moves import Moves
 from volmon.analysis.settings import Tail
-from volmon.arrays import Array
+from volmon.arrays import Array, Mask
 from volmon.bayes.counts import Beta, track_proportion
+from volmon.bayes.predictive import Numbers
 
 TAIL = 0.01
 BASEL_DAYS = 250
@@ -42,6 +43,11 @@ def basel_zones(
     return np.asarray(_ZONES[(as_few >= _ZONE_PROBABILITIES).sum(axis=0) * (counts > 0)])
 
 
+def is_beyond(loss: Numbers, value_at_risk: Numbers) -> Mask:
+    """A bought option can lose exactly its VaR, which rounding must not make a breach."""
+    return np.asarray(loss > value_at_risk * (1 + 1e-6))
+
+
 def track_health(moves: Moves, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
     """The record of one tail's 99% VaR after each day.
 
@@ -62,7 +68,7 @@ def track_health(moves: Moves, value_at_risk: Array, tail: Tail) -> pd.DataFrame
 def _track(moves: Moves, value_at_risk: Array, tail: Tail) -> pd.DataFrame:
     loss = tail * moves.outcome
     loss[moves.false_rows] = np.nan
-    outcomes = np.where(np.isnan(loss + value_at_risk), np.nan, loss > value_at_risk)
+    outcomes = np.where(np.isnan(loss + value_at_risk), np.nan, is_beyond(loss, value_at_risk))
     breach, scored = outcomes == 1, ~np.isnan(outcomes)
     days_so_far = np.cumsum(scored)
     days = np.minimum(days_so_far, BASEL_DAYS)

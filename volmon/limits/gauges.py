@@ -11,6 +11,7 @@ import numpy as np
 
 from volmon.analysis.announced import NOTABLE_WIDENING
 from volmon.analysis.daily import Analysis
+from volmon.analysis.health import is_beyond
 from volmon.json_types import json_ready
 from volmon.limits.figures import Figure
 from volmon.limits.settings import Limit, Measure, Unit, units_of
@@ -188,7 +189,8 @@ class Gauge:
                 cost = float(analysis.health["breaches"].iloc[row])
             case Measure.VAR_BREACH:
                 issued = tail_losses(analysis.forecasts[np.array([row])], self.exposure, 0.99)[0]
-                cost, line = -pnl, self.exposure.cost(issued.item()) * per_unit
+                most = self.exposure.cost(issued.item())
+                cost, line = -pnl if is_beyond(-pnl, most) else min(-pnl, most), most * per_unit
             case _:
                 cost = -self.book.pnl_on(day) if self.book and limit.where else -pnl
         value = cost and cost * per_unit  # a book that holds nothing uses none of a limit

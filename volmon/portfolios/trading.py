@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -13,11 +14,13 @@ from volmon.portfolios.correlations import believed_correlation
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.positions import NetPosition
 
+Action = Literal["added", "sold", "resized", "expired"]
+
 
 @dataclass(frozen=True)
 class Trade:
     symbol: str
-    action: Literal["added", "sold", "resized", "expired"]
+    action: Action
     value_before: float
     """As the latest day began."""
     value: float
@@ -71,13 +74,7 @@ def trades_between(held: RiskModel, now: RiskModel, added: float) -> tuple[Trade
     trades = (
         Trade(
             (new if new.holdings else old).line.label,
-            "expired"
-            if any(each.has_expired for each in new.holdings)
-            else "resized"
-            if old.value and new.value
-            else "sold"
-            if old.value
-            else "added",
+            _action(old, new, now.panel.last_day),
             old.value,
             new.value,
             part,
@@ -85,3 +82,9 @@ def trades_between(held: RiskModel, now: RiskModel, added: float) -> tuple[Trade
         for (old, new), part in zip(pairs, parts.tolist(), strict=True)
     )
     return tuple(sorted(trades, key=lambda each: -abs(each.value_at_risk_99)))
+
+
+def _action(old: NetPosition, new: NetPosition, day: date) -> Action:
+    if old.value and (old.line.expiry or date.max) <= day:
+        return "expired"
+    return "resized" if old.value and new.value else "sold" if old.value else "added"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from volmon import text
 from volmon.errors import InputError
@@ -127,7 +128,10 @@ def _sized(line: Position, settings: MarketSettings) -> Position:
     is_usual = line.currency in (None, DOLLAR) and not re.search("=[FX]$|-USD$", line.symbol)
     if not (line.multiplier or is_usual):
         raise InputError(f"{line.place}: an option on {line.symbol} needs its multiplier; add it")
-    return replace(line, multiplier=line.multiplier or 100.0)
+    expiry, calendar = line.expiry, settings.market.trading_calendar
+    if expiry and calendar:  # one dated on a Saturday or a holiday last trades before it
+        expiry = max(calendar.session_days(expiry - timedelta(7), expiry).tolist(), default=expiry)
+    return replace(line, multiplier=line.multiplier or 100.0, expiry=expiry)
 
 
 def _major(code: str | None) -> str | None:

@@ -16,6 +16,7 @@ from volmon.market.symbols import BySymbol
 from volmon.portfolios.book import Book
 from volmon.portfolios.positions import LARGEST_AMOUNT, LineType, Position, balance_of
 from volmon.sources.portfolios import Statement
+from volmon.sources.positions.contracts import terms_in
 from volmon.sources.settling import with_currencies, with_markets
 from volmon.text import MINUS
 from volmon.workflows.survey import book_of
@@ -47,6 +48,10 @@ def _read_trade(typed: str) -> Order:
         amount = float("".join(found.groups("")[:4]).replace(",", "")) * _SIZES[found[5]]
     if not symbol or abs(amount) >= LARGEST_AMOUNT:
         raise InputError(f"write a trade as a value, as in SPY=+5000000, not {typed[:100]!r}")
+    if (terms := terms_in(symbol)).right and terms.strike:
+        raise InputError(
+            f"{symbol[:60]} is an option; to try it, add it to a copy of the positions"
+        )
     return symbol, amount
 
 

@@ -75,6 +75,16 @@ class Gauge:
     def change(self, starts: Days | Numbers, ends: Days | Numbers) -> Array:
         return np.asarray(self.level[self.rows(ends)] - self.level[self.rows(starts)])
 
+    def damping(self, day: date, since: Days | Numbers | None = None) -> Array:
+        """The share of a log change, from a calmer level, that adds as many points after a day.
+
+        That level is at least the usual one. Volatility can treble from 15%, but not from 80%.
+        """
+        row = self.row(day)
+        usual = self.level[: row + 1][-_DAYS_OF_SLOPE:].mean()
+        calmer = usual if since is None else np.maximum(self.level[self.rows(since)], usual)
+        return np.asarray(np.exp(np.minimum(calmer - self.level[row], 0)))
+
     @cached_property
     def slope(self) -> float:
         """The `level`'s change for each unit of the market's log return, in recent years."""

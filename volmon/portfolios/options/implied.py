@@ -125,10 +125,11 @@ def total_greeks(options: Iterable[Option]) -> Greeks:
 def settlements(
     portfolio: Portfolio, factors: Mapping[str, Factor], day: date
 ) -> tuple[Settlement, ...]:
-    """Of its options that have expired by a day's close."""
+    """Of its options that have expired by a day's close, and whose last price is known."""
     expired: dict[tuple[date, str], list[Position]] = defaultdict(list)
     for line in portfolio.positions:
-        if line.expiry and line.expiry <= day and line.quantity:
+        has_expired = line.expiry and line.expiry <= day and line.quantity
+        if has_expired and line.expiry and not factors[line.symbol].lacks(line.expiry):
             expired[line.expiry, line.label].append(line)
     return tuple(
         Settlement(

@@ -147,7 +147,9 @@ class Option(Instrument):
         if _END in returns:
             usual = self.gauge.slope * np.log1p(np.maximum(returns[self.symbol], -0.9))
             is_known = returns[_START] >= self.gauge.days[0].astype(np.int64)
-            change = np.where(is_known, self.gauge.change(returns[_START], returns[_END]), usual)
+            real = self.gauge.change(returns[_START], returns[_END])
+            real = real * self.gauge.damping(self.day, returns[_START])
+            change = np.where(is_known, real, usual * self.gauge.damping(self.day))
         left = loading(self.announced[int(returns.get(SESSIONS, 0)) :]) / loading(self.announced)
         return np.asarray(self.volatility * left * np.exp(follows(self.days) * change))
 

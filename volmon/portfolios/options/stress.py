@@ -42,6 +42,7 @@ def in_chosen_move(
     found: dict[str, float] = {ELAPSED: 1, SESSIONS: 1} if options else {}
     for each in options:
         usual = each.gauge.slope * math.log1p(returns[each.symbol]) if returns else 0.0
+        usual *= float(each.gauge.damping(each.day))
         index = moves.get(each.gauge.index or "")
         found[gauge_key(each.symbol)] = usual if index is None else math.log1p(index)
         for symbol in ("", each.symbol):

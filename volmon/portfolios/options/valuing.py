@@ -32,7 +32,7 @@ def value_option(
     factor, index = factors[line.symbol], portfolio.indices.get(line.symbol)
     gauge = gauge_of(factor, factors[index] if index else None)
     announced, then = _announced(factor, day, line.expiry), line.quoted_on or day
-    volatility, source = _stated(line, portfolio, factors, then)
+    volatility, source = _stated(line, portfolio, factors, then, day)
     if volatility and then != day:
         volatility *= _growth(factor, gauge, then, day, line.expiry)
     elif not volatility:
@@ -115,9 +115,9 @@ def _sign(line: "Position") -> int:
 
 
 def _stated(
-    line: "Position", portfolio: "Portfolio", factors: Factors, day: date
+    line: "Position", portfolio: "Portfolio", factors: Factors, day: date, valued_on: date
 ) -> tuple[float | None, str]:
-    """The line's own volatility, on the day of its quote."""
+    """The line's own volatility, on the `day` of its quote."""
     assert line.strike and line.expiry  # noqa: PT018
     price, spot = line.price, factors[line.symbol].close_on(day)
     if line.is_priced_by_value:
@@ -126,8 +126,16 @@ def _stated(
             value / portfolio.converted(line.quantity * line.size, line.currency, factors, day)
         )
     terms = _sign(line), spot, line.strike, (line.expiry - day).days
-    if price and (volatility := pricing.implied_volatility(*terms, price)):
+    if not price or (day <= valued_on and factors[line.symbol].lacks(day)):
+        return line.implied_volatility, COLUMN  # against an old close, a price would mislead
+    if volatility := pricing.implied_volatility(*terms, price):
         return volatility, PRICE
+    if (
+        day == valued_on
+        and not line.implied_volatility
+        and price <= _sign(line) * (spot - line.strike) + 0.01
+    ):
+        return pricing.LEAST_VOLATILITY, PRICE  # it has no time value left
     return line.implied_volatility, COLUMN
 
 

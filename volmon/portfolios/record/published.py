@@ -12,9 +12,10 @@ import pandas as pd
 from volmon.analysis.adaptive import with_interval
 from volmon.analysis.daily import Analysis
 from volmon.analysis.forecaster import Paths, Volatility
-from volmon.analysis.health import track_health
+from volmon.analysis.health import is_beyond, track_health
 from volmon.analysis.members import forms
 from volmon.analysis.moves import Moves
+from volmon.analysis.settings import Tail
 from volmon.analysis.shocks import SEVERITIES, Shock, ShockScores
 from volmon.arrays import Array, Mask, Rows
 from volmon.bayes.mixtures import Mixture
@@ -92,14 +93,14 @@ class RecordedDay:
         """As the positions of a model had it."""
         analysis = model.analysis
         day = analysis.moves.days[row].item()
-        return cls(
-            day,
-            Forecast.of(model, row, nav),
-            float(model.pnl[row]),
-            analysis.moves.frame["data_note"].iloc[row],
-            float(analysis.shock_scores.rarity_days[row]),
-            next((shock for shock in analysis.shocks if shock.day == day), None),
-        )
+        pnl, rarity = float(model.pnl[row]), float(analysis.shock_scores.rarity_days[row])
+        shock = next((shock for shock in analysis.shocks if shock.day == day), None)
+        # Today's options were idle on most past days, beside which any move of theirs looks rare.
+        tail = Tail.LOWER if pnl < 0 else Tail.UPPER
+        if model.options and not is_beyond(abs(pnl), analysis.value_at_risk[tail][row]):
+            shock, rarity = None, np.nan
+        note = analysis.moves.frame["data_note"].iloc[row]
+        return cls(day, Forecast.of(model, row, nav), pnl, note, rarity, shock)
 
 
 @dataclass(frozen=True)

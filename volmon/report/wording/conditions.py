@@ -5,6 +5,7 @@ from volmon.alerts.alert import Phase
 from volmon.alerts.conditions import Breach, ConditionChange, CrisisChange, RedZone
 from volmon.alerts.fact import DayFact
 from volmon.analysis.health import is_too_short
+from volmon.market.kinds import SeriesKind
 from volmon.report.wording.portfolios import loss_lines
 from volmon.report.wording.words import Words, risk_lines, subject_units, volatility_line
 
@@ -88,10 +89,12 @@ def _loss_and_limit(fact: DayFact) -> tuple[str, str]:
 def _put_right(fact: ConditionChange, state: str) -> Words:
     assert fact.replaces
     claim = f"{fact.subject.market.name} {'is' if fact.phase is Phase.NEW else 'is not'} {state}"
+    is_fund = fact.subject.market.kind is SeriesKind.PORTFOLIO
+    causes = "Positions, prices" if is_fund else "Prices"
     return Words(
         f"Correction: {claim}, as of {fact.day}",
         [
-            f"This replaces “{fact.replaces.headline}”. Prices or settings have changed since.",
+            f"This replaces “{fact.replaces.headline}”. {causes} or settings have changed since.",
             *risk_lines(fact.subject),
         ],
         claim,
