@@ -76,6 +76,10 @@ def draw_typed(seed):
     return [(*each, rng.choice((1, -1)) * rng.uniform(1, 9) * sizes[each]) for each in chosen]
 
 
+def weekday_by(day):
+    return day - timedelta(max(day.weekday() - 4, 0))
+
+
 def draw_options(seed, day, signs=(1, -1), most=3):
     """Near the money and far from it, some about to expire, and some with no volatility."""
     rng, closes, lines = random.Random(f"options{seed}"), trusted_closes(), []
@@ -83,7 +87,7 @@ def draw_options(seed, day, signs=(1, -1), most=3):
         days = rng.choice([4, 9, 30, 100, 400])
         strike = world.close_on(closes, symbol, day) * (1 + rng.uniform(-1, 1) * days**0.5 / 70)
         kind, volatility = rng.choice(["call", "put"]), rng.choice([None, 0.2, 0.5])
-        contract = Contract(kind, round(strike, 1), day + timedelta(days), volatility)
+        contract = Contract(kind, round(strike, 1), weekday_by(day + timedelta(days)), volatility)
         size = rng.randint(20, 200) * (100 if symbol == "JAPAN" else 1)
         lines.append((symbol, contract, rng.choice(signs) * size))
     return lines
@@ -400,7 +404,9 @@ def test_a_long_call_and_a_short_put_risk_what_the_forward_does(config, seed):
     lines, day = draw(seed, most=2)
     lines, symbol = lines * (seed % 2), ["US", "TECH", "COIN"][seed % 3]
     call = Contract(
-        "call", round(world.close_on(trusted_closes(), symbol, day)), day + timedelta(45)
+        "call",
+        round(world.close_on(trusted_closes(), symbol, day)),
+        weekday_by(day + timedelta(45)),
     )
     made = [*lines, (symbol, call, 80), (symbol, call._replace(type="put"), -80)]
     forward = [*lines, (symbol, "quantity", 80 * world.MULTIPLIER)]

@@ -141,7 +141,7 @@ def test_a_fall_raises_volatility_unless_it_is_chosen(config):
 
 def test_in_a_crisis_time_passes_and_an_option_settles_at_its_expiry(config):
     day = world.LAST
-    put = Contract("put", round(US[day]), day + timedelta(9), 0.3)
+    put = Contract("put", round(US[day]), day + timedelta(7), 0.3)
     lines = [("US", put, -10)]
 
     (crisis,) = volmon.stress(as_frame(lines), as_of=day, config=config, crises="covid").crises
@@ -149,7 +149,7 @@ def test_in_a_crisis_time_passes_and_an_option_settles_at_its_expiry(config):
     usual = np.exp(np.log(list(INDEX.values())).mean())
 
     def pnl(start, end):
-        expiry = start + timedelta(9)
+        expiry = start + timedelta(7)
         spot = US[day] * world.close_on({"US": US}, "US", min(end, expiry)) / US[start]
         damping = min(max(INDEX[start], usual) / INDEX[day], 1)
         after = put.worth(spot, day + (end - start), 0.3 * followed(1, start, end) ** damping)
