@@ -22,7 +22,7 @@ def stamp(path: Path) -> list[int] | None:
 def last_before(holds: Callable[[datetime], bool], now: datetime, within: timedelta) -> datetime:
     """The last second before something holds that then goes on holding, or the span's end.
 
-    >>> last_before(lambda at: at.hour >= 9, datetime(2020, 1, 1), timedelta(days=1))
+    >>> last_before(lambda at: at.hour >= 9, datetime(2020, 1, 1), timedelta(hours=12))
     datetime.datetime(2020, 1, 1, 8, 59, 59)
     """
     seconds = range(within // _SECOND)

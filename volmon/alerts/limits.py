@@ -187,14 +187,13 @@ class _Track:
             return []
         days, through = analysis.table.index, self.standings[_THROUGH].notes.day
         last = len(days) - 1
-        first = (
-            min(int(days.searchsorted(pd.Timestamp(through), "right")), last) if through else last
-        )
+        judged = int(days.searchsorted(pd.Timestamp(through), "right")) if through else last
+        first = min(judged, last)
         own, line = self.standings[self.condition], _line(self.gauge.limit)
         if self.gauge.limit.measure.is_daily and own.notes.line != line:
             self.standings.note(self.condition, Notes(line=line, day=days[first].date()))
-        elif own.stage and own.notes.size is None and first:  # version 2 noted no size
-            self.standings.note(self.condition, replace(own.notes, size=self._on(first - 1).use))
+        elif own.stage and own.notes.size is None and judged:  # version 2 noted no size
+            self.standings.note(self.condition, replace(own.notes, size=self._on(judged - 1).use))
         steps = (self._judge(self._on(row), row) for row in range(first, last + 1))
         return list(filter(None, steps))
 
