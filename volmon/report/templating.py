@@ -3,9 +3,14 @@
 import math
 import re
 from base64 import b64encode
+from contextlib import suppress
+from pathlib import Path
 
+import jinja2
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2.bccache import Bucket, FileSystemBytecodeCache
 from markupsafe import Markup, escape
+from platformdirs import user_cache_path
 
 from volmon import text
 from volmon.report import answers, options
@@ -16,8 +21,25 @@ from volmon.report.wording import ahead, limits
 from volmon.report.wording.portfolios import largest_parts
 from volmon.version import VERSION
 
+
+class _Compiled(FileSystemBytecodeCache):
+    """Spares each run the compiling. A cache that cannot be used must not stop a message."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 _CODE = re.compile("`([^`]+)`")
 _ENVIRONMENT = Environment(
+    bytecode_cache=_Compiled(
+        str(user_cache_path("volmon") / f"{VERSION}-templates-{jinja2.__version__}")
+    ),
     loader=PackageLoader("volmon.report"),
     autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
     undefined=StrictUndefined,

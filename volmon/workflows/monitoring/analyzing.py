@@ -45,7 +45,8 @@ def analyze_markets(
         if not whole:
             return replace(found, bare_factor=view.factor)
         if view.analysis and cores_for(len(watches)) > 1:
-            _ = view.analysis.shocks, view.outlook  # or one core would work them all out later
+            # Or one core would work them all out later.
+            _ = view.analysis.table, view.analysis.shocks, view.outlook
         return replace(found, watch=watch, view=view)
 
     return spread(analyze, watches)
