@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,7 @@ def check(folder):
     volmon(folder, "export", "--as-of", DAYS[-1], "--out", "all.xlsx")
     sheets = pd.read_excel(folder / "all.xlsx", None, engine="openpyxl")
     days = sheets["days"].query("symbol == 'Fund'").set_index("date")
-    for before, day in zip(DAYS, DAYS[1:], strict=False):
+    for before, day in pairwise(DAYS):
         held = lines_on(before)
         change = (CLOSES.loc[day] - CLOSES.loc[before])[held["Symbol"]].to_numpy()
         held["pnl"] = held["Quantity"] * held["Multiplier"] * change

@@ -22,7 +22,7 @@ from volmon.portfolios.forecasting import BookFilter
 from volmon.portfolios.model import RiskModel
 from volmon.portfolios.options.stress import repriced_loss
 from volmon.portfolios.panel import Panel
-from volmon.portfolios.positions import LineType, NetPosition
+from volmon.portfolios.positions import LineType, NetPosition, Position
 from volmon.risk.ahead import DAYS_AHEAD, Coming, Exposed, coming_announcements
 from volmon.risk.instruments import IN_MONEY, Instrument, Returns
 
@@ -163,7 +163,7 @@ class Attribution:
         ):
             if loss and widening[column := panel.columns[position.symbols[0]]] >= NOTABLE_WIDENING:
                 market, move = panel.factors[column].market, float(moves[column])
-                name = f"{market.name} {position.line.terms}".rstrip()
+                name = _name(position.line, market.name)
                 loss = repriced_loss(position, loss) if position.line.is_option else loss
                 found.append(Exposed(market.symbol, name, market.kind.is_additive, move, loss))
         found.sort(key=lambda each: -each.value_at_risk_99_money)
@@ -248,9 +248,7 @@ def _described(
     own, line = factors[0], position.line
     return PositionRisk(
         symbol=line.symbol,
-        name=f"{line.symbol} {line.type}"
-        if line.is_currency
-        else f"{own.market.name} {line.terms}".rstrip(),
+        name=f"{line.symbol} {line.type}" if line.is_currency else _name(line, own.market.name),
         type=line.type,
         terms=line.terms,
         is_rate=own.market.kind.is_additive and (line.is_dv01 or line.type != LineType.BOND),
@@ -265,6 +263,12 @@ def _described(
         provisional=any(factor.provisional for factor in factors),
         stand_in=own.stand_in,
     )
+
+
+def _name(line: Position, market: str) -> str:
+    """So that an option or a future is told from shares in the same market."""
+    is_unsaid = line.type is LineType.FUTURE and "future" not in market.lower()
+    return f"{market} {line.type if is_unsaid else line.terms}".rstrip()
 
 
 def _state(factor: Factor, day: date, is_implied: bool) -> PriceState:
