@@ -140,7 +140,8 @@ def _aftermath(fact: ClosingShock) -> list[str]:
     lines, health = [" ".join(filter(None, sentences))], fact.analysis.health.iloc[-1]
     if health["breach"] or health["zone"] != "green":
         lines.append(health_line(fact))
-    if fact.shock.move > 0 and fact.shock.volatility_after < fact.shock.volatility_before:
+    has_calmed = fact.shock.move > 0 and fact.shock.volatility_after < fact.shock.volatility_before
+    if has_calmed and not isinstance(fact.subject, PortfolioView):
         lines.append("Volatility fell because the model reacts more to falls than to rallies.")
     return lines
 
