@@ -110,11 +110,11 @@ def simulate(analysis: Analysis, *, seed: int = 0) -> Horizon:
     return simulate_from(Start.of(analysis), seed)
 
 
-def simulate_from(start: Start, seed: int = 0) -> Horizon:
+def simulate_from(start: Start, seed: int = 0, paths: int = _RISK_PATHS) -> Horizon:
     months = (round(start.days_per_year * months / 12) for months in (1, 3, 6, 12))
     horizons = (1, 5, RISK_DAYS, *months)
     volatilities = term_structure(start, horizons, seed) * math.sqrt(start.days_per_year)
-    losses = losses_from(start, _RISK_PATHS, seed)
+    losses = losses_from(start, paths, seed)
     return Horizon(losses, dict(zip(horizons, volatilities.tolist(), strict=True)))
 
 

@@ -17,6 +17,8 @@ from volmon.risk.instruments import IN_MONEY, Instrument
 from volmon.risk.losses import FARTHEST
 from volmon.risk.outlook import next_day_risk
 
+# Any change of position reshuffles the paths. With a market's number, that moved a figure by 4%.
+_PATHS = 40_000
 _MOST_SIMULATED = 4  # positions; the rest stretch as the mildest of those does
 _REVALUED_AT = 400  # losses, between which a straight line will do
 
@@ -31,7 +33,7 @@ class HorizonRisk:
 def book_horizon(model: RiskModel) -> Horizon:
     if model.options:
         return model.options.horizon(book_horizon(model.linear))
-    horizon = simulate_from(_start(model))
+    horizon = simulate_from(_start(model), paths=_PATHS)
     return replace(horizon, ten_day_losses=_revalued(model, horizon.ten_day_losses, RISK_DAYS))
 
 
@@ -49,7 +51,7 @@ def risk_over(model: RiskModel, days: int) -> HorizonRisk:
 def _losses(model: RiskModel, days: int) -> Losses:
     if model.options:
         return model.options.losses(_losses(model.linear, days), days)
-    return _revalued(model, losses_from(_start(model), length=days), days)
+    return _revalued(model, losses_from(_start(model), _PATHS, length=days), days)
 
 
 def _start(model: RiskModel) -> Start:
