@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from volmon.alerts.alert import FILE_CHANNEL
 from volmon.alerts.settings import DigestSettings
@@ -22,7 +22,7 @@ from volmon.market.timetable import DELAY_MINUTES
 from volmon.market.volatility_indices import indices_among, volatility_index_of
 from volmon.portfolios.stress.moves import Scenario, find_market, sizes_by_symbol
 from volmon.risk.instruments import IN_MONEY
-from volmon.settings import ConfigPath, Settings, explain
+from volmon.settings import ONE_OR_MORE, ConfigPath, Settings, explain
 from volmon.sources.announcements import Place
 from volmon.sources.decoding import decode
 from volmon.sources.portfolios import PortfolioSettings
@@ -30,13 +30,6 @@ from volmon.sources.settings import MarketSettings
 from volmon.text import suggest
 
 MAX_CONFIG_BYTES = 1_000_000
-
-
-def _as_list(given: object) -> object:
-    return [given] if isinstance(given, str | dict) else given
-
-
-_ONE_OR_MORE = BeforeValidator(_as_list)
 
 
 def _repeated(names: Iterable[str]) -> str | None:
@@ -48,7 +41,7 @@ class AlertSettings(ShockSettings, DigestSettings):
     emails_per_year: float | None = Field(default=None, gt=0, le=365)
     dashboard_url: str | None = None
     email: EmailSettings | None = None
-    channels: Annotated[tuple[ChatSettings, ...], _ONE_OR_MORE] = ()
+    channels: Annotated[tuple[ChatSettings, ...], ONE_OR_MORE] = ()
     heartbeat_url_env: VariableName | None = None
 
     @field_validator("dashboard_url")
@@ -67,11 +60,11 @@ class AlertSettings(ShockSettings, DigestSettings):
 
 
 class Config(Settings):
-    markets: Annotated[tuple[MarketSettings, ...], _ONE_OR_MORE]
-    portfolios: Annotated[tuple[PortfolioSettings, ...], _ONE_OR_MORE] = ()
-    crises: Annotated[tuple[Crisis, ...], _ONE_OR_MORE] = ()
-    scenarios: Annotated[tuple[Scenario, ...], _ONE_OR_MORE] = ()
-    limits: Annotated[tuple[LimitSettings, ...], _ONE_OR_MORE] = ()
+    markets: Annotated[tuple[MarketSettings, ...], ONE_OR_MORE]
+    portfolios: Annotated[tuple[PortfolioSettings, ...], ONE_OR_MORE] = ()
+    crises: Annotated[tuple[Crisis, ...], ONE_OR_MORE] = ()
+    scenarios: Annotated[tuple[Scenario, ...], ONE_OR_MORE] = ()
+    limits: Annotated[tuple[LimitSettings, ...], ONE_OR_MORE] = ()
     lead: str | None = None
     state_dir: ConfigPath = Field(default=Path("state"), validate_default=True)
     output_dir: ConfigPath = Field(default=Path("output"), validate_default=True)
@@ -79,8 +72,8 @@ class Config(Settings):
     alerts: AlertSettings = Field(default_factory=AlertSettings)
     delay_minutes: int = Field(default=DELAY_MINUTES, ge=0, le=7 * 24 * 60)
     intraday_minutes: int | None = Field(default=None, ge=1, le=24 * 60)
-    events: Annotated[tuple[Event, ...], _ONE_OR_MORE] = ()
-    announcements: Annotated[tuple[Place, ...], _ONE_OR_MORE] = Field(default=(), repr=False)
+    events: Annotated[tuple[Event, ...], ONE_OR_MORE] = ()
+    announcements: Annotated[tuple[Place, ...], ONE_OR_MORE] = Field(default=(), repr=False)
 
     _origin: tuple[Path, bytes] = (Path(), b"")
 

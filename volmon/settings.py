@@ -43,6 +43,13 @@ def _fold_case(choice: object) -> object:
 ANY_CASE = BeforeValidator(_fold_case)  # for Annotated choices, so that STARTTLS is starttls
 
 
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str | dict) else given
+
+
+ONE_OR_MORE = BeforeValidator(_as_list)
+
+
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
     if not str(path).isprintable():
         raise ValueError("must be a plain path; in double quotes, write / for \\")

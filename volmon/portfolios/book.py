@@ -107,8 +107,7 @@ class Book:
     @property
     def nav_before(self) -> float | None:
         """As the latest day began, which its P&L is a share of."""
-        recorded = self.analysis.recorded if isinstance(self.analysis, RecordedAnalysis) else ()
-        return next((each.forecast.nav for each in recorded[-1:]), None) or self.balance.nav
+        return next((each.forecast.nav for each in self._recorded[-1:]), None) or self.balance.nav
 
     @property
     def is_watched(self) -> bool:
@@ -169,16 +168,15 @@ class Book:
 
     def was_resized_for(self, day: date) -> bool:
         """Whether that day's VaR was issued for other positions than proved to be held."""
-        recorded = self.analysis.recorded if isinstance(self.analysis, RecordedAnalysis) else ()
-        issued = next((each.forecast for each in recorded if each.day == day), None)
-        held = self.held if day == self.day else self.held_through(day)
+        issued = next((each.forecast for each in self._recorded if each.day == day), None)
+        held = self._held_on(day)
         if issued is None or held is None:
             return False
         return not math.isclose(issued.gross_value, gross_value(held.holdings), rel_tol=0.05)
 
     def pnl_on(self, day: date) -> float:
         """Of the latest day or a watched one; else NaN."""
-        held = self.held if day == self.day else self.held_through(day)
+        held = self._held_on(day)
         return math.fsum(each.pnl for each in gains_on(held, day)) if held else math.nan
 
     @cached_property
@@ -363,6 +361,13 @@ class Book:
             figures |= {"options": self.options, "greeks": greeks, "expired": self.settlements}
         correlations = {"correlations": self.correlations.to_dict()}
         return {name: json_ready(value) for name, value in figures.items()} | correlations
+
+    def _held_on(self, day: date) -> RiskModel | None:
+        return self.held if day == self.day else self.held_through(day)
+
+    @property
+    def _recorded(self) -> Sequence[RecordedDay]:
+        return self.analysis.recorded if isinstance(self.analysis, RecordedAnalysis) else ()
 
     @cached_property
     def _comparison(self) -> Comparison | None:

@@ -1,7 +1,7 @@
 """A portfolio's lines in groups: by any column of their file, or by currency or type."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from volmon.market.currencies import read_quote
@@ -73,9 +73,10 @@ def groups_of(
     rates = {each.symbol for each in panel.factors if each.market.kind.is_additive}
     now, before = (grouped(each.holdings, column, home) for each in (attribution.model, held))
     names = {_folded(name): name for name in (*before, *now)}
+    by_key = [{_folded(name): each for name, each in own.items()} for own in (now, before)]
 
     def group(key: str) -> Group:
-        has, had = (_named(each, key) for each in (now, before))
+        has, had = (each.get(key, NetPosition(())) for each in by_key)
         is_dv01 = [h.line.symbol in rates and not h.instrument.gross_value for h in has.holdings]
         values = [each.instrument.value for each in has.holdings]
         return Group(
@@ -89,7 +90,3 @@ def groups_of(
         )
 
     return sorted(map(group, names), key=lambda each: -abs(each.contribution))
-
-
-def _named(groups: Mapping[str, NetPosition], key: str) -> NetPosition:
-    return next((each for name, each in groups.items() if _folded(name) == key), NetPosition(()))

@@ -2,19 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from volmon.settings import Settings
+from volmon.settings import ONE_OR_MORE, Settings
 
 Where = tuple[tuple[str, str], ...]  # columns, each with the label that a line must have
 HorizonDays = Annotated[int, Field(ge=1, le=250)]
 
 
-def _as_list(given: object) -> object:
-    return [given] if isinstance(given, str) else given
-
-
 class Questions(Settings):
-    by: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(max_length=20)] = ()
+    by: Annotated[tuple[str, ...], ONE_OR_MORE, Field(max_length=20)] = ()
     benchmark: str | None = Field(default=None, min_length=1)
     horizon: HorizonDays | None = None

@@ -77,9 +77,7 @@ def ucits_in_words(book: Book) -> str:
     if against:
         ratio = against.relative_value_at_risk
         words += f"; {text.number(ratio)} times the benchmark's, {verdict(ratio, _UCITS_RATIO)} 2"
-    days = text.count(
-        min(int(health["days"]), BASEL_DAYS), "day" if book.is_watched else "hypothetical day"
-    )
+    days = text.count(int(health["days"]), "day" if book.is_watched else "hypothetical day")
     breaches = int(health["breaches"])
     return (
         f"{words}; {breaches} {'breach' if breaches == 1 else 'breaches'} in {days}, "
